@@ -82,6 +82,8 @@ stages:
     outs:
       - results/report.html: *persist
       - results/figures: *persist
+      - results/report-shareable.html: *persist
+      - results/figures-shareable: *persist
       - results/plots: *persist
     metrics:
       - results/metrics.json: {cache: false, persist: true}
@@ -89,7 +91,12 @@ stages:
     desc: Log the run to MLflow and register the model, unless this result is already there.
     cmd: aliquot stage register
     always_changed: true
-    deps: [results/model, results/tracked-model, results/metrics.json, results/report.html]
+    deps:
+      - results/model
+      - results/tracked-model
+      - results/metrics.json
+      - results/report-shareable.html
+      - results/figures-shareable
 plots:
   - ROC:
       x: fpr

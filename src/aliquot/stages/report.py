@@ -14,5 +14,7 @@ def run(study: StudyFolder) -> None:
     title = facts.settings.report.title or facts.settings.study.name
     study.report.write_bytes(render(title, sections, first_screen(facts, sections)).encode())
     save_figures(sections, study.figures)
+    study.shareable_report.write_bytes(render(title, []).encode())
+    save_figures([], study.shareable_figures)
     save_plots(facts.assessment, study.plots)
     save_metrics(facts, sections)

@@ -42,6 +42,8 @@ class StudyFolder:
     metrics = _Place("results/metrics.json")
     report = _Place("results/report.html")
     figures = _Place("results/figures")
+    shareable_report = _Place("results/report-shareable.html")
+    shareable_figures = _Place("results/figures-shareable")
     plots = _Place("results/plots")
 
     @classmethod
