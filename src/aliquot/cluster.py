@@ -9,7 +9,7 @@ from typing import Any
 from joblib import parallel_config
 from joblib.parallel import get_active_backend
 
-from aliquot.store import code_digest
+from aliquot.sources import code_digest
 from aliquot_scorer.errors import InputError
 
 try:

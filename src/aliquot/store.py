@@ -1,14 +1,12 @@
 """Work stored under the hash of all that it depends on, so that it is done once and is never stale."""
 
+import fnmatch
 import hashlib
 import json
 import pickle
-import sys
+import re
 import tempfile
 from collections.abc import Iterable
-from functools import cache
-from importlib.metadata import distributions
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +14,12 @@ import aliquot
 import aliquot_scorer
 
 PACKAGES = (Path(aliquot.__file__).parent, Path(aliquot_scorer.__file__).parent)
-# Every library whose new release may change a stored result. Not all are installed everywhere.
-_LIBRARIES = (
-    *("numpy", "scipy", "numba", "scikit-learn", "imbalanced-learn", "xgboost", "xgboost-cpu", "deap"),
-    *("shap", "onnx", "skl2onnx", "pybaselines", "pillow", "tifffile"),
+# What file managers, editors and Python leave beside people's files.
+CLUTTER = (
+    *("__pycache__", ".ipynb_checkpoints", ".DS_Store", "._*", "Thumbs.db", "desktop.ini"),
+    *("~$*", ".~lock.*", ".*.swp"),
 )
+_IS_CLUTTER = re.compile("|".join(map(fnmatch.translate, CLUTTER))).match
 
 
 def digest(*parts: Any) -> str:
@@ -44,7 +43,10 @@ def file_digest(path: Path) -> str:
 
 
 def files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    """In the same order on every system: paths themselves compare without case on Windows."""
+    depth = len(folder.parts)
+    files = (path for path in folder.rglob("*") if not any(map(_IS_CLUTTER, path.parts[depth:])))
+    return sorted(filter(Path.is_file, files), key=lambda file: file.parts)
 
 
 def files_digest(files: Iterable[Path], root: Path) -> str:
@@ -55,14 +57,6 @@ def files_digest(files: Iterable[Path], root: Path) -> str:
 def source_files(package: Path) -> list[Path]:
     """A package's own files, the same in a checkout and in a wheel, which adds the study template."""
     return [file for file in files_in(package) if not file.is_relative_to(package / "template")]
-
-
-@cache
-def code_digest() -> str:
-    """Changes with Aliquot's source and with the libraries that do its arithmetic."""
-    sources = [files_digest(source_files(package), package) for package in PACKAGES]
-    versions = [each.version for name in _LIBRARIES for each in islice(distributions(name=name), 1)]
-    return digest(sources, sys.version_info[:2], versions)
 
 
 class Store:
@@ -83,3 +77,12 @@ class Store:
             draft = Path(scratch, key)
             draft.write_bytes(pickle.dumps(value, protocol=5))
             draft.replace(self.folder / key)
+
+
+def remembered_digest(path: Path, cache: Path) -> str:
+    """`file_digest`, which reads a slide's gigabytes again only if it has been touched."""
+    store, status = Store(cache / "hashes"), path.stat()
+    key = digest(str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if (content := store.get(key)) is None:
+        store.put(key, content := file_digest(path))
+    return content

@@ -1,5 +1,6 @@
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -132,7 +133,7 @@ def test_stored_work_is_never_stale(tmp_path, fitted, monkeypatch, change):
     cohort.views["table"].matrix[0, 0] += change == "value"
     cohort.labels[0] ^= change == "label"
     if change == "code":
-        monkeypatch.setattr("aliquot.search.engine.code_digest", lambda: "newer")
+        monkeypatch.setattr("aliquot.search.candidates.digest_of", lambda file: "newer")
     search(*planned(cohort, tmp_path, family, validation={"seed": int(change == "seed")}), folds)
 
     assert fitted.count("NaiveBayes") == 3
@@ -155,7 +156,7 @@ class Brittle(ClassifierMixin, BaseEstimator):
 
 def test_a_failing_candidate_is_left_out_also_of_the_average(tmp_path, monkeypatch):
     monkeypatch.setattr(pytest, "Brittle", Brittle, raising=False)  # gives it an import path
-    monkeypatch.setattr(Step, "source_file", lambda step: None)
+    monkeypatch.setattr(Step, "source_file", lambda step: Path(__file__))
     cohort = gaussian_cohort()
     engine, (lda, bayes, brittle, _) = planned(
         cohort, tmp_path, {"models": ["lda", "naive-bayes", "pytest.Brittle"]}

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from aliquot.models.catalogue import MODELS, STEPS, Entry
-from aliquot.store import file_digest
+from aliquot.sources import digest_of
 from aliquot_scorer.errors import InputError, suggestion
 
 # Of scikit-learn's own estimators, these keep training rows and do not say so.
@@ -48,17 +48,16 @@ class Step(msgspec.Struct, frozen=True, dict=True):
 
     @cached_property
     def key(self) -> str:
-        """Equal for settings that give the same fit."""
+        """Equal for settings and code that give the same fit."""
         estimator = self.build()
         params = estimator.canonical_params() if hasattr(estimator, "canonical_params") else self.params
-        source = self.source_file()
         # The study's seed enters the fold's hash, so only a seed of the step's own counts here.
-        identity = [self.name, params, self.params.get("random_state"), source and file_digest(source)]
+        identity = [self.name, params, self.params.get("random_state"), digest_of(self.source_file())]
         return json.dumps(identity, sort_keys=True, default=repr)
 
-    def source_file(self) -> Path | None:
-        """Where a user's own estimator is written."""
-        return Path(inspect.getfile(self._factory)) if self.is_users else None
+    def source_file(self) -> Path:
+        """Where the estimator is written."""
+        return Path(inspect.getfile(self._factory))
 
     @cached_property
     def _settings(self) -> Mapping[str, inspect.Parameter]:

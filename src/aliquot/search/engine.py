@@ -1,8 +1,10 @@
 """Score or fit candidates on many sets of rows, in parallel, doing nothing that is already stored."""
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +15,8 @@ from aliquot.models.chain import Ensemble
 from aliquot.parallel import as_finished, in_order
 from aliquot.search.candidates import Candidate
 from aliquot.search.fitting import Material, Outcome, Parts, Prefixes, fit_split, through_steps
-from aliquot.store import Store, code_digest, digest, files_digest
+from aliquot.sources import digest_of
+from aliquot.store import Store, digest
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError
@@ -93,6 +96,7 @@ class Engine:
         shared = [self._materials[view][0] for view in wanted]
         for job, (outcomes, prefixes) in self._run(fit_split, jobs, title, shared):
             done, outcomes_key, prefixes_key = places[job]
+            self._study.confirm_code()
             if fits := {
                 key: each for key, each in outcomes.items() if each.chain and each.probabilities is not None
             }:
@@ -101,7 +105,8 @@ class Engine:
             done.update(outcomes | {key: replace(each, chain=None) for key, each in fits.items()})
             if prefixes:
                 self._store.put(prefixes_key, prefixes)
-            self._store.put(outcomes_key, done)
+            # A failure is tried again in the next run: its cause may lie outside all that the key holds.
+            self._store.put(outcomes_key, {key: each for key, each in done.items() if not each.failure})
         return table
 
     def _run(
@@ -119,7 +124,7 @@ class Engine:
     def _materials(self) -> dict[str, tuple[Material, str]]:
         """Each view as fitting reads it, with a hash of that and of the code."""
         cohort, seed = self.cohort, self._study.settings.validation.seed
-        code = code_digest(), files_digest(self._study.own_code(), self._study.root)
+        code = digest_of(Path(inspect.getfile(fit_split)))  # each step's key holds its own
         materials = {}
         for name, view in cohort.views.items():
             columns = view.preparation.columns()

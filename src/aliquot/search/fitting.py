@@ -15,6 +15,7 @@ from aliquot.folds import Split
 from aliquot.models.chain import Chain, class_probabilities, columns_after
 from aliquot.notes import FitNote
 from aliquot.search.candidates import Step
+from aliquot.search.environment import raise_if_environmental
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.prepare.base import Columns
 
@@ -117,9 +118,8 @@ class _Walk:
                     yield key, together.get(key) or self._finish(state, part, key in self.kept)
                     continue
                 deeper = self._advance(state, part_key, part)
-            except (MemoryError, OSError):
-                raise  # the machine's fault, which must not be stored as the candidate's
             except Exception as error:
+                raise_if_environmental(error, part.name)
                 cause = str(error).strip().splitlines() or [type(error).__name__]
                 yield from ((key, Outcome(failure=f"{part.name}: {cause[0]}")) for key, _ in branch)
             else:

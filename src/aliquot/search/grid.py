@@ -42,11 +42,15 @@ def expand(family: Family, views: Sequence[str]) -> list[Candidate]:
 
 def check_names(settings: Candidates) -> None:
     """Refuse an unknown step or model, without the cost of importing any."""
-    for family in settings.families:
-        for step in family.steps:
-            _options(step, STEPS)
-    for model in [*settings.extra, *(model for family in settings.families for model in family.models)]:
-        _options(model, MODELS)
+    own_names(settings)
+
+
+def own_names(settings: Candidates) -> list[str]:
+    """The import paths of the steps and models that are not in the catalogue."""
+    steps = [step for family in settings.families for step in family.steps]
+    models = [*settings.extra, *(model for family in settings.families for model in family.models)]
+    options = [_options(step, STEPS) for step in steps] + [_options(model, MODELS) for model in models]
+    return sorted({step.name for each in options for step, _ in each if step and step.is_users})
 
 
 def _options(choice: Choice, catalogue: Mapping[str, Entry]) -> list[Option]:

@@ -1,14 +1,22 @@
 """Validate the settings, and hash what DVC cannot see, so that a change to it reruns the stages."""
 
 from aliquot.cohort.files import listed_files
-from aliquot.search.grid import check_names
-from aliquot.store import code_digest, digest, files_digest, files_in
+from aliquot.search.grid import check_names, own_names
+from aliquot.sources import code_digest, modules_in, pages_digest, sources_digest
+from aliquot.store import digest, files_in
 from aliquot.study.folder import StudyFolder
 
 
 def run(study: StudyFolder) -> None:
     check_names(study.settings.candidates)
-    study.code_stamp.write_text(digest(code_digest(), files_digest(study.own_code(), study.root)) + "\n")
+    study.code_stamp.write_text(
+        digest(
+            code_digest(),
+            pages_digest(),
+            sources_digest(modules_in(study.root, own_names(study.settings.candidates))),
+        )
+        + "\n"
+    )
     study.outside_stamp.write_text(digest(_outside_files(study)) + "\n")
 
 

@@ -1,7 +1,8 @@
 """What lies where in a study folder."""
 
 import sys
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -24,6 +25,9 @@ class _Place:
 class StudyFolder:
     root: Path
     drafted: tuple[str, ...] = ()  # the running stage's outputs, which lie in `drafts` until it ends well
+    # A running stage's checks, which raise if something was saved since the run began.
+    confirm_inputs: Callable[[], None] = field(default=lambda: None, compare=False)
+    confirm_code: Callable[[], None] = field(default=lambda: None, compare=False)
 
     params = _Place("params.yaml")
     data = _Place("data")
@@ -63,14 +67,10 @@ class StudyFolder:
 
         return read_settings(self.params)
 
-    def own_code(self) -> list[Path]:
-        """The modules beside `params.yaml`, where a user's own estimators live."""
-        return sorted(self.root.glob("*.py"))
-
     def imported_code(self) -> list[Path]:
-        """Those of them in use. Other scripts may hold anything, and stay where they are."""
-        imported = {getattr(sys.modules.get(file.stem), "__file__", None) for file in self.own_code()}
-        return [file for file in self.own_code() if str(file) in imported]
+        """The modules beside `params.yaml` that are in use. Other scripts may hold anything, and stay put."""
+        scripts = sorted(self.root.glob("*.py"))
+        return [file for file in scripts if getattr(sys.modules.get(file.stem), "__file__", "") == str(file)]
 
     def allow_own_code(self) -> None:
         """Last on the path, so that a study's `random.py` hides no real module."""

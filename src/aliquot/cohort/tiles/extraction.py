@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from aliquot.cohort.tiles.parts import Part
 from aliquot.parallel import as_finished
-from aliquot.store import Store, code_digest, digest, file_digest
+from aliquot.sources import digest_of
+from aliquot.store import Store, digest, file_digest, remembered_digest
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.prepare.tiles import TilePreparation
 from aliquot_scorer.prepare.tiles.measure import Fault, Measured, measure, measure_at
@@ -34,27 +36,22 @@ class Protocol:
 def extract(study: StudyFolder, parts: Sequence[Part], protocol: Protocol) -> list[Tiles]:
     """Each part's tiles, in order. Only features come back from the workers, never pixels."""
     store = Store(study.cache / "tiles")
-    settings = digest(code_digest(), msgspec.json.encode(protocol))
-    keys = [digest(settings, _content(part, store), part.is_slide, _outline(part)) for part in parts]
+    settings = digest(digest_of(Path(__file__)), msgspec.json.encode(protocol))
+    saved = [part.path.stat().st_mtime_ns for part in parts]
+    keys = [digest(settings, _content(part, study), part.is_slide, _outline(part)) for part in parts]
     known = [store.get(key) for key in keys]
     batches = _batches({place: part for place, part in enumerate(parts) if known[place] is None}, protocol)
     jobs = [([parts[place] for place in batch], protocol) for batch in batches]
     for job, measured in as_finished(_measure_parts, jobs, study.settings.compute, "Measuring tiles"):
         for place, tiles in zip(batches[job], measured, strict=True):
-            store.put(keys[place], tiles)
+            if parts[place].path.stat().st_mtime_ns == saved[place]:  # or the key is another file's
+                store.put(keys[place], tiles)
             known[place] = tiles
     return known
 
 
-def _content(part: Part, store: Store) -> str:
-    """The file's hash. A slide's gigabytes are read again only if it has been touched."""
-    if not part.is_slide:
-        return file_digest(part.path)
-    status = part.path.stat()
-    key = digest(str(part.path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    if (content := store.get(key)) is None:
-        store.put(key, content := file_digest(part.path))
-    return content
+def _content(part: Part, study: StudyFolder) -> str:
+    return remembered_digest(part.path, study.cache) if part.is_slide else file_digest(part.path)
 
 
 def _outline(part: Part) -> bytes | None:
