@@ -53,7 +53,7 @@ def jcamp(axis, spectrum, unit="1/CM"):
 
 def study_of(folder, data, **spectra):
     """A study folder with settings only; `data` adds to a wide table's."""
-    data = {"path": "spectra.csv", "kind": "spectra", "label": "class"} | data
+    data = {"path": "spectra.csv", "kind": "spectra", "label": "class", "positive": "b"} | data
     return sheets.study_of(folder, spectra={"views": {"plain": {}}} | spectra, **data)
 
 

@@ -37,6 +37,12 @@ def test_one_bad_cell_neither_makes_categories_nor_a_gap(tmp_path, cell):
         cohort_of(tmp_path, sheet(TSH=[cell if n == 5 else n % 3 for n in ROWS]))
 
 
+@pytest.mark.parametrize("cell", ["[Not Available]", "#NULL!"])
+def test_an_exports_mark_for_a_missing_value_is_a_gap(tmp_path, cell):
+    matrix = view_of(cohort_of(tmp_path, sheet(TSH=[cell if n == 5 else n % 3 for n in ROWS]))).matrix
+    assert np.flatnonzero(np.isnan(matrix[:, 2])).tolist() == [5]
+
+
 def test_mostly_censored_values_and_units_are_no_categories(tmp_path):
     censored = sheet(TSH=["<0.01" if n > 4 else n + 0.5 for n in ROWS])
     for frame in (censored, sheet(TSH=[f"{n % 15} mU/L" for n in ROWS])):

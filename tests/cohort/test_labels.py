@@ -14,6 +14,10 @@ def assign(cells, known=(), **data):
     [
         ("0", "1"),
         ("no", "Yes"),
+        ("well", "ill"),
+        ("well", "unwell"),
+        ("LIVING", "DECEASED"),
+        ("remission", "relapse"),
         ("COV-", "COV+"),
         ("control", "AD"),
         ("non-cancer", "cancer"),
@@ -35,6 +39,27 @@ def test_the_positive_class_follows_the_meaning_and_is_announced(negative, posit
 
 def test_without_meaning_the_rarer_class_is_positive():
     assert assign(["apple"] * 2 + ["pear"] * 5).classes == ("pear", "apple")
+
+
+def test_unknown_names_that_tie_are_asked_about():
+    cells = ["apple", "pear"] * 20
+    with pytest.raises(InputError, match=r"'apple' and 'pear' are equally common.*`data.positive`"):
+        assign(cells)
+    assert assign(cells, positive="apple").classes == ("pear", "apple")
+    assert assign(["ill", "well"] * 20).classes == ("well", "ill")
+
+
+@pytest.mark.parametrize(
+    "cell", ["[Not Available]", "#NULL!", "#REF!", "#DIV/0!", "not_reported", "(Missing)", "--", ".", "-999"]
+)
+@pytest.mark.parametrize("data", [{}, {"positive": "malignant"}])
+def test_a_missing_label_is_neither_a_negative_nor_a_class(cell, data):
+    result = assign(["benign", "malignant", cell], **data)
+    assert (result.labels.tolist(), result.reasons) == ([0, 1, -1], {2: "no label"})
+
+
+def test_a_listed_label_is_never_missing():
+    assert assign(["done", "not done"], positive="not done").labels.tolist() == [0, 1]
 
 
 def test_spellings_are_one_label_and_gaps_are_counted():

@@ -1,6 +1,7 @@
 """From the label column to classes."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,14 +18,35 @@ from aliquot_scorer.readers.cells import key, parse_number
 
 MOST_CLASSES = 20
 
-_UNKNOWN = {"unknown", "missing", "not known", "not available", "pending"}
+_UNKNOWN = {"unknown", "missing", "not known", "not available", "pending", "unavailable", "unk"}
+_UNKNOWN |= {"not applicable", "not reported", "not recorded", "not stated", "not provided", "not collected"}
+_UNKNOWN |= {"not evaluated", "not assessed", "not tested", "not done", "not determined", "no data", "tbd"}
+_UNKNOWN |= {"missing data", "missing value", "null", "n k", "unbekannt", "inconnu"}
+_STAND_INS = {-9999, -999, -99, 999, 9999}
+_SPREADSHEET_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#nv|err:\d{3}")
+_DASHES = re.compile(r"[-–—.?_*/]+")
 _DENIAL = {"non", "not"}
 _NEGATION = _DENIAL | {"no", "without", "free", "neg", "negative"}
 _NEGATING_PREFIXES = ("non", "un", "in", "a")
 _HEALTHY = {"n", "false", "control", "controls", "ctrl", "ctl", "hc", "healthy", "normal", "benign", "absent"}
-_HEALTHY |= {"intact", "wt", "low", "alive", "survivor", "survived", "survival"}
+_HEALTHY |= {"intact", "wt", "low", "alive", "survivor", "survived", "survival", "well", "living"}
+_HEALTHY |= {"sham", "wildtype", "remission", "censored", "good", "mild", "gesund", "nein"}
 _ILL = {"y", "yes", "true", "pos", "positive", "case", "cases", "disease", "diseased", "present", "high"}
-_ILL |= {"cancer", "carcinoma", "tumor", "tumour", "malignant", "abnormal", "dead"}
+_ILL |= {
+    "cancer",
+    "carcinoma",
+    "tumor",
+    "tumour",
+    "malignant",
+    "abnormal",
+    "dead",
+    "died",
+    "deceased",
+    "death",
+}
+_ILL |= {"ill", "unwell", "sick", "affected", "infected", "pathological", "pathologic", "lesion", "mutant"}
+_ILL |= {"relapse", "relapsed", "recurrence", "recurred", "progression", "progressed", "metastatic", "event"}
+_ILL |= {"poor", "bad", "severe", "krank", "ja", "oui"}
 
 
 @dataclass(frozen=True)
@@ -41,8 +63,8 @@ def assign_labels(
     """Classes as the settings ask. `known` are those of training, when the cohort is an external one."""
     named = {level_key(value) for values in (data.positive, *data.classes.values()) for value in values}
     spelled = unify(cells)
-    unknown = _unknown(set(spelled)) - named
-    values = ["" if key(value) in unknown else value for value in spelled]
+    unknown = {value for value in _unknown(set(spelled) - {""}) if level_key(value) not in named}
+    values = ["" if value in unknown else value for value in spelled]
     counts = Counter(filter(None, values))
     if not counts:
         raise InputError(f"{where(0)}: no row has a label. Check `data.label`.")
@@ -69,12 +91,16 @@ def assign_labels(
 
 
 def _unknown(values: set[str]) -> set[str]:
-    """What stands for no label. Among number codes that includes `.` and `-`, as SAS and people write it."""
-    numbers = {key(value): parse_number(value) for value in values if key(value) not in _UNKNOWN}
-    codes = {number for number in numbers.values() if not math.isnan(number)}
-    if len(codes) < 2 or math.inf in codes:
-        return _UNKNOWN
-    return _UNKNOWN | {value for value, number in numbers.items() if math.isnan(number)}
+    """The values that stand for no label."""
+    unknown = {
+        value
+        for value in values
+        if " ".join(words(key(value))) in _UNKNOWN or _SPREADSHEET_ERROR.fullmatch(key(value))
+    }
+    marks = {value for value in values if _DASHES.fullmatch(value) or parse_number(value) in _STAND_INS}
+    labels = values - unknown - marks
+    # Beside `+`, or beside a single other label, a dash is the negative class.
+    return unknown if len(labels) < 2 or any(set(label) == {"+"} for label in labels) else unknown | marks
 
 
 def _classes(counts: Counter[str], data: Data, where: str) -> tuple[dict[str, list[str]], list[Finding]]:
@@ -97,7 +123,7 @@ def _classes(counts: Counter[str], data: Data, where: str) -> tuple[dict[str, li
         positive, findings = _present(data.positive, list(members), "data.positive")[0], []
     else:
         sizes = {name: sum(counts[value] for value in group) for name, group in members.items()}
-        positive, reason = _likely_positive(sizes)
+        positive, reason = _likely_positive(sizes, where)
         findings = [Finding(f"{positive!r} is the positive class, {reason}. `data.positive` changes that.")]
     return dict(sorted(members.items(), key=lambda item: item[0] == positive)), findings
 
@@ -147,12 +173,17 @@ def _frozen(counts: Counter[str], data: Data, known: tuple[str, ...]) -> dict[st
     return {known[0]: negative if is_grouped else [known[0]], known[1]: data.positive}
 
 
-def _likely_positive(sizes: dict[str, int]) -> tuple[str, str]:
+def _likely_positive(sizes: dict[str, int], where: str) -> tuple[str, str]:
     first, second = sizes
     if all(math.isfinite(parse_number(name)) for name in sizes):
         return max(sizes, key=parse_number), "as the larger number"
     if lead := _illness(first, second) - _illness(second, first):
         return first if lead > 0 else second, "going by the labels' meaning"
+    if sizes[first] == sizes[second]:
+        raise InputError(
+            f"{where}: {first!r} and {second!r} are equally common, and their names do not say which is the "
+            "positive class. Name the one to detect in `data.positive` (`--positive` of `aliquot init`)."
+        )
     return (first if sizes[first] < sizes[second] else second), "as the rarer one"
 
 

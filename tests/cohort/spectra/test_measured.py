@@ -105,7 +105,7 @@ def test_saliva_warns_of_its_axes(tmp_path, cohorts):
     folders = sorted(path for path in (cohorts / "raman-saliva-covid").iterdir() if path.is_dir())
     rows = ([f"{at}/spectra.csv", f"{at}/raman_shift.csv", at.name, at.name.split("_")[0]] for at in folders)
     manifest(tmp_path, ["file", "axis", "patient", "class"], *rows)
-    cohort = cohort_of(tmp_path, {"patient": "patient"})
+    cohort = cohort_of(tmp_path, {"patient": "patient", "positive": []})
     assert (len(cohort.labels), len(set(cohort.patients)), cohort.classes) == (
         1515,
         101,
@@ -121,7 +121,7 @@ def test_no_serum_spectrum_is_inverted(tmp_path, cohorts):
         [f"{folder}/raw_{name}.txt", f"{folder}/wave_number.txt", name, size] for name, size in sizes.items()
     )
     manifest(tmp_path, ["file", "axis", "class", "spectra_per_patient"], *rows)
-    cohort = cohort_of(tmp_path, step=1, views={"plain": {}, "sum": {"normalise": "sum"}})
+    cohort = cohort_of(tmp_path, {"positive": []}, step=1, views={"plain": {}, "sum": {"normalise": "sum"}})
     assert (len(cohort.labels), len(set(cohort.patients))) == (465, 157)
     plain, scaled = (view.matrix for view in cohort.views.values())
     assert (plain.sum(axis=1) < 0).sum() > 400

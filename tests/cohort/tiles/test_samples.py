@@ -24,7 +24,7 @@ def study_of(folder, manifest, data=None, **options):
 
 def listed(folder, rows, header="file,patient,diagnosis", data=None, **options):
     (folder / "m.csv").write_text("\n".join([header, *rows]))
-    return study_of(folder, "m.csv", data, **options)
+    return study_of(folder, "m.csv", {"positive": "b"} | (data or {}), **options)
 
 
 def images(folder, pixels=tissue, labels="ab", side=64):
@@ -64,14 +64,16 @@ def test_faulty_images_are_counted_and_left_out(tmp_path):
 
 
 def test_a_class_of_glass_is_a_class(tmp_path):
-    cohort = read_cohort(listed(tmp_path, images(tmp_path, labels="a") + images(tmp_path, glass, "e")))
+    cohort = read_cohort(
+        listed(tmp_path, images(tmp_path, labels="a") + images(tmp_path, glass, "e"), data={"positive": "e"})
+    )
     assert not cohort.exclusions and cohort.views["64px"].preparation.min_tissue == 0
     assert any("'e' hold next to no tissue" in finding.message for finding in cohort.findings)
 
 
 def test_every_view_holds_what_its_preparation_gives_when_scoring(tmp_path):
     study = listed(tmp_path, images(tmp_path, side=97), data={"external": {"same": "m.csv"}}, sizes=[33, 64])
-    cohort = read_cohort(study_of(tmp_path, "m.csv", sizes=[33, 64]))
+    cohort = read_cohort(study_of(tmp_path, "m.csv", {"positive": "b"}, sizes=[33, 64]))
     assert list(cohort.views) == ["64px", "33px"]
     for name, view in cohort.views.items():
         (batch,) = view.preparation.from_file(tmp_path / "a1.png", "a1.png")
@@ -130,7 +132,8 @@ def annotated(tmp_path):
 
     def read(*endings):
         rows = [f"s{n}.tif,p{n},r.json,{ending}" for n in range(2) for ending in endings]
-        return read_cohort(listed(tmp_path, rows, "file,patient,annotations,diagnosis,region", sizes=[64]))
+        header, data = "file,patient,annotations,diagnosis,region", {"positive": endings[0].split(",")[0]}
+        return read_cohort(listed(tmp_path, rows, header, data, sizes=[64]))
 
     return read
 

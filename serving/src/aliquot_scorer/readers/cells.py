@@ -11,6 +11,9 @@ import numpy as np
 from aliquot_scorer.arrays import FloatArray
 
 GAPS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "?"})
+# As SPSS, TCGA's and the Genomic Data Commons' exports write them.
+GAPS |= {"#null!", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[pending]", "'--"}
+GAPS |= {"[not reported]", "[discrepancy]"}
 # Among words these may be levels, as in `+` and `-`; among numbers they can only be gaps.
 _NUMBER_GAPS = GAPS | {"-", "--", "–", "—", ".", "missing", "unknown", "filtered", "#nv"}
 _NUMBER_GAPS |= {"-nan", "+nan"}
