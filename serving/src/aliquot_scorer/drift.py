@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.summaries import column_quantiles, rounded
+from aliquot_scorer.summaries import column_quantiles, rounded, shareable
 
 MOST_WATCHED = 200
 FEWEST_SAMPLES = 30
@@ -37,7 +37,7 @@ class Reference(msgspec.Struct, frozen=True, dict=True):
         """`probabilities` are calibrated and out of fold: a model is surer of rows that it has seen."""
         watched = np.linspace(0, matrix.shape[1] - 1, min(matrix.shape[1], MOST_WATCHED)).round().astype(int)
         values = np.hstack([matrix[:, watched], probabilities])
-        edges = rounded(np.nan_to_num(column_quantiles(values, _EDGES)).T)
+        edges = rounded(np.nan_to_num(column_quantiles(shareable(values, groups), _EDGES)).T)
         return cls(len(np.unique(groups)), watched.tolist(), edges, _binned(values, np.array(edges)).tolist())
 
     @cached_property

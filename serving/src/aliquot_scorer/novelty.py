@@ -13,10 +13,10 @@ import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.prepare.base import Columns
-from aliquot_scorer.summaries import column_quantiles, rounded
+from aliquot_scorer.summaries import FEWEST_PATIENTS, column_quantiles, patients_with, rounded, shareable
 
 _FOLDS = 5
-_TAIL = 0.002  # the usual range leaves out this share at each end, so no one patient defines it
+_TAIL = 0.002  # the usual range leaves out this share at each end, so one wild value does not define it
 _MOST_CODES = 10
 _MOST_CELLS = 10_000_000  # of a larger matrix, evenly spaced rows are summary enough
 _USUAL = 0.985  # the quantile of held-out scores from which a limit starts
@@ -50,7 +50,10 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
         matrix, groups = matrix[rows], None if groups is None else groups[rows]
         patients = np.arange(len(matrix)) if groups is None else np.unique(groups, return_inverse=True)[1]
         held_out = [patients % _FOLDS == fold for fold in range(min(_FOLDS, patients.max() + 1))]
-        scores = np.hstack([cls._summary(matrix[~out], columns)._scores(matrix[out]) for out in held_out])
+        shared = shareable(matrix, patients)
+        scores = np.hstack(
+            [cls._summary(shared[~out], columns, patients[~out])._scores(matrix[out]) for out in held_out]
+        )
         usual = Checks(*np.quantile(scores, _USUAL, axis=1))
         limits = Checks(
             gaps=min(1.5 * usual.gaps, (1 + usual.gaps) / 2),
@@ -60,7 +63,8 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
             # A few wild values in training must not excuse wild values in every column.
             excess=np.clip(1.5 * usual.excess, 0.3, max(5, 1.5 * np.quantile(scores[-1], 0.95))),
         )
-        return msgspec.structs.replace(cls._summary(matrix, columns), limits=Checks(*rounded(limits)))
+        summary = cls._summary(shared, columns, patients)
+        return msgspec.structs.replace(summary, limits=Checks(*rounded(limits)))
 
     def reasons(self, matrix: FloatArray, columns: Columns) -> dict[int, str]:
         """Why each unfamiliar row is so. Familiar rows are left out."""
@@ -73,10 +77,10 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
         }
 
     @classmethod
-    def _summary(cls, matrix: FloatArray, columns: Columns) -> Self:
+    def _summary(cls, matrix: FloatArray, columns: Columns, patients: IntArray) -> Self:
         quantiles = column_quantiles(matrix, [_TAIL, 0.25, 0.5, 0.75, 1 - _TAIL])
         low, lower, median, upper, high = np.nan_to_num(quantiles)
-        codes = _few_codes(matrix, columns)
+        codes = _few_codes(matrix, columns, patients)
         for column, values in codes.items():
             low[column], high[column] = values[0], values[-1]
         # A constant column has no spread, so its size stands in.
@@ -87,7 +91,9 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
         tails[0] *= np.maximum(
             np.divide(low, lower, out=np.ones_like(low), where=(low > 0) & (lower > low)), 0.25
         )
-        profile = None if columns.axis is None else rounded(_directions(np.nan_to_num(matrix)).mean(axis=0))
+        has_profile = columns.axis is not None and not np.isnan(matrix).all()
+        profile = rounded(_directions(np.nan_to_num(matrix)).mean(axis=0)) if has_profile else None
+        low, high = -_rounded_up(-low, width) + 0.0, _rounded_up(high, width) + 0.0  # no negative zeros
         return cls(rounded(low), rounded(high), rounded(tails[0]), rounded(tails[1]), codes, profile)
 
     @cached_property
@@ -189,17 +195,27 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
         return f"{outside}, as with another unit or scale: {example}"
 
 
-def _few_codes(matrix: FloatArray, columns: Columns) -> dict[int, list[int]]:
-    """Columns of categories, and of a few whole numbers that each occur often enough to be all there are."""
+def _rounded_up(ends: FloatArray, width: FloatArray) -> FloatArray:
+    """To about two digits, since the end of a range lies at or near one patient's value."""
+    size = np.minimum(width / 20, np.where(ends == 0, np.inf, np.abs(ends) / 10))
+    step = 10 ** np.floor(np.log10(np.maximum(size, 1e-300)))
+    return np.ceil(np.round(ends / step, 6)) * step
+
+
+def _few_codes(matrix: FloatArray, columns: Columns, patients: IntArray) -> dict[int, list[int]]:
+    """Columns of categories, and of a few whole numbers that enough patients share to be all there are."""
     whole = ((matrix == np.round(matrix)) & (np.abs(matrix) < 1e6) | np.isnan(matrix)).all(axis=0)
     few = (np.diff(np.sort(matrix[:, whole], axis=0), axis=0) > 0).sum(axis=0) < _MOST_CODES
     codes = {}
     for column in np.flatnonzero(whole)[few | columns.categorical[whole]].tolist():
-        values, counts = np.unique(matrix[~np.isnan(matrix[:, column]), column], return_counts=True)
+        values = np.unique(matrix[~np.isnan(matrix[:, column]), column])
         if columns.categorical[column] and len(values):
             # Preparation knows every level, and doubts the samples that have another.
             codes[column] = list(range(int(values[-1]) + 1))
-        elif len(values) > 1 and counts.min() > 2:
+        elif (
+            len(values) > 1
+            and patients_with(matrix[:, [column]] == values, patients).min() >= FEWEST_PATIENTS
+        ):
             codes[column] = values.astype(int).tolist()
     return codes
 

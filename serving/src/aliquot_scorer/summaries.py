@@ -6,7 +6,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
+
+FEWEST_PATIENTS = 5  # behind any level, range or quantile that leaves a study
+
+
+def patients_with(mask: BoolArray, groups: IntArray) -> IntArray:
+    """For each column, how many patients have a row that is true there. `groups` is each row's patient."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.unique(groups[order], return_index=True)[1]
+    by_patient = mask if len(starts) == len(mask) else np.logical_or.reduceat(mask[order], starts, axis=0)
+    return by_patient.sum(axis=0)
+
+
+def shareable(matrix: FloatArray, groups: IntArray) -> FloatArray:
+    """The matrix to take stored summaries from, without what would give away a few patients' values.
+
+    A column that too few have a value in is emptied. One in which too few differ from the rest is levelled.
+    """
+    present, median = ~np.isnan(matrix), column_quantiles(matrix, [0.5])[0]
+    is_level = patients_with(present & (matrix != median), groups) < FEWEST_PATIENTS
+    median[patients_with(matrix == median, groups) < FEWEST_PATIENTS] = np.nan
+    # Of five different values, four differ from the median, and none stands out.
+    is_level &= ~np.isnan(median) | (patients_with(present, groups) < FEWEST_PATIENTS)
+    return np.where(present & is_level, median, matrix)
 
 
 def column_quantiles(matrix: FloatArray, shares: Sequence[float]) -> FloatArray:

@@ -8,6 +8,7 @@ from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.copies import check_copies
 from aliquot.cohort.external import check_external, external_sheet
 from aliquot.cohort.leaks import check_leaks
+from aliquot.cohort.rarity import without_rarities
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.prepare.base import Preparation
@@ -32,8 +33,9 @@ def read_cohort(study: StudyFolder) -> Cohort:
         *check_leaks(cohort, data),
         *check_copies(cohort, data),
         *checks.check_sites(cohort),
-        *cohort.findings,
     ]
+    cohort = without_rarities(cohort, data.path)
+    findings += cohort.findings
     for name in data.external:
         findings += check_external(study, name, cohort)
     return replace(cohort, findings=tuple(sorted(findings, key=lambda finding: not finding.urgent)))

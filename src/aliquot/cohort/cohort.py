@@ -1,9 +1,9 @@
 """The cohort: what ingest hands to every later stage."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,7 @@ class Finding:
 
     message: str
     urgent: bool = False  # belongs on the report's first screen
+    on_screen_only: bool = False  # it tells of a few patients, so `check` prints it and nothing stores it
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Cohort:
     exclusions: tuple[Exclusion, ...] = ()
     findings: tuple[Finding, ...] = ()
     details: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # of one kind, for the report
+
+    def for_storage(self) -> Self:
+        return replace(self, findings=tuple(each for each in self.findings if not each.on_screen_only))
 
     @cached_property
     def groups(self) -> IntArray:

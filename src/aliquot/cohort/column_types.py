@@ -8,6 +8,7 @@ import numpy as np
 
 from aliquot.cohort.cohort import Finding
 from aliquot.cohort.identifiers import names_an_id
+from aliquot.cohort.personal_numbers import is_long_and_whole, looks_issued, names_a_personal_number
 from aliquot.cohort.roles import matches
 from aliquot.cohort.source import Source
 from aliquot.cohort.spelling import natural_order, slips, unify, words
@@ -15,9 +16,11 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.prepare.table import Input, measurements
 from aliquot_scorer.readers.cells import censoring_limit, is_date, tidy, why_not_a_number
+from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 MOST_LEVELS = 50
 _LONGEST_LEVEL = 80
+_MOST_LONG_COLUMNS = 12  # a table with more columns of long whole numbers holds intensities or counts
 _DATE_WORDS = {"date", "dob", "birthdate", "birthday", "datetime", "timestamp"}
 _PERSONAL_WORDS = {"surname", "initials", "firstname", "lastname", "address", "phone", "email", "postcode"}
 _PARTS_OF_NAMES = {"first", "last", "given", "family", "middle", "maiden", "full"}
@@ -44,6 +47,7 @@ def settle_inputs(source: Source, positions: Iterable[int]) -> tuple[tuple[Input
         except _NoFeature as verdict:
             if source.sheet.is_named(position) or any(source.sheet.text(position)):
                 left_out[str(verdict)].append(source.sheet.header[position])
+    _ask_about_issued_numbers(source, inputs)
     if not source.study.settings.data.site:
         findings += [
             Finding(f"{item.name!r} is a feature. If it is where patients were seen, set `data.site` to it.")
@@ -57,6 +61,32 @@ def settle_inputs(source: Source, positions: Iterable[int]) -> tuple[tuple[Input
     return tuple(inputs), findings
 
 
+def _ask_about_issued_numbers(source: Source, inputs: list[Input]) -> None:
+    """Shape proves nothing, so the user decides. Analytes are not judged by it."""
+    data, sheet = source.study.settings.data, source.sheet
+    if data.kind == "omics":
+        return
+    long = {}
+    for item in inputs:
+        values = sheet.parsed(sheet.position(item.name))
+        if item.levels is None and is_long_and_whole(values[np.isfinite(values)]):
+            long[item.name] = values
+            if len(long) > _MOST_LONG_COLUMNS:
+                return
+    suspects = [
+        name
+        for name, values in long.items()
+        if not matches(name, data.keep)
+        and looks_issued(name, values[(has := np.isfinite(values))], len(np.unique(source.patients[has])))
+    ]
+    if suspects:
+        raise InputError(
+            f"{sheet.name}: each patient has a long number of their own in {listing(suspects, 20)}, "
+            "as with a record's or a telephone's number, and a model would store parts of them. List "
+            "identifiers under `data.exclude`, and measurements under `data.keep`."
+        )
+
+
 def _settle(source: Source, position: int, findings: list[Finding]) -> Input:
     data, sheet = source.study.settings.data, source.sheet
     name = sheet.header[position]
@@ -66,6 +96,8 @@ def _settle(source: Source, position: int, findings: list[Finding]) -> Input:
     values = measurements(sheet, position, data.censored_as_limit)
     if not is_kept:
         _screen_name(name, sheet.is_named(position), values)
+        if names_a_personal_number(name, values[np.isfinite(values)], among_analytes=data.kind == "omics"):
+            raise _NoFeature(_IDENTIFIERS)
     if np.isinf(values).any() or (np.isnan(values).all() and len(set(sheet.text(position))) > 1):
         return Input(name, _category(source, position, values, is_kept, findings))
     present = values[~np.isnan(values)]
@@ -145,14 +177,22 @@ def _category(
         findings.append(
             Finding(
                 f"{sheet.where(row - 1, position)}: {cells[row - 1]!r} is read as {spelled[row - 1]!r}. "
-                "`data.categorical` keeps such spellings apart."
+                "`data.categorical` keeps such spellings apart.",
+                on_screen_only=_is_rare(spelled[row - 1], spelled, source),
             )
         )
     findings += [
-        Finding(f"{sheet.where(spelled.index(slip), position)}: {slip!r} may be a slip for {meant!r}.")
+        Finding(
+            f"{sheet.where(spelled.index(slip), position)}: {slip!r} may be a slip for {meant!r}.",
+            on_screen_only=_is_rare(slip, spelled, source) or _is_rare(meant, spelled, source),
+        )
         for slip, meant in slips(counts).items()
     ]
     return _levels(spelled, source, position)
+
+
+def _is_rare(level: str, spelled: list[str], source: Source) -> bool:
+    return len(np.unique(source.patients[np.array(spelled) == level])) < FEWEST_PATIENTS
 
 
 def _is_damaged_measurement(unread: list[str], numbers: FloatArray) -> bool:
@@ -167,7 +207,7 @@ def _is_damaged_measurement(unread: list[str], numbers: FloatArray) -> bool:
 
 
 def _is_identifying(counts: Counter[str], spelled: list[str], source: Source) -> bool:
-    """Levels go into the bundle, so those that single out patients must never become any."""
+    """Whether the column as a whole is one of names or notes."""
     if len(counts) > MOST_LEVELS or max(map(len, counts)) > _LONGEST_LEVEL:
         return True
     patients = len(

@@ -13,6 +13,7 @@ STANDARDISED = ("impute", "scale", "one-hot")
 _PANEL_SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500)
 _WIDE = 100  # columns; beyond this, most are assumed to be noise
 _LARGE = 5000  # samples; beyond this, larger leaves and fewer, bolder trees lose nothing
+_LEAST_LEAF = 3  # rows; smaller leaves predict no better, and show more plainly who was in training
 
 Members = dict[str, tuple[Step, ...]]
 
@@ -81,7 +82,7 @@ def _for_spectra(samples: int, width: int) -> Members:
 
 def _forest(samples: int) -> Step:
     trees = 500 if samples <= _LARGE else 150
-    return _step("forest", n_estimators=trees, min_samples_leaf=max(1, samples // 2500))
+    return _step("forest", n_estimators=trees, min_samples_leaf=max(_LEAST_LEAF, samples // 2500))
 
 
 def _boosting(samples: int, width: int) -> Step:

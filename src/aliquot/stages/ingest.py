@@ -6,4 +6,4 @@ from aliquot.study.folder import StudyFolder
 
 
 def run(study: StudyFolder) -> None:
-    save_cohort(read_cohort(study), study.cohort)
+    save_cohort(read_cohort(study).for_storage(), study.cohort)

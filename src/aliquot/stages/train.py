@@ -6,7 +6,7 @@ from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.storage import load_cohort
 from aliquot.evidence.assessment import Assessment
 from aliquot.evidence.calibration import Calibration
-from aliquot.explain.background import summarise
+from aliquot.explain.background import shipped_background
 from aliquot.models.chain import Ensemble
 from aliquot.models.tracked import TrackedClassifier
 from aliquot.search.engine import Engine
@@ -45,5 +45,5 @@ def tracked_model(
         calibration=calibration,
         classes=cohort.classes,
         threshold=threshold,
-        background=summarise(view.matrix, columns, seed),
+        background=shipped_background(view.matrix, columns, seed, cohort.groups),
     )

@@ -108,7 +108,7 @@ def test_real_matrices(tmp_path, cohorts):
     options = {"run_pattern": "^([^_]+)_", "replicates": "Replicate"}
     files = ("diann-sample/report.pg_matrix.tsv", "diann-sample/sample_info.xlsx")
     cohort = read(*files, label="Group", patient="Donor", omics=options)
-    assert view_of(cohort).matrix.shape == (20, 3502)
+    assert view_of(cohort).matrix.shape == (20, 3502 - 153) and "share a level: 153." in said(cohort)
     assert (cohort.labels == cohort.ids.astype(int) % 2).all()
 
     cohort = read("alzheimer-csf/Alzheimer.xlsx", label="_primary biochemical AD classification")

@@ -31,6 +31,7 @@ _Numbers = list[float | None]
 class Input(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     levels: tuple[str, ...] | None = None  # of a category; a value's code is its position here
+    exact: bool = False  # another spelling of a level is another level
 
 
 class TablePreparation(Preparation, frozen=True, tag="table"):
@@ -63,7 +64,7 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
                 matrix[:, column] = self._measurements(table, position)
                 continue
             cells = table.text(position)
-            matrix[:, column] = _codes(cells, item.levels)
+            matrix[:, column] = _codes(cells, item.levels, item.exact)
             for row in np.flatnonzero(np.isinf(matrix[:, column])).tolist():
                 matrix[row, column] = np.nan
                 doubts.setdefault(row, f"{item.name} is {cells[row][:40]!r}, which training never saw")
@@ -117,10 +118,10 @@ def level_key(text: str) -> str:
     return repr(number) if math.isfinite(number) else key(text)
 
 
-def _codes(cells: list[str], levels: tuple[str, ...]) -> list[float]:
+def _codes(cells: list[str], levels: tuple[str, ...], is_exact: bool) -> list[float]:
     """Each cell's code: NaN for a gap, infinity for an unknown level."""
     exact = {level: code for code, level in enumerate(levels)}
-    keys = [level_key(level) for level in levels]
+    keys = [] if is_exact else [level_key(level) for level in levels]
     loose = {spelling: code for code, spelling in enumerate(keys) if keys.count(spelling) == 1}
     codes = {
         cell: exact.get(tidy(cell), math.nan if is_gap(cell) else loose.get(level_key(cell), math.inf))
