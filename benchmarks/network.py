@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from aliquot.models.network import NetworkClassifier, _dropout_masks
-from aliquot.models.perceptron import Perceptron
+from aliquot.models.network.classifier import NetworkClassifier, _dropout_masks
+from aliquot.models.network.perceptron import Perceptron
 from benchmarks.common import cpu_seconds, show
 
 CLINICAL = {

@@ -30,7 +30,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import RandomForestClassifier
 
 from aliquot.graph import Graph
-from aliquot.models.trees import Trees
+from aliquot.models.forest.trees import Trees
 from aliquot_scorer.bundle import Manifest, write_bundle
 from aliquot_scorer.prepare.table import Input, TablePreparation
 from benchmarks.common import show

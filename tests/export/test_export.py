@@ -13,7 +13,7 @@ from aliquot.export.parity import checked_error, probes
 from aliquot.export.stock import register_converters
 from aliquot.export.trial import unexportable
 from aliquot.features.impute import Imputer
-from aliquot.models.forest import FastForestClassifier
+from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.models.tracked import TrackedClassifier
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan

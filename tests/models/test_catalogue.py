@@ -1,11 +1,15 @@
 """Every catalogue entry is a sound scikit-learn estimator, and its ONNX graph agrees with it."""
 
+import inspect
+import re
 import warnings
 
 import numpy as np
 import onnxruntime
 import pytest
+from imblearn.utils.estimator_checks import estimator_checks_generator
 from sklearn.base import is_classifier
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
 from aliquot.export.convert import write
@@ -37,6 +41,34 @@ def test_scikit_learns_checks(name):
     estimator = build(name)
     with warnings.catch_warnings(action="ignore"):
         check_estimator(estimator, expected_failed_checks=getattr(estimator, "expected_failed_checks", None))
+
+
+@pytest.mark.parametrize("name", [name for name in STEPS if name in ENTRIES])
+def test_a_step_names_its_outputs(name):
+    with warnings.catch_warnings(action="ignore"):
+        estimator_checks.check_transformer_get_feature_names_out(name, build(name))
+        estimator_checks.check_transformer_get_feature_names_out_pandas(name, build(name))
+        estimator_checks.check_set_output_transform_pandas(name, build(name))
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in STEPS | MODELS if Step(name).entry.path.startswith("aliquot.")]
+)
+def test_every_parameter_is_documented(name):
+    estimator = build(name)
+    entries = re.findall(r"^    (\w[\w, ]*):", inspect.getdoc(estimator).partition("Args:")[2], re.MULTILINE)
+    assert {each for entry in entries for each in entry.split(", ")} == set(estimator.get_params())
+
+
+@pytest.mark.parametrize("name", ["smote", "smoteenn"])
+def test_imbalanced_learns_checks(name):
+    sampler = build(name)
+    checks = list(estimator_checks_generator(sampler))
+    assert len(checks) > 10
+    for each, check in checks:
+        if check.func.__name__ not in sampler.expected_failed_checks:
+            with warnings.catch_warnings(action="ignore"):
+                check(each)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -6,8 +6,8 @@ from sklearn.datasets import make_circles
 from sklearn.metrics import log_loss
 
 from aliquot.models.network import NetworkClassifier
-from aliquot.models.network_loss import manifold_divergence
-from aliquot.models.perceptron import Perceptron
+from aliquot.models.network.loss import manifold_divergence
+from aliquot.models.network.perceptron import Perceptron
 from aliquot.notes import FitNote
 
 

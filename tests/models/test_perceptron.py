@@ -7,9 +7,9 @@ from scipy.special import rel_entr, softmax
 from scipy.stats import t
 from sklearn.metrics import log_loss
 
-from aliquot.models.adam import Adam
-from aliquot.models.network_loss import cross_entropy, manifold_divergence
-from aliquot.models.perceptron import Perceptron, parameter_count
+from aliquot.models.network.adam import Adam
+from aliquot.models.network.loss import cross_entropy, manifold_divergence
+from aliquot.models.network.perceptron import Perceptron, parameter_count
 
 
 @given(

@@ -18,11 +18,9 @@ def cohort(classes):
     )
 
 
-@pytest.mark.parametrize("gram_rows", [0, svm.GRAM_ROWS])
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_margins_are_those_of_svc_and_the_graph_agrees(kernel, classes, gram_rows, monkeypatch):
-    monkeypatch.setattr(svm, "GRAM_ROWS", gram_rows)
+def test_margins_are_those_of_svc_and_the_graph_agrees(kernel, classes):
     X, y = cohort(classes)
     params = {"kernel": kernel, "C": 2, "class_weight": "balanced", "coef0": 0.5}
     ours = Svm(**params).fit(X[:70], y[:70])

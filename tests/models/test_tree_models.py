@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from aliquot.models.tree_models import trees_of
+from aliquot.models.forest.trees import trees_of
 
 X, Y = np.arange(8.0)[:, None], np.arange(8) // 4
 

@@ -6,8 +6,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from aliquot.graph import INPUT, Graph
 from aliquot.models.boosting import BoostedTrees
-from aliquot.models.forest import FastForestClassifier
-from aliquot.models.trees import LEAF, Trees, as_float32
+from aliquot.models.forest.classifier import FastForestClassifier
+from aliquot.models.forest.trees import LEAF, Trees, as_float32
 
 
 def rounded_cohort(classes, gaps=False):

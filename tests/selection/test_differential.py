@@ -75,5 +75,5 @@ def test_known_proteins_match_by_accession_or_gene(known, positions, unmatched):
 
 
 def test_an_absent_known_protein_is_noted():
-    with pytest.warns(FitNote, match="known proteins"):
+    with pytest.warns(FitNote, match="known features"):
         DifferentialScreen(known=["TG"]).fit(*shifted(5), columns=PROTEINS)

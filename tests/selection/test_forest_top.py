@@ -2,7 +2,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from aliquot.models.forest import FastForestClassifier
+from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.selection.forest_top import ForestTop
 
 

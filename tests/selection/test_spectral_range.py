@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from aliquot.models.forest import FastForestClassifier
+from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.notes import FitNote
 from aliquot.selection.band_permutation import bands_along, draw_donors, swapped, swapped_in_forest
 from aliquot.selection.spectral_range import SpectralRange

@@ -7,7 +7,7 @@ from imblearn.over_sampling import SMOTE
 from aliquot import Study
 from aliquot.explain.background import summarise
 from aliquot.models import FastForestClassifier
-from aliquot.models.trees import as_float32
+from aliquot.models.forest.trees import as_float32
 from aliquot.report.facts import Facts
 from aliquot.report.sections import oversampling_seeds as section
 from aliquot.stages import run_stage

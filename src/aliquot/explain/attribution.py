@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from aliquot.explain.uncompiled import shap
+from aliquot.models.forest.trees import LEAF, Trees, as_float32, trees_of
 from aliquot.models.linear import probabilities
-from aliquot.models.tree_models import trees_of
-from aliquot.models.trees import LEAF, Trees, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 Function = Callable[[FloatArray], FloatArray]

@@ -7,8 +7,8 @@ import onnx
 
 from aliquot.graph import Graph
 from aliquot.models.chain import Chain
+from aliquot.models.forest.trees import trees_of
 from aliquot.models.tracked import TrackedClassifier
-from aliquot.models.tree_models import trees_of
 from aliquot_scorer.arrays import INPUT
 
 

@@ -8,8 +8,8 @@ import onnxruntime
 from aliquot.cohort.cohort import View
 from aliquot.graph import PARITY
 from aliquot.models.chain import Chain, Ensemble
+from aliquot.models.forest.trees import trees_of
 from aliquot.models.tracked import TrackedClassifier
-from aliquot.models.tree_models import trees_of
 from aliquot_scorer.arrays import INPUT, FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.prepare.base import Columns

@@ -1,11 +1,14 @@
 """Oversampling that copes with tiny classes and invents no category."""
 
 import warnings
+from typing import Any, ClassVar
 
 import numpy as np
+from imblearn.base import BaseSampler
 from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
 from imblearn.under_sampling import EditedNearestNeighbours
-from sklearn.base import BaseEstimator
+from scipy.sparse import issparse
+from sklearn.utils import Tags
 
 from aliquot.features.base import categorical_mask
 from aliquot.notes import FitNote
@@ -15,20 +18,36 @@ from aliquot_scorer.prepare.base import Columns
 _MOST_LEVELS = 10
 
 
-class Smote(BaseEstimator):
+class Smote(BaseSampler):
     """SMOTE (Chawla et al. 2002), raising every class to the size of the largest.
 
     Categories, and numeric columns of a few values such as grades, get a value that their
     neighbours have, never one in between. `sample_indices_` gives each row's origin; -1 is synthetic.
+
+    Args:
+        k_neighbors: A new row lies between a row and one of so many neighbours; fewer in a small class.
+        random_state: Seeds the new rows.
     """
+
+    expected_failed_checks: ClassVar[dict[str, str]] = {"check_samplers_sparse": "its rows are always dense"}
+    # What imbalanced-learn's base class asks of a sampler.
+    sampling_strategy, _sampling_type = "auto", "over-sampling"
+    _parameter_constraints: ClassVar[dict[str, Any]] = {}
 
     def __init__(self, k_neighbors: int = 5, random_state: int | None = None) -> None:
         self.k_neighbors = k_neighbors
         self.random_state = random_state
 
-    def fit_resample(
-        self, X: FloatArray, y: IntArray, columns: Columns | None = None
-    ) -> tuple[FloatArray, IntArray]:
+    def fit_resample(self, X: Any, y: Any, columns: Columns | None = None) -> tuple[Any, Any]:
+        return super().fit_resample(X, y, columns=columns)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.sampler_tags.sample_indices = True
+        return tags
+
+    def _fit_resample(self, X: Any, y: IntArray, columns: Columns | None) -> tuple[FloatArray, IntArray]:
+        X = X.toarray() if issparse(X) else X
         self.sample_indices_ = np.arange(len(X))
         classes, sizes = np.unique(y, return_counts=True)
         if (sizes == 1).any():
@@ -51,16 +70,18 @@ class Smote(BaseEstimator):
             sampler = SMOTENC(discrete.tolist(), **settings) if discrete.any() else SMOTE(**settings)
         rows, labels = sampler.fit_resample(X, y)
         self.sample_indices_ = np.concatenate([self.sample_indices_, np.full(len(rows) - len(X), -1)])
-        return np.asarray(rows, dtype=np.float64), labels
+        return np.asarray(rows, dtype=X.dtype), labels
 
 
 class SmoteEnn(Smote):
-    """SMOTE, then the removal of each row whose three neighbours are not all of its class (Batista 2004)."""
+    """SMOTE, then the removal of each row whose three neighbours are not all of its class (Batista 2004).
 
-    def fit_resample(
-        self, X: FloatArray, y: IntArray, columns: Columns | None = None
-    ) -> tuple[FloatArray, IntArray]:
-        X, y = super().fit_resample(X, y, columns)
+    Args:
+        k_neighbors, random_state: As for `Smote`.
+    """
+
+    def _fit_resample(self, X: Any, y: IntArray, columns: Columns | None) -> tuple[FloatArray, IntArray]:
+        X, y = super()._fit_resample(X, y, columns)
         editor = EditedNearestNeighbours(sampling_strategy="all", n_neighbors=min(3, len(X) - 1))
         rows, labels = editor.fit_resample(X, y)
         if any(np.count_nonzero(labels == label) < 2 for label in np.unique(y)):

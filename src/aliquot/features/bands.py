@@ -3,14 +3,14 @@
 import warnings
 from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from aliquot.features.base import FeatureMaker
 from aliquot.notes import FitNote
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError
@@ -24,25 +24,22 @@ NO_AXIS = "The columns before `bands` have no wavenumbers, so their positions we
 TOO_FEW = "Fewer than two bands of recurring peaks were found, so the axis was cut into equal bands."
 
 
-class BandMaxima(TransformerMixin, BaseEstimator):
+class BandMaxima(FeatureMaker):
     """Each spectrum's highest intensity in each band (Bellantuono et al., 2023).
 
-    Peaks with at least `prominence` of their spectrum's range are pooled, and a Gaussian mixture is fitted
-    to their positions. A component gives the band mean ± sigma, unless it is wider than `max_sigma` or has
-    fewer peaks than `min_share` of the spectra; overlapping bands are merged. `limits`, a list of
-    [low, high], gives the bands instead. A maximum is at least `floor` of the spectrum's largest magnitude,
-    which keeps ratios bounded. After fitting, `limits_` and `names_` describe the bands.
-    """
+    The training spectra's peaks are pooled, and a Gaussian mixture is fitted to their positions. A component
+    gives the band mean ± sigma, and overlapping bands are merged. A floor under the maxima keeps their ratios
+    bounded. After fitting, `limits_` and `names_` describe the bands.
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "limits": ["array-like", None],
-        "prominence": [Interval(Real, 0, 1, closed="left")],
-        "max_components": [Interval(Integral, 2, 500, closed="both")],
-        "min_sigma": [Interval(Real, 0, None, closed="neither")],
-        "max_sigma": [Interval(Real, 0, None, closed="neither")],
-        "min_share": [Interval(Real, 0, 1, closed="both")],
-        "floor": [Interval(Real, 0, 1, closed="left")],
-    }
+    Args:
+        limits: A list of [low, high] to take as the bands. None finds them.
+        prominence: The least prominence of a peak, as a share of its spectrum's range.
+        max_components: Of the mixture, which BIC sizes.
+        min_sigma, max_sigma: In cm-1. No component is narrower than the first; one wider than the second is
+            dropped.
+        min_share: A component needs as many peaks as this share of the spectra.
+        floor: The least maximum, as a share of the spectrum's largest magnitude.
+    """
 
     def __init__(
         self,
@@ -63,7 +60,12 @@ class BandMaxima(TransformerMixin, BaseEstimator):
         self.floor = floor
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None, columns: Columns | None = None) -> Self:
-        self._validate_params()
+        for name in ("prominence", "floor"):
+            check_scalar(getattr(self, name), name, Real, min_val=0, max_val=1, include_boundaries="left")
+        for name in ("min_sigma", "max_sigma"):
+            check_scalar(getattr(self, name), name, Real, min_val=0, include_boundaries="neither")
+        check_scalar(self.max_components, "max_components", Integral, min_val=2, max_val=500)
+        check_scalar(self.min_share, "min_share", Real, min_val=0, max_val=1)
         spectra = validate_data(self, X, dtype=np.float64)
         axis = np.arange(spectra.shape[1], dtype=np.float64)
         if columns is not None and columns.axis is not None:
@@ -130,7 +132,7 @@ def _points_within(axis: FloatArray, low: float, high: float) -> IntArray:
 
 
 def _checked(limits: Sequence[Any], axis: FloatArray) -> FloatArray:
-    for band in limits if len(limits) else [limits]:
+    for band in limits if isinstance(limits, list | tuple | np.ndarray) and len(limits) else [limits]:
         is_pair = (
             isinstance(band, list | tuple | np.ndarray)
             and len(band) == 2

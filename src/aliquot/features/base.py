@@ -1,10 +1,10 @@
-"""What the transformers of table columns share: checking input once, and knowing the categories."""
+"""What transformers share: checking input once, knowing the categories, and naming their outputs."""
 
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -16,7 +16,18 @@ def categorical_mask(columns: Columns | None, width: int) -> BoolArray:
     return np.zeros(width, dtype=bool) if columns is None else columns.categorical
 
 
-class ColumnTransformer(TransformerMixin, BaseEstimator):
+class FeatureMaker(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """A transformer whose outputs are new columns. Subclasses write `columns_out`, which names them."""
+
+    def columns_out(self, columns: Columns) -> Columns:
+        raise NotImplementedError
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        inputs = super().get_feature_names_out(input_features)  # checked against those seen in `fit`
+        return np.array(self.columns_out(Columns.numeric(inputs)).names, dtype=object)
+
+
+class ColumnwiseTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Subclasses write `_fit` and `_transform`. Gaps (NaN) are let through."""
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None, columns: Columns | None = None) -> Self:

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from aliquot.features.base import FeatureMaker
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.prepare.base import Columns
 
@@ -15,8 +15,13 @@ if TYPE_CHECKING:
     from aliquot.graph import Graph
 
 
-class Components(TransformerMixin, BaseEstimator):
-    """PCA that keeps fewer than `n_components` when a small fold has no more to give."""
+class Components(FeatureMaker):
+    """PCA that keeps fewer than `n_components` when a small fold has no more to give.
+
+    Args:
+        n_components: The most components.
+        random_state: Seeds the randomised solver, which large matrices get.
+    """
 
     def __init__(self, n_components: int = 10, random_state: int | None = None) -> None:
         self.n_components = n_components

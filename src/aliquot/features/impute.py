@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from aliquot.features.base import ColumnTransformer
+from aliquot.features.base import ColumnwiseTransformer
 from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.summaries import column_quantiles
 
@@ -14,11 +14,14 @@ if TYPE_CHECKING:
 _QUANTILES = {"median": 0.5, "minimum": 0.0, "floor": 0.0}
 
 
-class Imputer(ColumnTransformer):
+class Imputer(ColumnwiseTransformer):
     """Fill a number with its column's `median` or `minimum`, and a category with a level of its own.
 
     `floor` fills every column with the whole matrix's least value, rounded up: a detection limit.
     A column that is empty in training stays, as zeros, so the width never depends on the fold.
+
+    Args:
+        strategy: "median", "minimum" or "floor".
     """
 
     def __init__(self, strategy: str = "median") -> None:

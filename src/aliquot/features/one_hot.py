@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from aliquot.features.base import ColumnTransformer
+from aliquot.features.base import ColumnwiseTransformer
 from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.prepare.base import Columns
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from aliquot.graph import Graph
 
 
-class OneHot(ColumnTransformer):
+class OneHot(ColumnwiseTransformer):
     """One indicator for each level seen in training, in its column's place. Other levels set none.
 
     `sources_` gives each output's input column, and `levels_` its level (NaN for a number).
@@ -36,6 +37,13 @@ class OneHot(ColumnTransformer):
 
     def columns_out(self, columns: Columns) -> Columns:
         return replace(columns.take(self.sources_), categorical=np.zeros(len(self.sources_), dtype=bool))
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """An indicator is called `column_code`."""
+        names = super().get_feature_names_out(input_features)[self.sources_]
+        return names + np.array(
+            ["" if np.isnan(code) else f"_{code:g}" for code in self.levels_], dtype=object
+        )
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
         is_number = np.isnan(self.levels_)

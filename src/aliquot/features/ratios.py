@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from aliquot.features.base import FeatureMaker
 from aliquot.notes import FitNote
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError
@@ -22,7 +22,7 @@ ZEROS = "A denominator was zero, and was replaced by half of the smallest value 
 NEGATIVES = "Some values before `ratios` are negative, so their ratios change sign."
 
 
-class Ratios(TransformerMixin, BaseEstimator):
+class Ratios(FeatureMaker):
     """Of a/b and b/a, keeps the one whose mean is larger against its spread in the training rows.
 
     A denominator is kept at least `least_` away from zero: half of its column's smallest magnitude where

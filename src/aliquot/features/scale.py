@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from aliquot.features.base import ColumnTransformer
+from aliquot.features.base import ColumnwiseTransformer
 from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.summaries import column_quantiles
 
@@ -15,11 +15,14 @@ _NORMAL_IQR = 1.349
 _SQUASH_LIMIT = 3.0
 
 
-class Standardiser(ColumnTransformer):
+class Standardiser(ColumnwiseTransformer):
     """Give each numeric column mean 0 and standard deviation 1. Categories are left as they are.
 
     With `squash`, a column is first centred on its median and bent smoothly to within three robust
     standard deviations of it. That keeps the order of its values, and tames a long tail.
+
+    Args:
+        squash: Whether to tame long tails first.
     """
 
     def __init__(self, squash: bool = False) -> None:

@@ -8,7 +8,7 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from aliquot.models.base import Classifier
-from aliquot.models.trees import Trees, as_float32
+from aliquot.models.forest.trees import Trees, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
@@ -16,7 +16,14 @@ if TYPE_CHECKING:
 
 
 class AdaBoost(Classifier):
-    """Gives the probabilities of scikit-learn's `AdaBoostClassifier` on trees of `max_depth`."""
+    """Gives the probabilities of scikit-learn's `AdaBoostClassifier` on trees of `max_depth`.
+
+    Args:
+        n_estimators: The most trees; boosting ends early at a perfect fit.
+        learning_rate: Shrinks each tree's weight. A lower one needs more trees.
+        max_depth: Of each tree; 1 gives stumps.
+        random_state: Seeds the choice among equally good splits.
+    """
 
     def __init__(
         self,

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from sklearn.naive_bayes import GaussianNB
 
 from aliquot.models.base import Classifier
 from aliquot.models.linear import probabilities
@@ -13,7 +14,13 @@ if TYPE_CHECKING:
 
 
 class NaiveBayes(Classifier):
-    """The model of scikit-learn's `GaussianNB`. Where no column varies, it gives the class shares."""
+    """Fitted by scikit-learn's `GaussianNB`, and scored as its graph is.
+
+    Where no column varies, it gives the class shares.
+
+    Args:
+        var_smoothing: The share of the largest column variance that is added to every variance.
+    """
 
     def __init__(self, var_smoothing: float = 1e-9) -> None:
         self.var_smoothing = var_smoothing
@@ -28,11 +35,10 @@ class NaiveBayes(Classifier):
         return graph.probabilities(logits, len(self.means_))
 
     def _fit(self, X: FloatArray, y: IntArray) -> None:
-        members = [X[y == label] for label in range(y.max() + 1)]
-        added = self.var_smoothing * X.var(axis=0).max() if np.ptp(X, axis=0).any() else 1.0
-        self.means_ = np.array([rows.mean(axis=0) for rows in members])
-        self.widths_ = np.sqrt(2 * (np.array([rows.var(axis=0) for rows in members]) + added))
-        self.offsets_ = np.log(np.bincount(y) / len(y)) - np.log(self.widths_).sum(axis=1)
+        fit = GaussianNB(var_smoothing=self.var_smoothing).fit(X, y)
+        variances = fit.var_ if np.ptp(X, axis=0).any() else np.ones_like(fit.var_)
+        self.means_, self.widths_ = fit.theta_, np.sqrt(2 * variances)
+        self.offsets_ = np.log(fit.class_prior_) - np.log(self.widths_).sum(axis=1)
 
     def _proba(self, X: FloatArray) -> FloatArray:
         pairs = zip(self.means_, self.widths_, strict=True)

@@ -12,7 +12,7 @@ from scipy.special import logit
 from sklearn.utils import Tags
 
 from aliquot.models.base import Classifier
-from aliquot.models.trees import LEAF, UNLIMITED, Trees, as_float32
+from aliquot.models.forest.trees import LEAF, UNLIMITED, Trees, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
@@ -24,6 +24,21 @@ class BoostedTrees(Classifier):
 
     XGBoost adds its leaves in float32. Here they are added in float64, as in the exported graph, so the two
     still agree after calibration has stretched them. Once fitted, it needs no XGBoost.
+
+    Args:
+        n_estimators: Rounds of boosting.
+        max_depth: Of each tree; 0 sets no limit.
+        learning_rate: Shrinks each tree's leaves. A lower one needs more rounds.
+        min_child_weight, gamma: The least hessian in a leaf, and the least gain of a split.
+        reg_alpha, reg_lambda: The L1 and L2 penalties on leaves.
+        subsample: The share of the rows that a tree sees.
+        colsample_bytree, colsample_bylevel, colsample_bynode: The share of the columns that each may use.
+        scale_pos_weight: The weight of the second of two classes.
+        max_delta_step: The largest step of a leaf; 0 sets no limit.
+        max_bin, tree_method: How candidate splits are found.
+        num_parallel_tree: Trees in each round.
+        n_jobs: Threads.
+        random_state: Seeds the sampling of rows and columns.
     """
 
     def __init__(

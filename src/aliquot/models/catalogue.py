@@ -42,7 +42,7 @@ MODELS = {
     "kernel": Entry(
         "aliquot.models.kernel.FourierKernel", "discriminant analysis of random Fourier features"
     ),
-    "forest": Entry("aliquot.models.forest.FastForestClassifier", "a random forest"),
+    "forest": Entry("aliquot.models.forest.classifier.FastForestClassifier", "a random forest"),
     "xgboost": Entry("aliquot.models.boosting.BoostedTrees", "gradient-boosted trees (XGBoost)"),
     "svm": Entry("aliquot.models.svm.Svm", "a support vector machine"),
     "naive-bayes": Entry("aliquot.models.bayes.NaiveBayes", "Gaussian naive Bayes"),

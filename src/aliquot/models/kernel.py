@@ -19,7 +19,10 @@ _MOST_CELLS = 20_000_000  # of the feature matrix; long tables get fewer feature
 class FourierKernel(Classifier):
     """Shrinkage LDA on random Fourier features (Rahimi and Recht 2007), which approximate the RBF kernel.
 
-    The kernel's width is that of scikit-learn's `gamma="scale"`; raising `gamma` narrows it.
+    Args:
+        n_components: Fourier features. More approximate the kernel better; long tables get fewer.
+        gamma: A multiple of scikit-learn's `gamma="scale"`. Raising it narrows the kernel.
+        random_state: Seeds the frequencies and the inner folds.
     """
 
     def __init__(self, n_components: int = 1024, gamma: float = 1.0, random_state: int = 0) -> None:

@@ -16,6 +16,10 @@ class Lasso(LinearClassifier):
 
     The penalty is `strength` times the one that would keep out the strongest of so many columns of noise.
     That needs no inner folds, whose choice of a penalty is itself mostly noise on a small cohort.
+
+    Args:
+        strength: Raising it leaves more columns out.
+        random_state: Seeds the solver's order of columns.
     """
 
     def __init__(self, strength: float = 0.25, random_state: int = 0) -> None:

@@ -23,6 +23,10 @@ class ShrinkageLda(LinearClassifier):
 
     Inner patient folds choose the shrinkage, unless it is given, and a temperature: LDA's own
     probabilities are far too sure of themselves on wide data to be averaged with other models'.
+
+    Args:
+        shrinkage: Raising it treats the columns as more independent. None tunes it.
+        random_state: Seeds the inner folds.
     """
 
     def __init__(self, shrinkage: float | None = None, random_state: int = 0) -> None:

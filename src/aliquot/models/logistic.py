@@ -15,7 +15,13 @@ _STRENGTHS = np.logspace(-1.5, 3, 10)  # C, times the rows' total variance
 
 
 class Logistic(LinearClassifier):
-    """Without a `C`, takes the one of least log loss on inner patient folds (1 where none can be made)."""
+    """Ridge logistic regression. It tunes `C` by the least log loss on inner patient folds.
+
+    Args:
+        C: The inverse of the ridge penalty. None tunes it, or takes 1 where no folds can be made.
+        class_weight: "balanced" weighs each class by the inverse of its size.
+        random_state: Seeds the inner folds.
+    """
 
     def __init__(
         self, C: float | None = None, class_weight: str | None = None, random_state: int = 0

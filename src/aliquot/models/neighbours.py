@@ -1,11 +1,10 @@
 """Nearest neighbours, with a rule for ties that NumPy and onnxruntime apply alike."""
 
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.utils import gen_batches
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import check_scalar, gen_batches
 
 from aliquot.models.base import Classifier
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -21,18 +20,18 @@ class Neighbours(Classifier):
     """Each class's share among the nearest training rows, by Euclidean distance.
 
     Every row as near as the `n_neighbors`-th votes, so neither rounding nor the rows' order breaks a tie.
+
+    Args:
+        n_neighbors: How many rows vote. More give smoother probabilities.
     """
 
     embeds_rows = True
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_neighbors": [Interval(Integral, 1, None, closed="left")]
-    }
 
     def __init__(self, n_neighbors: int = 5) -> None:
         self.n_neighbors = n_neighbors
 
     def _fit(self, X: FloatArray, y: IntArray) -> None:
-        self._validate_params()
+        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
         self.centre_ = X.mean(axis=0)
         rows = X - self.centre_
         # |x − row|² is x @ weights + offsets + |x|².

@@ -21,6 +21,10 @@ class PlsDa(LinearClassifier):
     Two classes are ranked exactly as by the regression; of more, none is masked by its neighbours.
     Inner patient folds choose how sure the probabilities are, and `n_components` unless it is given.
     Columns are centred and not scaled.
+
+    Args:
+        n_components: Latent variables. More fit the training rows more closely. None tunes it.
+        random_state: Seeds the inner folds.
     """
 
     def __init__(self, n_components: int | None = None, random_state: int = 0) -> None:

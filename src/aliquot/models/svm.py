@@ -6,19 +6,20 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.svm import _libsvm
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.svm import SVC
 
+from aliquot.evidence.patients import scored_classes
 from aliquot.models.base import Classifier
 from aliquot.models.linear import probabilities
 from aliquot.notes import FitNote
-from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
+from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
 
 if TYPE_CHECKING:
     from aliquot.graph import Graph
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
-GRAM_ROWS = 4000  # up to here (128 MB), one matrix product is cheaper than libsvm's pair by pair
 MOST_ITERATIONS = 2_000_000  # on unscaled input libsvm may otherwise never end
 
 
@@ -28,6 +29,14 @@ class Svm(Classifier):
     Probabilities are the sigmoid or softmax of the margins. They rank as the margins do, need no inner
     folds, and are calibrated later like any other score. The linear kernel keeps only `coef_` and
     `intercept_`; the others keep their support vectors, which are training rows.
+
+    Args:
+        C: The cost of a row inside the margin. Raising it fits the training rows more closely.
+        kernel: "linear", "poly", "rbf" or "sigmoid".
+        degree: Of the "poly" kernel.
+        gamma: "scale", "auto" or a number. Raising it narrows the kernel.
+        coef0: The constant in the "poly" and "sigmoid" kernels.
+        class_weight: "balanced" weighs each side by the inverse of its size.
     """
 
     expected_failed_checks: ClassVar[dict[str, str]] = {
@@ -57,10 +66,8 @@ class Svm(Classifier):
     ) -> list[FloatArray]:
         """Each model's probabilities. The input is checked once: that costs more than a small fit."""
         (X, y), test = models[0]._training_data(X, y), models[0]._scoring_data(test)
-        # An unfinished fit raises, so that it is redone alone and its note goes to the right candidate.
-        with warnings.catch_warnings(action="error", category=FitNote):
-            for model in models:
-                model._fit(X, y)
+        for model in models:
+            model._fit(X, y)
         return [model._proba(test) for model in models]
 
     @property
@@ -83,70 +90,38 @@ class Svm(Classifier):
             raise ValueError(f"There is no kernel {self.kernel!r}. {suggestion(self.kernel, KERNELS)}")
         if self.class_weight not in (None, "balanced"):
             raise ValueError(f"class_weight is 'balanced' or null, not {self.class_weight!r}.")
-        self.gamma_ = self._gamma(X)
-        classes = int(y.max()) + 1
-        targets = [1] if classes == 2 else range(classes)
-        rows, kernel = (self._kernel(X, X), "precomputed") if len(X) <= GRAM_ROWS else (X, self.kernel)
+        if isinstance(self.gamma, str) and self.gamma not in ("scale", "auto"):
+            raise ValueError(f"gamma is 'scale', 'auto' or a number, not {self.gamma!r}.")
+        spread = X.shape[1] * (X.var() if self.gamma == "scale" else 1)
+        self.gamma_ = float(1 / (spread or 1) if self.gamma in ("scale", "auto") else self.gamma)
+        machine = SVC(**self.get_params() | {"gamma": self.gamma_}, max_iter=MOST_ITERATIONS, random_state=0)
+        targets = scored_classes(int(y.max()) + 1)
         dual, self.intercept_ = np.zeros((len(targets), len(X))), np.zeros(len(targets))
         for position, target in enumerate(targets):
-            support, weights, self.intercept_[position] = self._solve(rows, kernel, y == target)
-            dual[position, support] = weights
+            machine.fit(X, y == target)
+            dual[position, machine.support_] = machine.dual_coef_[0]
+            self.intercept_[position] = machine.intercept_[0]
+            if machine.fit_status_:
+                warnings.warn("The SVM stopped before it converged; put `scale` before it.", FitNote, 2)
         if self.embeds_rows:
             support = np.flatnonzero(dual.any(axis=0))
             self.support_vectors_, self.dual_coef_ = X[support], dual[:, support]
         else:
             self.coef_ = dual @ X
 
-    def _solve(
-        self, rows: FloatArray, kernel: str, is_target: BoolArray
-    ) -> tuple[IntArray, FloatArray, float]:
-        """The solver inside `SVC`, whose own checks cost several times a small fit."""
-        sizes = np.bincount(is_target)
-        _libsvm.set_verbosity_wrap(0)
-        support, _, _, weights, intercept, _, _, is_unfinished, _ = _libsvm.fit(
-            np.require(rows, requirements=["C", "W"]),
-            is_target.astype(np.float64),
-            kernel=kernel,
-            C=self.C,
-            degree=self.degree,
-            gamma=self.gamma_,
-            coef0=self.coef0,
-            class_weight=sizes.mean() / sizes if self.class_weight else np.ones(2),
-            max_iter=MOST_ITERATIONS,
-        )
-        if not (np.isfinite(weights).all() and np.isfinite(intercept[0])):
-            raise ValueError("The values are too large for this kernel. Put `scale` before the SVM.")
-        if is_unfinished:
-            warnings.warn("The SVM stopped before it converged; put `scale` before it.", FitNote, 2)
-        return support, -weights[0], -intercept[0]  # libsvm's positive side is the first class
-
     def _proba(self, X: FloatArray) -> FloatArray:
         return probabilities(self._margins(X))
 
     def _margins(self, X: FloatArray) -> FloatArray:
-        if self.embeds_rows:
-            return self._kernel(X, self.support_vectors_) @ self.dual_coef_.T + self.intercept_
-        return X @ self.coef_.T + self.intercept_
-
-    def _gamma(self, X: FloatArray) -> float:
-        if self.gamma in ("scale", "auto"):
-            spread = X.shape[1] * (X.var() if self.gamma == "scale" else 1)
-            return float(1 / spread) if spread else 1.0
-        if isinstance(self.gamma, str):
-            raise ValueError(f"gamma is 'scale', 'auto' or a number, not {self.gamma!r}.")
-        return self.gamma
-
-    def _kernel(self, X: FloatArray, vectors: FloatArray) -> FloatArray:
-        if self.kernel == "linear":
-            return X @ vectors.T
-        if self.kernel == "rbf":
-            # Centred, since the expanded square loses the digits that an offset takes up.
-            centre = vectors.mean(axis=0)
-            X, vectors = X - centre, vectors - centre
-            squares = (X**2).sum(axis=1, keepdims=True) + (vectors**2).sum(axis=1)
-            return np.exp(self.gamma_ * (2 * X @ vectors.T - squares))
-        products = self.gamma_ * X @ vectors.T + self.coef0
-        return products**self.degree if self.kernel == "poly" else np.tanh(products)
+        if not self.embeds_rows:
+            return X @ self.coef_.T + self.intercept_
+        # Centred, since the expanded square loses the digits that an offset takes up.
+        centre = self.support_vectors_.mean(axis=0) if self.kernel == "rbf" else 0
+        settings = {"gamma": self.gamma_, "degree": self.degree, "coef0": self.coef0}
+        kernel = pairwise_kernels(
+            X - centre, self.support_vectors_ - centre, self.kernel, filter_params=True, **settings
+        )
+        return kernel @ self.dual_coef_.T + self.intercept_
 
     def _kernel_to_onnx(self, graph: "Graph", x: str) -> str:
         vectors, gamma = self.support_vectors_, self.gamma_

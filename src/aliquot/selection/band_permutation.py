@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba import njit
 
-from aliquot.models.trees import LEAF, as_float32
+from aliquot.models.forest.trees import LEAF, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
-    from aliquot.models.trees import Trees
+    from aliquot.models.forest.trees import Trees
 
 PERMUTATIONS = 5  # as in the paper
 BAND_WIDTH = 20.0  # cm-1; a single point can be lost without harm, for its neighbours say the same

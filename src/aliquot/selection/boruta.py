@@ -5,16 +5,16 @@ from contextlib import suppress
 from functools import cache
 from math import isqrt
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from boruta import BorutaPy
 from numpy.typing import ArrayLike
 from scipy.stats import binom
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import check_scalar
 
-from aliquot.models.forest import FastForestClassifier, draw_seed
-from aliquot.models.growth import Ranked, grow, inverted
+from aliquot.models.forest.classifier import FastForestClassifier, draw_seed
+from aliquot.models.forest.growth import Ranked, grow, inverted
 from aliquot.notes import FitNote
 from aliquot.selection.base import MaskSelector
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
@@ -32,15 +32,14 @@ class BorutaSelector(MaskSelector):
     A decision is final, so a run stops once it has decided the features that all earlier runs confirmed.
     The selection is never empty: `confirmed_` is Boruta's own verdict, and where that is empty a note says
     what was kept instead. `n_iter_` is the number of iterations of the longest run.
-    """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "seeds": [Interval(Integral, 1, None, closed="left")],
-        "max_iter": [Interval(Integral, 2, None, closed="left")],
-        "max_depth": [Interval(Integral, 1, None, closed="left"), None],
-        "alpha": [Interval(Real, 0, 1, closed="neither")],
-        "random_state": ["random_state"],
-    }
+    Args:
+        seeds: Runs that must all confirm a feature. More keep fewer.
+        max_iter: The most iterations of a run. A feature still undecided then is not kept.
+        max_depth: Of the forest's trees.
+        alpha: The level of the tests, before correction.
+        random_state: Seeds the forests and the shuffles.
+    """
 
     def __init__(
         self,
@@ -57,7 +56,11 @@ class BorutaSelector(MaskSelector):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self._validate_params()
+        check_scalar(self.seeds, "seeds", Integral, min_val=1)
+        check_scalar(self.max_iter, "max_iter", Integral, min_val=2)
+        check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="neither")
+        if self.max_depth is not None:
+            check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
         matrix, labels = self._training_data(X, y)
         forest = _ShadowedForest(Ranked.of(matrix), labels, self.max_depth)
         seed = draw_seed(self.random_state)

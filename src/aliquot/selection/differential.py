@@ -1,4 +1,4 @@
-"""Keep the proteins that differ between the classes, and those that the user already knows of."""
+"""Keep the features that differ between the classes, and those that the user already knows of."""
 
 import re
 import warnings
@@ -24,8 +24,13 @@ class DifferentialScreen(MaskSelector):
     """Columns whose adjusted p-value is under `alpha`, joined by the `known` ones.
 
     The best `at_least` are kept even if they fail the test, and never more than the best `at_most`;
-    known proteins come on top. Of more than two classes, each is tested against the rest and the
+    known features come on top. Of more than two classes, each is tested against the rest and the
     smallest p-value is multiplied by their number. `p_adjusted_` has one entry for each column.
+
+    Args:
+        alpha: The false discovery rate (Benjamini and Hochberg).
+        known: Names, accessions or genes that skip the test.
+        at_least, at_most: Bounds on how many tested columns are kept.
     """
 
     allows_gaps = True
@@ -61,7 +66,7 @@ class DifferentialScreen(MaskSelector):
         self.support_, unmatched = match_known(self.known, columns or self._own_columns())
         self.support_[best] = True
         if unmatched:
-            note = "Some known proteins did not reach the screen: they are absent, or too often missing."
+            note = "Some known features did not reach the screen: they are absent, or too often missing."
             warnings.warn(note, FitNote, stacklevel=2)
         return self
 

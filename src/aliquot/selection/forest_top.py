@@ -1,13 +1,13 @@
 """The first step of the two-step forest: keep the columns that a forest finds most important."""
 
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import check_scalar
 
-from aliquot.models.forest import FastForestClassifier, draw_seed
+from aliquot.models.forest.classifier import FastForestClassifier, draw_seed
 from aliquot.selection.base import MaskSelector
 from aliquot.store import digest
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -17,13 +17,13 @@ _last_ranking: tuple[str, FloatArray] = ("", np.empty(0))
 
 
 class ForestTop(MaskSelector):
-    """The `k` columns of the greatest Gini importance; of equals, the first."""
+    """The `k` columns of the greatest Gini importance; of equals, the first.
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "k": [Interval(Integral, 1, None, closed="left")],
-        "n_estimators": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-    }
+    Args:
+        k: How many input columns to keep.
+        n_estimators: The forest's trees. More give a steadier ranking.
+        random_state: Seeds the forest.
+    """
 
     def __init__(
         self, k: int = 30, *, n_estimators: int = 100, random_state: int | np.random.RandomState | None = None
@@ -33,9 +33,9 @@ class ForestTop(MaskSelector):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self._validate_params()
+        check_scalar(self.k, "k", Integral, min_val=1)
         matrix, codes = self._training_data(X, y)
-        self.importances_ = _importances(matrix, codes, int(self.n_estimators), draw_seed(self.random_state))
+        self.importances_ = _importances(matrix, codes, self.n_estimators, draw_seed(self.random_state))
         best = np.argsort(-self.importances_, kind="stable")[: self.k]
         self.support_ = np.isin(np.arange(matrix.shape[1]), best)
         return self

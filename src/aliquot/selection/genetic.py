@@ -1,4 +1,4 @@
-"""A small panel of proteins, found by genetic search."""
+"""A small panel of features, found by genetic search."""
 
 import warnings
 from numbers import Integral, Real
@@ -32,8 +32,14 @@ class GeneticPanel(MaskSelector):
     A single search fits much noise, so there are several, each with other patients held out, and the
     columns that most of them picked make the panel. `votes_` is each column's share of the searches.
 
-    `shrinkage` is the ridge penalty per row. Raising it favours columns that are strong on their own
-    over those that help by cancelling others.
+    Args:
+        max_features: The largest panel.
+        searches: How many searches vote.
+        population, generations: The panels in a generation, and the generations of a search.
+        fitness: "squared-error" or "accuracy".
+        shrinkage: The ridge penalty per row. Raising it favours columns that are strong on their own over
+            those that help by cancelling others.
+        random_state: Seeds the searches and their folds.
     """
 
     def __init__(

@@ -17,6 +17,10 @@ class MissingFilter(MaskSelector):
 
     With `per_class`, it is enough that this holds within one class, so a protein that is below the
     detection limit in health and plain in disease survives.
+
+    Args:
+        rate: The share of gaps at which a column is dropped.
+        per_class: Whether one class under that rate is enough.
     """
 
     allows_gaps = True

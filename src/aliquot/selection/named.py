@@ -14,7 +14,11 @@ from aliquot_scorer.prepare.base import Columns
 
 
 class NamedColumns(MaskSelector):
-    """`like` is a glob pattern, or a list of them. Columns without names are called x0, x1, ..."""
+    """The columns whose names match. Columns without names are called x0, x1, ...
+
+    Args:
+        like: A glob pattern, or a list of them. Each must match a column.
+    """
 
     allows_gaps = True
 

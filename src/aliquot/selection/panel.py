@@ -11,6 +11,9 @@ class ForwardPanel(RankedSelector):
 
     The penalty grows with columns per row. With many rows this is plain forward selection, which
     skips redundant inputs; with few it nears a univariate screen, which chases less noise.
+
+    Args:
+        k: How many input columns to keep.
     """
 
     def _rank(self, design: FloatArray, targets: FloatArray, sources: IntArray) -> IntArray:

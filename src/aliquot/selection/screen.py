@@ -7,7 +7,11 @@ from aliquot_scorer.arrays import FloatArray, IntArray
 
 
 class Screen(RankedSelector):
-    """The top `k` by the ANOVA F statistic, which for two classes ranks as Pearson's |r| does."""
+    """The top `k` by the ANOVA F statistic, which for two classes ranks as Pearson's |r| does.
+
+    Args:
+        k: How many input columns to keep.
+    """
 
     def _rank(self, design: FloatArray, targets: FloatArray, sources: IntArray) -> IntArray:
         return np.argsort(-np.square(targets.T @ design).sum(axis=0), kind="stable")

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from aliquot.folds import Split, inner_splits
-from aliquot.models.forest import FastForestClassifier
+from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.notes import FitNote
 from aliquot.selection.band_permutation import BAND_WIDTH, bands_along, draw_donors, swapped_in_forest
 from aliquot.selection.base import MaskSelector
@@ -21,6 +21,12 @@ class SpectralRange(MaskSelector):
 
     A band's importance is how far its permutation lowers a forest's probability of the true class, for
     patients whom that forest has not seen. Columns without an axis are a band each.
+
+    Args:
+        share: Of the bands, how many to keep.
+        contiguous: Whether they must form one interval.
+        n_estimators: The trees of each inner fold's forest.
+        random_state: Seeds the inner folds, the forests and the permutations.
     """
 
     def __init__(

@@ -13,8 +13,8 @@ from sklearn.utils import check_scalar
 
 from aliquot.folds import inner_splits
 from aliquot.models.base import Classifier
-from aliquot.models.network_loss import Floats, cross_entropy, log_softmax
-from aliquot.models.perceptron import Masks, Perceptron, parameter_count
+from aliquot.models.network.loss import Floats, cross_entropy, log_softmax
+from aliquot.models.network.perceptron import Masks, Perceptron, parameter_count
 from aliquot.notes import FitNote
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
@@ -46,12 +46,22 @@ class NetworkClassifier(Classifier):
     """ReLU layers and a softmax, trained in float32 and applied in float64. Standardise its input.
 
     The defaults are those of the code released with Sun et al. (2022), less its class weights.
-    `dropout` is one rate, or one for each hidden layer. `class_weights` is "balanced", or one weight
-    for each class. `manifold` weighs a loss that keeps similar rows close in the last hidden layer.
 
     With `patience`, a seventh of the patients is held out, training stops when their loss has not
     fallen for that many epochs, and the best epoch is kept. After a sampler nothing is held out,
     because synthetic rows (group -1) are blends of the very patients who would be: all `epochs` run.
+
+    Args:
+        hidden: The width of each hidden layer.
+        dropout: One rate, or one for each hidden layer.
+        optimiser: "adam", or "adamw", which keeps the weight decay out of the gradient.
+        learning_rate, weight_decay: The optimiser's.
+        schedule: Of the learning rate: "constant" or "cosine".
+        epochs, batch_size: The most passes over the rows, and the rows in each step.
+        patience: Epochs without progress before it stops. None runs them all.
+        class_weights: "balanced", or one weight for each class.
+        manifold: Weighs a loss that keeps similar rows close in the last hidden layer.
+        random_state: Seeds the first weights, the batches, dropout and the held-out patients.
     """
 
     def __init__(
@@ -137,7 +147,7 @@ class NetworkClassifier(Classifier):
         self, network: Perceptron, training: Rows, weights: Floats, rng: np.random.Generator
     ) -> Iterator[tuple[float, float]]:
         """Train `network` in place, giving the two mean losses after each epoch."""
-        from aliquot.models.adam import Adam  # scoring does without numba
+        from aliquot.models.network.adam import Adam  # scoring does without numba
 
         matrix, labels = training
         optimiser = Adam(network.parameters, self.weight_decay, decoupled=self.optimiser == "adamw")

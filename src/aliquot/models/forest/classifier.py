@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn.utils import assert_all_finite, check_random_state, compute_sample_weight
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import _check_sample_weight
+from sklearn.utils import assert_all_finite, check_random_state, check_scalar, compute_sample_weight
+from sklearn.utils.validation import check_array
 
 from aliquot.models.base import Classifier
-from aliquot.models.growth import Ranked, grow
-from aliquot.models.trees import UNLIMITED
+from aliquot.models.forest.growth import Ranked, grow
+from aliquot.models.forest.trees import UNLIMITED
 from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.errors import suggestion
 
 if TYPE_CHECKING:
     from aliquot.graph import Graph
 
-_COUNT = Interval(Integral, 1, None, closed="left")
+_CRITERIA = ("gini", "entropy", "log_loss")
 
 
 def draw_seed(random_state: int | np.random.RandomState | None) -> int:
@@ -37,6 +37,16 @@ class FastForestClassifier(Classifier):
     Sample and class weights set a row's chance of being drawn into a tree's bootstrap. The same seed gives
     the same forest for any `n_jobs`, and one with fewer or shallower trees is a part of a larger one.
 
+    Args:
+        n_estimators: Trees.
+        criterion: "gini", or "entropy", which "log_loss" is too.
+        max_depth: Of each tree; None grows it until its leaves are pure.
+        max_features: The columns tried at a split: "sqrt", "log2", a count, a share, or None for all.
+        min_samples_leaf: The fewest distinct rows in a leaf.
+        class_weight: "balanced", or a weight for each class.
+        n_jobs: Threads.
+        random_state: Seeds the bootstraps and the columns tried.
+
     >>> forest = FastForestClassifier(random_state=0).fit([[0], [1], [8], [9]], ["a", "a", "b", "b"])
     >>> forest.predict([[0.5], [8.5]]).tolist()
     ['a', 'b']
@@ -44,16 +54,6 @@ class FastForestClassifier(Classifier):
 
     expected_failed_checks: ClassVar[dict[str, str]] = {
         "check_sample_weight_equivalence_on_dense_data": "weights equal repeats only on average"
-    }
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_estimators": [_COUNT],
-        "criterion": [StrOptions({"gini", "entropy", "log_loss"})],
-        "max_depth": [_COUNT, None],
-        "max_features": [_COUNT, Interval(Real, 0, 1, closed="right"), StrOptions({"sqrt", "log2"}), None],
-        "min_samples_leaf": [_COUNT],
-        "class_weight": [StrOptions({"balanced"}), dict, None],
-        "n_jobs": [Integral, None],
-        "random_state": ["random_state"],
     }
 
     def __init__(
@@ -78,14 +78,18 @@ class FastForestClassifier(Classifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        self._validate_params()
+        self._check_settings()
         matrix, labels = self._training_data(X, y)
         weights = None
         if sample_weight is not None or self.class_weight is not None:
-            by_class = compute_sample_weight(self.class_weight, self.classes_[labels])
-            weights = by_class * _check_sample_weight(sample_weight, matrix, ensure_non_negative=True)
+            weights = compute_sample_weight(self.class_weight, self.classes_[labels])
+            if sample_weight is not None:
+                given = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
+                if given.shape != labels.shape:
+                    raise ValueError(f"sample_weight has the shape {given.shape}, not {labels.shape}.")
+                weights = weights * given
             if weights.min() < 0 or not weights.any():
-                raise ValueError("Weights may be neither negative nor all zero.")
+                raise ValueError("The weights may be neither negative nor all zero.")
         nodes = grow(
             Ranked.of(matrix),
             labels,
@@ -109,7 +113,7 @@ class FastForestClassifier(Classifier):
         """Each model's probabilities. Those that differ only in size are parts of one grown forest."""
         families = defaultdict(list)
         for model in models:
-            model._validate_params()
+            model._check_settings()
             families[repr(model.canonical_params() | {"n_estimators": 0, "max_depth": 0})].append(model)
         assert_all_finite(test)
         scores: dict[Self, FloatArray] = {}
@@ -132,6 +136,20 @@ class FastForestClassifier(Classifier):
 
     def _proba(self, X: FloatArray) -> FloatArray:
         return self.trees_.probabilities(X)
+
+    def _check_settings(self) -> None:
+        if self.criterion not in _CRITERIA:
+            raise ValueError(
+                f"There is no criterion {self.criterion!r}. {suggestion(str(self.criterion), _CRITERIA)}"
+            )
+        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        check_scalar(self.min_samples_leaf, "min_samples_leaf", Integral, min_val=1)
+        if self.max_depth is not None:
+            check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
+        if (wanted := self.max_features) not in ("sqrt", "log2", None) and not (
+            isinstance(wanted, Real) and float(wanted) > 0 and (isinstance(wanted, Integral) or wanted <= 1)
+        ):
+            raise ValueError(f"max_features is 'sqrt', 'log2', a count, a share or null, not {wanted!r}.")
 
     def _columns_per_split(self, width: int) -> int:
         wanted = self.max_features

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from aliquot.models.network_loss import Floats, cross_entropy, manifold_divergence
+from aliquot.models.network.loss import Floats, cross_entropy, manifold_divergence
 from aliquot_scorer.arrays import IntArray
 
 Masks = Sequence[

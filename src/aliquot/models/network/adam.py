@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from aliquot.models.network_loss import Floats
+from aliquot.models.network.loss import Floats
 
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8
 # A dead unit's moments would decay into subnormal numbers, on which many processors crawl.

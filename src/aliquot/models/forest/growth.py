@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from aliquot.models import tree_kernels
-from aliquot.models.trees import LEAF, UNLIMITED, Trees, as_float32
+from aliquot.models.forest import kernels
+from aliquot.models.forest.trees import LEAF, UNLIMITED, Trees, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 BATCH_NODES = 1_000_000  # trees are grown in batches that cannot hold more, which bounds spare memory
@@ -31,7 +31,7 @@ class Ranked(NamedTuple):
 
 def inverted(permutations: NDArray[np.uint32]) -> NDArray[np.uint32]:
     inverse = np.empty(permutations.shape, dtype=np.uint32)
-    tree_kernels.invert(permutations, inverse)
+    kernels.invert(permutations, inverse)
     return inverse
 
 
@@ -126,7 +126,7 @@ def grow(
         feature, left = np.empty(room, np.int32), np.empty(room, np.int32)
         arrays = feature, np.empty(room, np.float32), left, np.empty((room, classes)), np.empty(room)
         work = _Work.sized(rows, len(ranked.rank), classes)
-        tree_kernels.grow(ranked, rules, work, first, Nodes(sizes, *arrays))
+        kernels.grow(ranked, rules, work, first, Nodes(sizes, *arrays))
         used = sizes.sum()
         return Nodes._make([sizes, *(array[:used].copy() for array in arrays)])
 

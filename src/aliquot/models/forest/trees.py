@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 LEAF = -1
 UNLIMITED = 2**31 - 1
+_SKLEARN_TREES = {
+    "DecisionTreeClassifier",
+    "ExtraTreeClassifier",
+    "RandomForestClassifier",
+    "ExtraTreesClassifier",
+}
 
 
 def as_float32(values: ArrayLike) -> NDArray[np.float32]:
@@ -83,7 +89,7 @@ class Trees:
 
     def raw(self, X: FloatArray, first: int | None = None, depth: int | None = None) -> FloatArray:
         """The summed outputs; if asked, of the `first` trees only, each cut off at `depth`."""
-        from aliquot.models.tree_kernels import add_leaves
+        from aliquot.models.forest.kernels import add_leaves
 
         sums = np.tile(self.base, (len(X), 1))
         nodes = self.feature, self.threshold, self.left, self.right, self.missing_left, self.value
@@ -171,3 +177,11 @@ class Trees:
             leaf_targetids=[0] * int(leaves.sum()),
             leaf_weights=value[leaves],
         )
+
+
+def trees_of(model: Any) -> Trees | None:
+    """Ours, or scikit-learn's. A subclass of those may predict in another way, and does not count."""
+    if type(model).__module__.startswith("sklearn.") and type(model).__name__ in _SKLEARN_TREES:
+        return Trees.from_sklearn(model)
+    trees = getattr(model, "trees_", None)
+    return trees if isinstance(trees, Trees) else None

@@ -1,0 +1,1 @@
+"""The compiled random forest, and the form that every tree model takes."""
