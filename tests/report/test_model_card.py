@@ -32,6 +32,11 @@ def test_it_gives_the_figures_and_the_inputs():
     assert text.count("not a medical device") == 1
 
 
+def test_it_says_what_the_model_reveals():
+    text = card(made_up())
+    assert "not anonymous" in text and "whether that patient was in training" in text
+
+
 def test_it_owns_up_to_warnings_without_naming_a_sample():
     text = card(made_up(warning="'sample-3' is a copy of 'sample-4'.", data={"simulated": True}))
     assert "1 serious warning" in text

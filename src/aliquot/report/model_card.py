@@ -13,6 +13,7 @@ from aliquot.report.wording import NOTICE, cell, class_names, counted, joined, p
 from aliquot.search.candidates import Candidate
 from aliquot.study.settings import Settings
 from aliquot_scorer.bundle import Manifest
+from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 _MOST_INPUTS = 40
 
@@ -51,6 +52,8 @@ def model_card(
             f"{phrases.model_phrase(winner)}."
         ),
         _bullets(pipelines),
+        "## What it reveals",
+        _bullets(_disclosures(settings)),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -71,6 +74,23 @@ def _limits(settings: Settings, cohort: Cohort, assessment: Assessment) -> list[
         f"The probabilities assume the training cohort's mix of classes: {mix}, in the order below.",
         "These figures come from the training cohort alone. At another site or on another instrument the "
         "model may do worse; the study's report has any such tests.",
+    ]
+
+
+def _disclosures(settings: Settings) -> list[str]:
+    rows = (
+        "The study allows models that store training rows, so it may hold patients' values in full."
+        if settings.decision.allow_training_rows
+        else "It holds no training row."
+    )
+    return [
+        f"This model is not anonymous: share it only as the cohort's consent allows. {rows}",
+        f"It holds the names of classes, inputs and levels, and ranges and quantiles of the inputs, but no "
+        f"level, range or quantile from fewer than {FEWEST_PATIENTS} patients. A range ends near the most "
+        "extreme patient's value.",
+        "Its parameters come from patients' values: a tree splits between two of them, and a gap may be "
+        "filled with one.",
+        "Someone who has a patient's values and outcome can often tell whether that patient was in training.",
     ]
 
 
