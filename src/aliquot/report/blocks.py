@@ -13,34 +13,40 @@ _HALF_A_ROW = 390  # points, with some shrinking
 
 
 @dataclass(frozen=True)
-class Heading:
+class _Private:
+    # What the shareable edition shows in its place: nothing, until `sharing` has declared something.
+    stand_ins: "tuple[Block, ...] | None" = field(default=None, kw_only=True, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Heading(_Private):
     text: str
 
 
 @dataclass(frozen=True)
-class Paragraph:
+class Paragraph(_Private):
     text: str
 
 
 @dataclass(frozen=True)
-class Bullets:
+class Bullets(_Private):
     items: Sequence[str]
 
 
 @dataclass(frozen=True)
-class Caution:
+class Caution(_Private):
     text: str
 
 
 @dataclass(frozen=True)
-class Flow:
+class Flow(_Private):
     """Boxes joined by arrows. Each has a headline and lines of detail."""
 
     boxes: Sequence[tuple[str, Sequence[str]]]
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(_Private):
     """Cells are shown as given, floats to three decimals. With a `name`, it is also saved as CSV."""
 
     header: Sequence[str]
@@ -52,7 +58,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Figure(_Private):
     """Made by `drawing.figure`. Saved as `name`.svg, with its numbers as `name`.csv."""
 
     name: str
@@ -77,7 +83,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Picture:
+class Picture(_Private):
     """RGB pixels, height x width x 3. Neighbouring pictures are laid out as a gallery."""
 
     pixels: NDArray[np.uint8]
@@ -97,12 +103,15 @@ Block = Heading | Paragraph | Bullets | Caution | Flow | Table | Figure | Pictur
 
 @dataclass(frozen=True)
 class Section:
+    """The title, caveat, methods and metrics are published, so they say nothing of any few patients."""
+
     title: str
     blocks: Sequence[Block]
     concerns: Sequence[str] = ()  # sentences for the first screen's "What to distrust"
     caveat: str = ""  # a clause that qualifies the verdict itself, after its "but"
     methods: str = ""  # sentences for the methods paragraph, in the past tense
     metrics: Mapping[str, float] = field(default_factory=dict)  # for metrics.json
+    shared_concerns: Sequence[str] | None = None  # those for the shareable edition
 
 
 def _data_address(media_type: str, content: bytes) -> str:

@@ -6,8 +6,9 @@ import numpy as np
 
 from aliquot.cohort.levels import levels_of
 from aliquot.report.blocks import Table
+from aliquot.report.crowds import hides_each, is_crowd
 from aliquot.report.wording import ABSENT, measured, percent
-from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.prepare.base import Preparation
 
 MOST_INPUTS = 200
@@ -29,6 +30,43 @@ def describe_inputs(
     if len(columns.names) > MOST_INPUTS:
         caption += f" Only the first {MOST_INPUTS} of {len(columns.names):,} inputs are described."
     return Table(header, rows, caption, name, shown=30)
+
+
+def describe_crowds(
+    preparation: Preparation, groups: Mapping[str, tuple[FloatArray, IntArray]], caption: str, name: str
+) -> Table:
+    """The same for sharing, from each group's matrix and patients. A quartile can be one patient's value."""
+    columns, levels = preparation.columns(), levels_of(preparation)
+    rows: list[Sequence[object]] = []
+    for position, column in enumerate(columns.names[:MOST_INPUTS]):
+        title = columns.title(column)
+        parts = [(matrix[:, position], patients) for matrix, patients in groups.values()]
+        if column not in levels:
+            rows.append([title, *(_mean(*part) for part in parts)])
+        for code, level in enumerate(levels.get(column, ())):
+            if any(cells := [_crowds_share(*part, code) for part in parts]):
+                rows.append([f"{title}: {level}", *cells])
+    header = ["Input", *(f"{group} (n = {len(matrix):,})" for group, (matrix, _) in groups.items())]
+    caption += (
+        " Cells give the mean (standard deviation), or the count of samples (share of those with a value). "
+        "A dash stands for what would describe fewer than five patients."
+    )
+    if len(columns.names) > MOST_INPUTS:
+        caption += f" Only the first {MOST_INPUTS} of {len(columns.names):,} inputs are described."
+    return Table(header, rows, caption, name, shown=30)
+
+
+def _mean(values: FloatArray, patients: IntArray) -> str | None:
+    if not hides_each(values, patients):
+        return None
+    return f"{measured(np.nanmean(values))} ({measured(np.nanstd(values))})"
+
+
+def _crowds_share(values: FloatArray, patients: IntArray, code: int) -> str | None:
+    known = ~np.isnan(values)
+    others = patients[known & (values != code)]
+    is_shared = is_crowd(patients[values == code]) and (is_crowd(others) or not len(others))
+    return _share(values[known], code) if is_shared else None
 
 
 def _rows(title: str, groups: list[FloatArray], levels: Sequence[str] | None) -> Iterator[list[object]]:

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from aliquot.evidence.assessment import Estimate, Evidence, Performance
 from aliquot.report.blocks import Table
+from aliquot.report.crowds import crowded_groups
 from aliquot.report.wording import ABSENT, decimal, percent
 
 NAMES = {
@@ -23,6 +26,7 @@ NAMES = {
 }
 
 PER_PATIENT = "Per patient"
+SMALL_GROUPS = "Groups that would describe fewer than five patients of a class are left out."
 
 _NOTABLE_LOSS, _LARGE_LOSS = 0.05, 0.15
 _STEEPEST = 10  # where a calibration slope is cut off: separated classes have no finite one
@@ -69,6 +73,12 @@ def subgroups_of(evidence: Evidence) -> list[tuple[str, Performance]]:
         for column, levels in evidence.subgroups.items()
         for level, performance in levels.items()
     ]
+
+
+def crowded_subgroups(evidence: Evidence) -> list[tuple[str, Performance]]:
+    """Those that may be shared."""
+    crowded = {column: crowded_groups(levels) for column, levels in evidence.subgroups.items()}
+    return subgroups_of(replace(evidence, subgroups=crowded))
 
 
 def has_fallen(new: Estimate, old: Estimate) -> bool:

@@ -11,7 +11,7 @@ from aliquot.cohort.cohort import Cohort
 from aliquot.report.wording import class_names
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
-from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.arrays import BoolArray, FloatArray
 
 if TYPE_CHECKING:
     from aliquot.evidence.assessment import Assessment, Evidence
@@ -53,6 +53,10 @@ class Facts:
     @property
     def name_of_class(self) -> dict[str, str]:
         return dict(zip(self.cohort.classes, self.class_names, strict=True))
+
+    @property
+    def class_members(self) -> dict[str, BoolArray]:
+        return {name: self.cohort.labels == code for code, name in enumerate(self.class_names)}
 
     @cached_property
     def search(self) -> "SearchResult":

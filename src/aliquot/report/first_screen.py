@@ -1,23 +1,30 @@
 """The first screen: how good the model is, how sure that is and what to distrust, in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from aliquot.evidence.assessment import Assessment, Estimate, Performance
 from aliquot.report.blocks import Section
 from aliquot.report.estimates import NAMES, has_signal, in_prose, interval, main_metrics, parts, point
-from aliquot.report.facts import Facts
+from aliquot.report.facts import External, Facts
 from aliquot.report.page import FirstScreen, Gauge
 from aliquot.report.phrases import SIMULATED, cohort_size, grade, model_kind, no_signal, task
+from aliquot.report.sharing import EDITION
 from aliquot.report.wording import counted, joined, percent, quoted
 from aliquot.stress.results import Sites
+from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 _FAR = 0.15  # from the AUC down to the end of its interval
 _NO_OTHER_COHORT = "It has not been tried on an external cohort. Models often do worse elsewhere."
 _ALWAYS = "These figures hold for patients like the ones studied, sampled and measured in the same way."
 
 
-def first_screen(facts: Facts, sections: Sequence[Section]) -> FirstScreen:
+def first_screen(facts: Facts, sections: Sequence[Section], shared: bool = False) -> FirstScreen:
     assessment, classes = facts.assessment, facts.class_names
+    externals = {
+        name: each
+        for name, each in facts.externals.items()
+        if not shared or each.evidence.overall.patients >= FEWEST_PATIENTS
+    }
     concerns = [SIMULATED] if facts.settings.data.simulated else []
     concerns += no_signal(assessment.auc)
     gravest_first = sorted(sections, key=lambda section: not section.caveat)
@@ -28,10 +35,14 @@ def first_screen(facts: Facts, sections: Sequence[Section]) -> FirstScreen:
         subtitle=f"{cohort_size(facts.cohort, facts.settings.data.simulated)} · {model_kind(facts.winner)}",
         preface=facts.settings.report.preface,
         verdict=_verdict(facts, [section.caveat for section in sections if section.caveat]),
-        gauges=[*_gauges(assessment.evidence.overall, classes), *_gauges_elsewhere(facts)],
-        how_good=[*_how_good(facts), *_against_baseline(assessment), *_elsewhere(facts)],
+        gauges=[
+            *_gauges(assessment.evidence.overall, classes),
+            *_gauges_elsewhere(facts, sections, externals),
+        ],
+        how_good=[*_how_good(facts), *_against_baseline(assessment), *_elsewhere(externals)],
         how_sure=_how_sure(assessment),
         concerns=concerns or [_ALWAYS],
+        edition=EDITION if shared else "",
     )
 
 
@@ -68,12 +79,15 @@ def _gauges(overall: Performance, classes: Sequence[str]) -> list[Gauge]:
     ]
 
 
-def _gauges_elsewhere(facts: Facts) -> list[Gauge]:
+def _gauges_elsewhere(
+    facts: Facts, sections: Sequence[Section], externals: Mapping[str, External]
+) -> list[Gauge]:
     """The AUC at sites left out, and on the first external cohort that has one."""
     gauges = []
-    if (sites := facts.stress("sites", Sites)) and sites.auc:
+    has_sites = any(section.title == "Sites" and section.blocks for section in sections)
+    if has_sites and (sites := facts.stress("sites", Sites)) and sites.auc:
         gauges.append(_gauge("AUC at a new site", "With each site left out of training.", sites.auc))
-    for name, external in facts.externals.items():
+    for name, external in externals.items():
         if auc := external.evidence.overall.metrics.get("auc"):
             return [*gauges, _gauge("External AUC", f"On the cohort {quoted(name)}.", auc)]
     return gauges
@@ -123,9 +137,9 @@ def _against_baseline(assessment: Assessment) -> list[str]:
     return [f"It is {relation} than plain logistic regression (AUC {point(baseline.auc)})."]
 
 
-def _elsewhere(facts: Facts) -> list[str]:
+def _elsewhere(externals: Mapping[str, External]) -> list[str]:
     sentences = []
-    for name, external in facts.externals.items():
+    for name, external in externals.items():
         overall = external.evidence.overall
         keys = [key for key in main_metrics(overall) if key in overall.metrics]
         figures = joined(

@@ -32,6 +32,7 @@ class FirstScreen:
     how_good: Sequence[str]
     how_sure: Sequence[str]
     concerns: Sequence[str]
+    edition: str = ""
 
 
 def render(title: str, sections: Sequence[Section], first_screen: FirstScreen | None = None) -> str:

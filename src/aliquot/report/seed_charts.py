@@ -8,14 +8,16 @@ from matplotlib.axes import Axes
 
 from aliquot.evidence.assessment import Curve, Estimate, Performance
 from aliquot.explain.explanation import Explanation
+from aliquot.report.binned_figures import BinnedShap
 from aliquot.report.blocks import Figure
 from aliquot.report.charts import UNIT, Line, confusion_figure, name_rows, roc_figure
 from aliquot.report.drawing import BLUE, HALF, INK, PALE, WIDE, colour, figure
 from aliquot.report.features import FeatureNames
 from aliquot.report.shap_figures import beeswarm
+from aliquot.report.sharing import shared_as
 from aliquot.report.wording import shortened
 from aliquot.stress.seed_results import Calls, MeanShap, MedianRoc, Spread
-from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.prepare.base import Columns
 
 MOST_LEVELS = 25
@@ -77,7 +79,7 @@ def by_level(name: str, column: str, positive: str, levels: Mapping[str, FloatAr
     return figure(name, caption, data, draw, (HALF[0] - 0.5, max(HALF[1], 0.22 * len(drawn))))
 
 
-def mean_shap(shap: MeanShap, names: FeatureNames, target: str, shown: int) -> Figure:
+def mean_shap(shap: MeanShap, names: FeatureNames, patients: IntArray, target: str, shown: int) -> Figure:
     values, data = np.array(shap.values).T, np.array(shap.data, dtype=float).T
     nothing = np.zeros((len(values), 1))
     rows = np.arange(len(values))
@@ -89,4 +91,7 @@ def mean_shap(shap: MeanShap, names: FeatureNames, target: str, shown: int) -> F
         "Each dot is a sample's mean over the seeds. Low values are blue and high ones orange; "
         "grey dots are samples whose fold did not select it."
     )
-    return replace(beeswarm("seeds-shap", explanation, names, 0, target, size, shown), caption=caption)
+    dots = replace(beeswarm("seeds-shap", explanation, names, 0, target, size, shown), caption=caption)
+    return shared_as(
+        dots, BinnedShap(explanation, names, patients, 0, target).summary("seeds-shap", size, shown)
+    )

@@ -14,9 +14,9 @@ from aliquot.report.features import FeatureNames
 from aliquot.report.wording import feature_label, quoted, shortened
 from aliquot_scorer.arrays import FloatArray, IntArray
 
-_LOW_TO_HIGH = LinearSegmentedColormap.from_list("values", [BLUE, "#b39ab5", ORANGE])
+LOW_TO_HIGH = LinearSegmentedColormap.from_list("values", [BLUE, "#b39ab5", ORANGE])
 _MOST_DOTS = 500  # samples drawn; the CSV file has all
-_DEPENDENCES = 4
+DEPENDENCES = 4
 _FEW_VALUES = 5  # these are spread sideways, as a category's are
 
 
@@ -64,7 +64,7 @@ def beeswarm(
 
 
 def dependence(explanation: Explanation, names: FeatureNames, target: int, title: str) -> Figure:
-    features = strongest(explanation, target, _DEPENDENCES)
+    features = strongest(explanation, target, DEPENDENCES)
     keys = [explanation.columns.names[each] for each in features]
     values, data = explanation.values[:, features, target], explanation.data[:, features]
     dots = _thinned(len(values))
@@ -81,7 +81,7 @@ def dependence(explanation: Explanation, names: FeatureNames, target: int, title
                 axes.locator_params(axis="x", nbins=3)
             axes.axhline(0, color=GREY, linewidth=0.8)
             axes.plot(inputs, effects, "o", markersize=3, markeredgewidth=0, alpha=0.55, rasterized=True)
-            axes.set(title=_two_lines(names.title(key)), ylim=_padded(values))
+            axes.set(title=two_lines(names.title(key)), ylim=_padded(values))
             if axes is not panels[0]:
                 axes.set_yticks([])
         panels[0].set(ylabel="Change in probability")
@@ -98,7 +98,7 @@ def strongest(explanation: Explanation, target: int, count: int) -> IntArray:
     return np.argsort(-np.abs(explanation.values[..., target]).mean(axis=0), kind="stable")[:count]
 
 
-def _two_lines(title: str) -> str:
+def two_lines(title: str) -> str:
     return "\n".join(shortened(line, 25) for line in title.replace(" (", "\n(", 1).split("\n", 1))
 
 
@@ -127,7 +127,7 @@ def _shades(values: FloatArray, is_category: bool) -> FloatArray:
     if known.any():
         low, high = np.percentile(values[known], [5, 95])
         low, high = (low, high) if high > low else (values[known].min(), values[known].max())
-        shades[known] = _LOW_TO_HIGH(np.clip((values[known] - low) / ((high - low) or 1), 0, 1))
+        shades[known] = LOW_TO_HIGH(np.clip((values[known] - low) / ((high - low) or 1), 0, 1))
     return shades
 
 

@@ -1,6 +1,6 @@
-"""Score the external cohorts, and write the report, its figures and the metrics."""
+"""Score the external cohorts, and write the report's two editions, their figures and the metrics."""
 
-from aliquot.report.document import build_sections
+from aliquot.report.document import build_editions
 from aliquot.report.facts import Facts
 from aliquot.report.first_screen import first_screen
 from aliquot.report.outputs import save_figures, save_metrics, save_plots
@@ -10,11 +10,13 @@ from aliquot.study.folder import StudyFolder
 
 def run(study: StudyFolder) -> None:
     facts = Facts(study)
-    sections = build_sections(facts)
+    sections, shared = build_editions(facts)
     title = facts.settings.report.title or facts.settings.study.name
     study.report.write_bytes(render(title, sections, first_screen(facts, sections)).encode())
     save_figures(sections, study.figures)
-    study.shareable_report.write_bytes(render(title, []).encode())
-    save_figures([], study.shareable_figures)
+    study.shareable_report.write_bytes(
+        render(title, shared, first_screen(facts, shared, shared=True)).encode()
+    )
+    save_figures(shared, study.shareable_figures)
     save_plots(facts.assessment, study.plots)
     save_metrics(facts, sections)

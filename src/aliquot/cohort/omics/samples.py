@@ -37,13 +37,17 @@ def read(source: Source) -> Samples:
                 f"{ids[next(iter(doubts))]!r}, {next(iter(doubts.values()))}."
             )
         )
+    replicated = source.patients[runs.positions[[group[0] for group in groups if len(group) > 1]]]
+    details = agreement(runs.matrix[:, :size], groups)
+    if details:
+        details["replicated_patients"] = np.array([len(np.unique(replicated))])
     return Samples(
         {"omics": View(preparation, np.hstack([abundances, runs.matrix[firsts, size:]]))},
         runs.positions[firsts],
         ids=ids,
         exclusions=exclusions,
         findings=findings,
-        details=agreement(runs.matrix[:, :size], groups),
+        details=details,
     )
 
 

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from aliquot.report.blocks import Block, Paragraph, Section, Table
 from aliquot.report.drawing import BLUE, INK, WIDE, figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
 from aliquot.report.spectrum_charts import draw_backdrop, molecules_in
 from aliquot_scorer.prepare.spectra import SpectraPreparation
 
@@ -59,4 +60,5 @@ def build(facts: Facts) -> Section | None:
         figure("band-importance", caption, {"low": low, "high": high} | means, draw, (WIDE[0], 5.0), (2, 1)),
         Table(header, rows, "The bands that the winner leans on most."),
     ]
-    return Section("Band importance", blocks, methods=methods)
+    section = Section("Band importance", blocks, methods=methods)
+    return all_aggregate(section)

@@ -11,6 +11,7 @@ from aliquot.features.band_names import SAME_BAND, matches, molecule_title, mole
 from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table
 from aliquot.report.drawing import BLUE, GREY, INK, ORANGE, PALE, WIDE, figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
 from aliquot.report.spectrum_charts import SHIFT, draw_backdrop
 from aliquot.report.wording import counted, percent, quoted, shortened
 from aliquot.stress.band_stability import BandStability
@@ -67,7 +68,7 @@ def build(facts: Facts) -> Section | None:
     if features:
         blocks.append(_feature_table(found, features, assigned))
     moving = f"The bands move: the average fold finds only {percent(share)} of them again."
-    return Section(
+    section = Section(
         "Spectral bands",
         blocks,
         concerns=[moving] if is_shipped and share < STABLE_SHARE else [],
@@ -77,6 +78,7 @@ def build(facts: Facts) -> Section | None:
         "peaks' positions, choosing one by BIC, and merging overlapping intervals of mean ± sigma.",
         metrics={"bands": len(bands), "band_stability": share},
     )
+    return all_aggregate(section)
 
 
 def _importance(facts: Facts, found: BandStability) -> dict[str, float]:

@@ -8,12 +8,16 @@ from matplotlib.axes import Axes
 from aliquot.evidence.assessment import Evidence
 from aliquot.report import charts
 from aliquot.report.blocks import Figure, Paragraph, Section
+from aliquot.report.coarse_curves import coarse
 from aliquot.report.drawing import GREY, INK, figure
 from aliquot.report.estimates import has_signal, interval
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import ABSENT, percent, quoted
 
 ORDER = 25
+
+_BINS = "Each holds five or more patients, scored in the first repeat."
 
 
 def build(facts: Facts) -> Section:
@@ -30,14 +34,28 @@ def build(facts: Facts) -> Section:
             "everyone and acting on no one."
         ),
     ]
-    figures = [charts.calibration_figure("calibration", caption, lines), _decision_curve(evidence, classes)]
+    binned = coarse(evidence, facts.cohort, facts.out_of_fold[0])
+    bins = charts.class_lines(binned, classes, "calibration")
+    figures = [
+        shared_as(
+            charts.calibration_figure("calibration", caption, lines),
+            charts.calibration_figure("calibration", f"{caption} {_BINS}", bins) if bins else None,
+        ),
+        shared_as(
+            _decision_curve(evidence, classes),
+            _decision_curve(binned, classes)
+            if any(each.treat_all for each in binned.curves.values())
+            else None,
+        ),
+    ]
     slope = evidence.overall.metrics.get("calibration_slope")
     concerns = (
         ["Its probabilities are overconfident."]
         if slope and slope.high < 1 and has_signal(facts.assessment.auc)
         else []
     )
-    return Section("Calibration and clinical use", [*blocks, *figures], concerns)
+    section = Section("Calibration and clinical use", [*blocks, *figures], concerns)
+    return all_aggregate(section)
 
 
 def _calibration(facts: Facts) -> str:
@@ -67,7 +85,7 @@ def _calibration(facts: Facts) -> str:
 def _decision_curve(evidence: Evidence, classes: dict[str, str]) -> Figure:
     lines = charts.class_lines(evidence, classes, "net_benefit")
     everyone = [curves.treat_all for curves in evidence.curves.values()]
-    top = max(0.01, *(max(benefits) for benefits in everyone))
+    top = max(0.01, *(max(benefits, default=0) for benefits in everyone))
 
     def draw(axes: Axes) -> None:
         is_binary = len(lines) == 1

@@ -6,11 +6,15 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.report.blocks import Block, Bullets, Caution, Flow, Heading, Paragraph, Section, Table
-from aliquot.report.describe import describe_inputs
+from aliquot.report.crowds import crowded_levels, patients_by_class
+from aliquot.report.describe import describe_crowds, describe_inputs
+from aliquot.report.estimates import SMALL_GROUPS
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import INDEPENDENT_ROWS, cohort_size
+from aliquot.report.sharing import aggregate, shared_as
 from aliquot.report.wording import counted, joined, percent, quoted
 from aliquot_scorer.arrays import StrArray
+from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 ORDER = 10
 
@@ -21,19 +25,33 @@ _MOST_CLASSES = 4  # that fit side by side
 
 def build(facts: Facts) -> Section:
     cohort, data = facts.cohort, facts.settings.data
-    blocks: list[Block] = [_flow(facts), Paragraph(_outcome(facts)), _classes(facts)]
+    blocks: list[Block] = [_flow(facts), _outcome(facts), _classes(facts)]
     groupings = ({data.site or "Site": cohort.sites} if cohort.sites is not None else {}) | dict(
         cohort.subgroups
     )
     if groupings:
         blocks.append(_groups(facts, groupings))
     if cohort.kind == "table":
-        view = next(iter(cohort.views.values()))
-        by_class = {name: view.matrix[cohort.labels == code] for code, name in enumerate(facts.class_names)}
-        groups = by_class if len(by_class) <= _MOST_CLASSES else {"All": view.matrix}
-        blocks.append(describe_inputs(view.preparation, groups, "The inputs.", "cohort-inputs"))
-    blocks += [Heading("Checks before fitting"), *_checks(cohort)]
-    return Section("Cohort", blocks, _concerns(facts), caveat=_caveat(cohort), methods=_methods(facts))
+        blocks.append(_inputs(facts))
+    blocks += [aggregate(Heading("Checks before fitting")), *_checks(cohort)]
+    # A finding's text can name samples and quote their cells.
+    urgent, losses = [finding.message for finding in cohort.findings if finding.urgent], _losses(cohort)
+    return Section(
+        "Cohort", blocks, [*urgent, *losses], _caveat(cohort), _methods(facts), shared_concerns=losses
+    )
+
+
+def _inputs(facts: Facts) -> Table:
+    cohort, view = facts.cohort, next(iter(facts.cohort.views.values()))
+    members = facts.class_members
+    if len(members) > _MOST_CLASSES:
+        members = {"All": np.ones(len(cohort.labels), dtype=bool)}
+    matrices = {name: view.matrix[rows] for name, rows in members.items()}
+    with_patients = {name: (matrices[name], cohort.groups[rows]) for name, rows in members.items()}
+    return shared_as(
+        describe_inputs(view.preparation, matrices, "The inputs.", "cohort-inputs"),
+        describe_crowds(view.preparation, with_patients, "The inputs.", "cohort-inputs"),
+    )
 
 
 def _flow(facts: Facts) -> Flow:
@@ -45,33 +63,34 @@ def _flow(facts: Facts) -> Flow:
     classes = [
         f"{name}: {count:,}" for name, count in zip(facts.class_names, overall.class_samples, strict=True)
     ]
-    return Flow(
-        [
-            (f"{counted(overall.samples + len(cohort.exclusions), 'sample')} read", []),
-            (f"{len(cohort.exclusions):,} left out" if reasons else "None left out", left_out),
-            (
-                f"{overall.samples:,} analysed, from {counted(overall.patients, 'patient')}",
-                classes if len(classes) <= _MOST_CLASSES else [],
-            ),
-        ]
+    read: tuple[str, list[str]] = (f"{counted(overall.samples + len(cohort.exclusions), 'sample')} read", [])
+    lost = f"{len(cohort.exclusions):,} left out" if reasons else "None left out"
+    analysed = (
+        f"{overall.samples:,} analysed, from {counted(overall.patients, 'patient')}",
+        classes if len(classes) <= _MOST_CLASSES else [],
     )
+    return shared_as(Flow([read, (lost, left_out), analysed]), Flow([read, (lost, []), analysed]))
 
 
-def _outcome(facts: Facts) -> str:
+def _outcome(facts: Facts) -> Paragraph:
     cohort, data, overall = facts.cohort, facts.settings.data, facts.assessment.evidence.overall
     text = f"The outcome is the column {quoted(data.label)}."
     if len(cohort.classes) == 2:
         text += f" The positive class is {quoted(cohort.classes[1])}."
-    for name, values in data.classes.items():
-        text += f" {quoted(name)} stands for {joined(map(quoted, values), 'or')}."
-    if overall.patients == overall.samples:
-        return text if data.patient else f"{text} {INDEPENDENT_ROWS}"
-    sizes = np.bincount(cohort.groups)
-    spread = f" to {sizes.max():,} samples (median {np.median(sizes):g})" if np.ptp(sizes) else " samples"
-    text += f" Each patient gave {sizes.min():,}{spread}."
+    details = "".join(
+        f" {quoted(name)} stands for {joined(map(quoted, values), 'or')}."
+        for name, values in data.classes.items()
+    )
+    remark = ""
+    if overall.patients < overall.samples:
+        sizes = np.bincount(cohort.groups)
+        spread = f" to {sizes.max():,} samples (median {np.median(sizes):g})" if np.ptp(sizes) else " samples"
+        details += f" Each patient gave {sizes.min():,}{spread}."
+    elif not data.patient:
+        remark = f" {INDEPENDENT_ROWS}"
     if sum(overall.class_patients) > overall.patients:
-        text += " Some patients have samples of several classes, and count in each."
-    return text
+        remark = " Some patients have samples of several classes, and count in each."
+    return shared_as(Paragraph(text + details + remark), Paragraph(text + remark))
 
 
 def _classes(facts: Facts) -> Table:
@@ -89,34 +108,47 @@ def _classes(facts: Facts) -> Table:
             zip(facts.class_names, overall.class_patients, overall.class_samples, strict=True)
         )
     ]
-    return Table(
-        ["Class", "Patients", "Samples", "Share of samples", "Values missing"], rows, name="cohort-classes"
-    )
+    header = ["Class", "Patients", "Samples", "Share of samples", "Values missing"]
+    shared = [
+        row if patients >= FEWEST_PATIENTS else [*row[:-1], None]
+        for row, patients in zip(rows, overall.class_patients, strict=True)
+    ]
+    return shared_as(Table(header, rows, name="cohort-classes"), Table(header, shared, name="cohort-classes"))
 
 
 def _groups(facts: Facts, groupings: dict[str, StrArray]) -> Table:
-    cohort, rows = facts.cohort, []
+    cohort, rows, shared = facts.cohort, [], []
     for column, values in groupings.items():
+        by_level, patients = {}, {}
         for level in np.unique(values).tolist():
-            members = values == level
-            counts = np.bincount(cohort.labels[members], minlength=len(cohort.classes)).tolist()
-            rows.append([f"{column}: {level}", len(np.unique(cohort.groups[members])), *counts])
-    return Table(
-        ["Group", "Patients", *facts.class_names], rows, "Samples of each class by group.", "cohort-groups"
+            labels, groups = cohort.labels[values == level], cohort.groups[values == level]
+            counts = np.bincount(labels, minlength=len(cohort.classes)).tolist()
+            by_level[level] = [f"{column}: {level}", len(np.unique(groups)), *counts]
+            patients[level] = patients_by_class(labels, groups)
+        rows += by_level.values()
+        shared += [by_level[level] for level in crowded_levels(patients)]
+    header, caption = ["Group", "Patients", *facts.class_names], "Samples of each class by group."
+    return shared_as(
+        Table(header, rows, caption, "cohort-groups"),
+        Table(header, shared, f"{caption} {SMALL_GROUPS}", "cohort-groups") if shared else None,
     )
 
 
 def _checks(cohort: Cohort) -> list[Block]:
     if not cohort.findings:
-        return [Paragraph("The checks of the data raised no warning.")]
+        return [aggregate(Paragraph("The checks of the data raised no warning."))]
     mild = [finding.message for finding in cohort.findings if not finding.urgent]
     urgent: list[Block] = [Caution(finding.message) for finding in cohort.findings if finding.urgent]
-    return [*urgent, Bullets(mild)] if mild else urgent
+    first, *others = [*urgent, Bullets(mild)] if mild else urgent
+    count = Paragraph(
+        f"The checks raised {counted(len(urgent), 'serious warning')} and {counted(len(mild), 'remark')}. "
+        "Their text can name samples, so it is in the study's own report only."
+    )
+    return [shared_as(first, count), *others]
 
 
-def _concerns(facts: Facts) -> list[str]:
-    cohort = facts.cohort
-    concerns = [finding.message for finding in cohort.findings if finding.urgent]
+def _losses(cohort: Cohort) -> list[str]:
+    concerns = []
     left_out = len(cohort.exclusions) / (len(cohort.exclusions) + len(cohort.labels))
     # A slide is mostly glass, so blank tiles are no loss.
     if left_out > _MANY_LEFT_OUT and cohort.kind != "tiles":

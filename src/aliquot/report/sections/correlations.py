@@ -6,8 +6,10 @@ import numpy as np
 
 from aliquot.cohort.levels import levels_of
 from aliquot.report.blocks import Paragraph, Section
+from aliquot.report.crowds import hides_each
 from aliquot.report.drawing import figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import shortened
 from aliquot_scorer.arrays import FloatArray
 
@@ -70,7 +72,11 @@ def build(facts: Facts) -> Section | None:
         f"{which} against the label and each other, with gaps filled by the median. This describes the "
         "whole cohort; the screen itself ran anew on each fold's training rows."
     )
-    return Section("Correlations", [Paragraph(text), figure("correlations", caption, data, draw, (8.0, 7.0))])
+    sources = [*view.matrix[:, best].T, *design[:, np.array(kept[first:]) - first].T]
+    section = Section(
+        "Correlations", [Paragraph(text), figure("correlations", caption, data, draw, (8.0, 7.0))]
+    )
+    return all_aggregate(section, all(hides_each(column, facts.cohort.groups) for column in sources))
 
 
 def _correlations(matrix: FloatArray) -> FloatArray:

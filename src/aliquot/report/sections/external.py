@@ -1,14 +1,27 @@
 """Cohorts that the frozen bundle scored once, set against the internal figures."""
 
-from aliquot.evidence.assessment import Estimate, flat_metrics
+from itertools import zip_longest
+
+from aliquot.evidence.assessment import Estimate, Evidence, flat_metrics
 from aliquot.report import charts
 from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, Table
-from aliquot.report.describe import describe_inputs
+from aliquot.report.coarse_curves import coarse
+from aliquot.report.crowds import crowded_groups
+from aliquot.report.describe import describe_crowds, describe_inputs
 from aliquot.report.drawing import BLUE, ORANGE
-from aliquot.report.estimates import by_group, losses, side_by_side, subgroups_of
+from aliquot.report.estimates import (
+    SMALL_GROUPS,
+    by_group,
+    crowded_subgroups,
+    losses,
+    side_by_side,
+    subgroups_of,
+)
 from aliquot.report.facts import External, Facts
 from aliquot.report.phrases import cohort_size
+from aliquot.report.sharing import aggregate, aggregates, shared_as
 from aliquot.report.wording import joined, percent, quoted, slugs
+from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 ORDER = 45
 
@@ -21,28 +34,31 @@ def build(facts: Facts) -> Section | None:
     if not facts.settings.data.external:
         return None
     internal, externals = facts.assessment.evidence.overall, facts.externals
-    columns = {_INTERNAL: internal} | {
-        f"External: {name}": each.evidence.overall for name, each in externals.items()
+    crowded = {
+        name: each for name, each in externals.items() if each.evidence.overall.patients >= FEWEST_PATIENTS
     }
+    text = (
+        "The exported model scored these cohorts with its threshold frozen; nothing was fitted or chosen on "
+        "them. If you change the study after reading this, they are no longer an independent test."
+    )
     blocks: list[Block] = [
-        Paragraph(
-            "The exported model scored these cohorts with its threshold frozen; nothing was fitted or "
-            "chosen on them. If you change the study after reading this, they are no longer an independent "
-            "test."
-        ),
-        side_by_side(columns, "Per sample, with 95% intervals.", "external"),
+        aggregate(Paragraph(text)),
+        shared_as(_comparison(facts, externals), _comparison(facts, crowded)),
     ]
     concerns: list[str] = []
+    shared_concerns: list[str] = []
     metrics: dict[str, float] = {}
     for (name, external), slug in zip(externals.items(), slugs(externals, "_"), strict=True):
-        found = _concerns(facts, name, external)
+        found, stem = _concerns(facts, name, external), f"external-{slug}"
         concerns += found
-        metrics |= flat_metrics(external.evidence, f"external_{slug}_")
-        blocks += [Heading(name), Paragraph(_description(facts, external)), *map(Caution, found)]
-        blocks += [
-            *_figures(facts, name, external, f"external-{slug}"),
-            *_tables(facts, external, f"external-{slug}"),
-        ]
+        if name in crowded:
+            shared_concerns += found
+            metrics |= flat_metrics(external.evidence, f"external_{slug}_")
+        opening: list[Block] = [Heading(name), Paragraph(_description(facts, external)), *map(Caution, found)]
+        blocks += aggregates(
+            [*opening, *_figures(facts, name, external, stem), *_tables(facts, external, stem)],
+            name in crowded,
+        )
     did_worse = any(losses(each.evidence.overall, internal) for each in externals.values())
     cohorts = joined(
         f"{quoted(name)} ({cohort_size(each.cohort, False)})" for name, each in externals.items()
@@ -54,7 +70,14 @@ def build(facts: Facts) -> Section | None:
         caveat="it did worse on an external cohort" if did_worse else "",
         methods=f"The final model was applied, with its threshold frozen, to external data: {cohorts}.",
         metrics=metrics,
+        shared_concerns=shared_concerns,
     )
+
+
+def _comparison(facts: Facts, externals: dict[str, External]) -> Table:
+    columns = {f"External: {name}": each.evidence.overall for name, each in externals.items()}
+    columns = {_INTERNAL: facts.assessment.evidence.overall} | columns
+    return side_by_side(columns, "Per sample, with 95% intervals.", "external")
 
 
 def _description(facts: Facts, external: External) -> str:
@@ -92,7 +115,22 @@ def _is_off(intercept: Estimate) -> bool:
 
 
 def _figures(facts: Facts, name: str, external: External, stem: str) -> list[Figure]:
-    internal, evidence, names = facts.assessment.evidence, external.evidence, facts.name_of_class
+    internal, evidence = facts.assessment.evidence, external.evidence
+    caption = f"Confusion matrix on {quoted(name)}, in samples."
+    confusion = charts.confusion_figure(f"{stem}-confusion", caption, facts.class_names, evidence.overall)
+    binned = _curves(
+        facts,
+        name,
+        coarse(internal, facts.cohort, facts.out_of_fold[0]),
+        coarse(evidence, external.cohort, external.probabilities),
+        stem,
+    )
+    full = _curves(facts, name, internal, evidence, stem)
+    return [*(shared_as(each, stand_in) for each, stand_in in zip_longest(full, binned)), confusion]
+
+
+def _curves(facts: Facts, name: str, internal: Evidence, evidence: Evidence, stem: str) -> list[Figure]:
+    names = facts.name_of_class
     is_binary = len(names) == 2
 
     def lines(kind: str) -> list[charts.Line]:
@@ -102,10 +140,8 @@ def _figures(facts: Facts, name: str, external: External, stem: str) -> list[Fig
         (ours,) = charts.class_lines(internal, names, kind)
         return [charts.Line(_INTERNAL, ours.curve, BLUE), charts.Line(name, theirs[0].curve, ORANGE)]
 
-    caption = f"Confusion matrix on {quoted(name)}, in samples."
-    confusion = charts.confusion_figure(f"{stem}-confusion", caption, facts.class_names, evidence.overall)
-    if not evidence.curves:  # all of one class
-        return [confusion]
+    if not (evidence.curves and internal.curves):  # all of one class, or too few of one to share
+        return []
     caption = f"ROC curves on {quoted(name)}." + (
         " The dots are the same, frozen threshold." if is_binary else ""
     )
@@ -116,7 +152,6 @@ def _figures(facts: Facts, name: str, external: External, stem: str) -> list[Fig
         charts.calibration_figure(
             f"{stem}-calibration", f"Calibration on {quoted(name)}.", lines("calibration")
         ),
-        confusion,
     ]
 
 
@@ -127,12 +162,17 @@ def _tables(facts: Facts, external: External, stem: str) -> list[Table]:
         caption = "Per patient counts each patient with one class once, by the mean probability." * len(
             per_patient
         )
-        tables.append(by_group("", [("All samples", evidence.overall), *groups], caption, f"{stem}-groups"))
+        everyone, name = ("All samples", evidence.overall), f"{stem}-groups"
+        shared = [everyone, *crowded_groups(dict(per_patient)).items(), *crowded_subgroups(evidence)]
+        table = by_group("", [everyone, *groups], caption, name)
+        tables.append(shared_as(table, by_group("", shared, f"{caption} {SMALL_GROUPS}".strip(), name)))
     if facts.cohort.kind in ("table", "omics"):
         training, (view,) = facts.cohort.views[facts.winner.view], external.cohort.views.values()
         places = {name: place for place, name in enumerate(training.preparation.columns().names)}
         used = training.matrix[:, [places[name] for name in facts.scorer.manifest.inputs]]
         caption = "The model's inputs in both cohorts, as prepared."
         both = {"Training": used, "External": view.matrix}
-        tables.append(describe_inputs(view.preparation, both, caption, f"{stem}-inputs"))
+        crowds = {"Training": (used, facts.cohort.groups), "External": (view.matrix, external.cohort.groups)}
+        table = describe_inputs(view.preparation, both, caption, f"{stem}-inputs")
+        tables.append(shared_as(table, describe_crowds(view.preparation, crowds, caption, f"{stem}-inputs")))
     return tables

@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Figure, Paragraph, Section, Table
 from aliquot.report.drawing import INK, PALE, colour, figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import counted, percent, shortened
 from aliquot_scorer.arrays import FloatArray
 
 ORDER = 57
 
+_SHARED = 6  # proteins whose class means stand in for the heat map
 _LIMIT = 2.5  # standard deviations at the ends of the colour scale
 
 
@@ -45,7 +48,7 @@ def build(facts: Facts) -> Section | None:
     text = (
         f"On the whole cohort, the search chose {counted(len(titles), 'protein')} of the {offered:,} that "
         "reached it. The model needs no others. The performance above comes from panels chosen anew in "
-        "each fold. The heat map shows the samples that chose this panel, so it would show some pattern "
+        "each fold. The figure shows the samples that chose this panel, so it would show some pattern "
         "even for noise."
     )
     methods = (
@@ -56,8 +59,12 @@ def build(facts: Facts) -> Section | None:
     )
     header = ["Protein", *(["Gene"] if columns.titles else []), "Searches that chose it", "Missing"]
     table = Table(header, rows, name="panel")
-    blocks = Paragraph(text), table, _heat_map(facts, values, titles)
-    return Section("The protein panel", blocks, methods=methods, metrics={"panel_size": len(titles)})
+    strongest = {titles[each]: values[:, each] for each in np.argsort(-votes, kind="stable")[:_SHARED]}
+    caption = "The most often chosen proteins by class, as prepared."
+    means = group_means("panel-means", caption, strongest, facts.class_members, facts.cohort.groups)
+    blocks = Paragraph(text), table, shared_as(_heat_map(facts, values, titles), means)
+    section = Section("The protein panel", blocks, methods=methods, metrics={"panel_size": len(titles)})
+    return all_aggregate(section)
 
 
 def _heat_map(facts: Facts, values: FloatArray, titles: list[str]) -> Figure:

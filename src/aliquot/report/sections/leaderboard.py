@@ -9,6 +9,7 @@ from aliquot.report.drawing import BLUE, GREY, ORANGE
 from aliquot.report.estimates import point
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import model_phrase, pipeline_phrase
+from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import counted, decimal, percent, quoted
 
 ORDER = 30
@@ -49,7 +50,8 @@ def build(facts: Facts) -> Section:
         Table(["Part", "Steps"], [[each.name, pipeline_phrase(each)] for each in facts.winner.pipelines]),
         *_incidents(facts),
     ]
-    return Section("Candidates", blocks, _concerns(facts))
+    section = Section("Candidates", blocks, _concerns(facts))
+    return all_aggregate(section)
 
 
 def _choice(facts: Facts) -> str:
@@ -125,9 +127,10 @@ def _incidents(facts: Facts) -> list[Block]:
     blocks: list[Block] = []
     if search.failures:
         caption = "These failed in some fold and were left out, also of any average."
-        blocks.append(
-            Table(["Candidate", "Cause"], list(search.failures.items()), caption, "failures", shown=10)
-        )
+        causes = Table(["Candidate", "Cause"], list(search.failures.items()), caption, "failures", shown=10)
+        # An error's message can quote the value that raised it.
+        names = Table(["Candidate"], [[name] for name in search.failures], caption, "failures", shown=10)
+        blocks.append(shared_as(causes, names))
     if search.notes:
         candidates = Counter(note for notes in search.notes.values() for note in notes)
         winners = search.notes.get(facts.winner.name, {})

@@ -2,6 +2,7 @@
 
 from aliquot.report.blocks import Caution, Paragraph, Section, Table
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import decimal
 from aliquot.stress.results import LeakAudit
 
@@ -32,4 +33,5 @@ def build(facts: Facts) -> Section | None:
     warning = Caution(
         "The leaky figures below are wrong on purpose. Never quote them as the model's performance."
     )
-    return Section("Leak audit", [warning, Paragraph(text), Table(header, rows, name="leak-audit")])
+    section = Section("Leak audit", [warning, Paragraph(text), Table(header, rows, name="leak-audit")])
+    return all_aggregate(section)

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from aliquot import __version__
 from aliquot.report.blocks import Paragraph, Section, Table
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
 from aliquot.store import digest, file_digest, files_digest, files_in
 from aliquot_scorer.bundle import GRAPH
 
@@ -48,6 +49,7 @@ def build(facts: Facts) -> Section:
         f"{settings.validation.seed}. On the rows tried, the exported graph's probabilities differ from the "
         f"tracked model's by at most {bundle.manifest.metrics['onnx_max_error']:.1e}."
     )
-    return Section(
+    section = Section(
         "Lineage", [Paragraph(text), Table(["Part", "SHA-256"], list(hashes.items()), name="lineage")]
     )
+    return all_aggregate(section)

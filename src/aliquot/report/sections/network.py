@@ -7,9 +7,12 @@ import numpy as np
 
 from aliquot.folds import Split, splits_of
 from aliquot.notes import FitNote
+from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table
+from aliquot.report.crowds import is_crowd
 from aliquot.report.drawing import BLUE, GREEN, GREY, ORANGE, WIDE, colour, figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import aggregate, all_aggregate, shared_as
 from aliquot.report.wording import counted, quoted, shortened
 from aliquot_scorer.arrays import FloatArray, IntArray
 
@@ -41,12 +44,13 @@ def build(facts: Facts) -> Section | None:
             "decided nothing. A widening gap between the curves is the network learning its training rows "
             "by heart."
         ),
-        _curves(network.history_, resampled=not real.all()),
+        aggregate(_curves(network.history_, not real.all()), is_crowd(facts.cohort.groups[split.test][seen])),
         _latent_map(facts, split, (network.latent(rows[real]), labels[real]), network.latent(held_out)),
     ]
     if len(_networks(facts)) > 1:
         blocks.append(_comparison(facts))
-    return Section("The neural network", blocks, methods=_methods(network))
+    section = Section("The neural network", blocks, methods=_methods(network))
+    return all_aggregate(section)
 
 
 def _networks(facts: Facts) -> dict[str, "Candidate"]:
@@ -138,7 +142,15 @@ def _latent_map(
         "the pale training samples tend to look better separated."
     )
     data = {"id": facts.cohort.ids[split.test], "class": np.array(facts.cohort.classes)[truth]}
-    return figure("latent-map", caption, data | {"first": points[:, 0], "second": points[:, 1]}, draw)
+    means = group_means(
+        "latent-means",
+        "The last hidden layer's principal components, for the held-out samples.",
+        {"First component": points[:, 0], "Second component": points[:, 1]},
+        {name: members[split.test] for name, members in facts.class_members.items()},
+        facts.cohort.groups[split.test],
+    )
+    data |= {"first": points[:, 0], "second": points[:, 1]}
+    return shared_as(figure("latent-map", caption, data, draw), means)
 
 
 def _methods(network: "NetworkClassifier") -> str:

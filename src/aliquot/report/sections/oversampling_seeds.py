@@ -4,10 +4,12 @@ import numpy as np
 
 from aliquot.features.band_names import molecule_title, molecules
 from aliquot.report import seed_charts as charts
+from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Block, Bullets, Caution, Heading, Paragraph, Section, Table
 from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames
+from aliquot.report.sharing import aggregate, aggregates, shared_as
 from aliquot.report.wording import counted, percent, quoted, slugs
 from aliquot.stress.band_stability import BandStability
 from aliquot.stress.seed_results import Calls, SeedResults, Spread
@@ -50,6 +52,7 @@ def build(facts: Facts) -> Section | None:
             "seeds-configurations", marked=result.configurations.index(competing[0]), shown=80,
         ),
     ]  # fmt: skip
+    blocks = aggregates(blocks)
     remarks = [f"{note} ({count} of {result.patients} folds)" for note, count in result.notes.items()]
     remarks += [f"{quoted(name)} was left out: {cause}" for name, cause in result.failures.items()]
     blocks += [Bullets(remarks)] if remarks else []
@@ -71,19 +74,30 @@ def _auc(auc: Spread | None) -> str:
 def _calls(facts: Facts, result: SeedResults) -> list[Block]:
     rule = ", each at its own G-mean threshold" if result.thresholds else ""
     caption = f"The best configuration's calls, pooled over the seeds{rule}."
-    confusion = charts.confusion("seeds-confusion", caption, facts.class_names, result.calls)
+    confusion = aggregate(charts.confusion("seeds-confusion", caption, facts.class_names, result.calls))
     if not result.thresholds:
         return [confusion]
     groups = facts.cohort.subgroups or {"class": np.array(facts.class_names)[facts.cohort.labels]}
-    blocks: list[Block] = [charts.median_roc(result.curves), charts.thresholds(result.thresholds), confusion]
+    blocks: list[Block] = [
+        charts.median_roc(result.curves),
+        aggregate(charts.thresholds(result.thresholds)),
+        confusion,
+    ]
     scores = np.array(result.calls.probabilities)[:, 1]
     for (column, values), slug in zip(groups.items(), slugs(groups), strict=True):
         levels = {str(level): scores[values == level] for level in np.unique(values)}
         levels = dict(sorted(levels.items(), key=lambda level: np.median(level[1])))
         spreads = [(level, len(own), Spread.of(own)) for level, own in levels.items()]
         rows = [(level, count, spread.median, spread.iqr) for level, count, spread in spreads]
+        means = group_means(
+            f"seeds-by-{slug}",
+            f"Samples' median probabilities over the seeds, by {column}.",
+            {f"Probability of {facts.class_names[1]}": scores},
+            {level: values == level for level in levels},
+            facts.cohort.groups,
+        )
         blocks += [
-            charts.by_level(f"seeds-by-{slug}", column, facts.class_names[1], levels),
+            shared_as(charts.by_level(f"seeds-by-{slug}", column, facts.class_names[1], levels), means),
             Table((column, "Samples", "Median probability", "IQR"), rows, f"Probabilities by {column}."),
         ]
     return blocks
@@ -102,7 +116,7 @@ def _stability(facts: Facts, result: SeedResults) -> list[Block]:
     table = _samples(
         facts, result.calls, order.tolist(), "The least stable samples first.", "seeds-samples", 10
     )
-    return [Heading("Stability over seeds"), Paragraph(text), table]
+    return [*aggregates([Heading("Stability over seeds"), Paragraph(text)]), table]
 
 
 def _samples(facts: Facts, calls: Calls, order: list[int], caption: str, name: str, shown: int) -> Table:
@@ -138,15 +152,16 @@ def _shap(facts: Facts, result: SeedResults) -> list[Block]:
         rows.append((name, molecule_title(name, assigned), float(np.abs(own).mean()), selected, towards))
     target = names[1] if len(names) == 2 else "its own class"
     header = ("Feature", "Molecules", "Mean absolute SHAP", "Selected for", "Higher values point to")
-    return [
+    blocks: list[Block] = [
         Heading("SHAP averaged over seeds"),
         Paragraph(
             "Each sample is explained by the best configuration as fitted without its patient. A feature "
             "that was not selected there counts as 0."
         ),
-        charts.mean_shap(shap, FeatureNames(facts), target, LISTED_FEATURES),
+        charts.mean_shap(shap, FeatureNames(facts), facts.cohort.groups, target, LISTED_FEATURES),
         Table(header, rows, "The strongest features first.", "seeds-features", shown=LISTED_FEATURES),
     ]
+    return aggregates(blocks)
 
 
 def _trend(seen: FloatArray, values: FloatArray) -> float:

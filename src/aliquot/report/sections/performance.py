@@ -1,19 +1,27 @@
 """How well the classes are told apart, per sample and per patient."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 
-from aliquot.evidence.assessment import Performance
+from aliquot.evidence.assessment import Evidence, Performance
 from aliquot.report import charts
+from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Block, Bullets, Figure, Paragraph, Section, Table
+from aliquot.report.coarse_curves import coarse
+from aliquot.report.crowds import crowded_cuts, is_crowd
 from aliquot.report.drawing import GREY, HALF, INK, colour, figure
 from aliquot.report.estimates import NAMES, interval, per_sample_and_patient
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import calling_rule
+from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import counted, joined, percent, quoted, shortened
+from aliquot_scorer.arrays import FloatArray
 
 ORDER = 20
 
+_EDGES = np.linspace(0, 1, 21)
 _BY_CLASS = ("auc", "sensitivity", "specificity", "ppv")
 _GLOSSARY = (
     "AUC is the chance that a positive sample scores above a negative one. PPV and NPV are the shares of "
@@ -33,16 +41,12 @@ def build(facts: Facts) -> Section:
     blocks: list[Block] = [Paragraph(text), *_tables(facts)]
     if assessment.notes:
         blocks.append(Bullets(assessment.notes))
-    lines = charts.class_lines(evidence, facts.name_of_class, "roc")
-    caption = "The band is a pointwise 95% interval, and the dot is the threshold." if is_binary else ""
+    binned = coarse(evidence, facts.cohort, facts.out_of_fold[0])
     blocks += [
-        charts.roc_figure(
-            "roc",
-            f"ROC curve. {caption}" if is_binary else "ROC curves, each class against the rest.",
-            lines,
-            [evidence.overall] if is_binary else [],
+        *(
+            shared_as(draw(facts, evidence), draw(facts, binned) if binned.curves else None)
+            for draw in (_roc, _precision_recall)
         ),
-        _precision_recall(facts),
         charts.confusion_figure(
             "confusion",
             "Confusion matrix: expected numbers of samples, rounded, shaded by their share of the true "
@@ -50,7 +54,9 @@ def build(facts: Facts) -> Section:
             classes,
             evidence.overall,
         ),
-        _histograms(facts) if is_binary else _true_class_probabilities(facts),
+        shared_as(_histograms(facts), _merged_histograms(facts))
+        if is_binary
+        else shared_as(_true_class_probabilities(facts), _mean_probabilities(facts)),
     ]
     missed = _missed_classes(facts)
     caveat = "it misses most samples of a class" if missed else ""
@@ -60,7 +66,8 @@ def build(facts: Facts) -> Section:
             *missed,
             f"The scorer marks {percent(evidence.sets.uncertain.value)} of its calls as uncertain.",
         ]
-    return Section("Performance", blocks, concerns, caveat)
+    section = Section("Performance", blocks, concerns, caveat)
+    return all_aggregate(section)
 
 
 def _tables(facts: Facts) -> list[Block]:
@@ -108,48 +115,73 @@ def _missed_classes(facts: Facts) -> list[str]:
     return [f"Most samples of {names} are called something else."] if len(missed) else []
 
 
-def _precision_recall(facts: Facts) -> Figure:
-    evidence = facts.assessment.evidence
+def _roc(facts: Facts, evidence: Evidence) -> Figure:
+    lines = charts.class_lines(evidence, facts.name_of_class, "roc")
+    if len(facts.class_names) > 2:
+        return charts.roc_figure("roc", "ROC curves, each class against the rest.", lines)
+    caption = "ROC curve. The band is a pointwise 95% interval, and the dot is the threshold."
+    return charts.roc_figure("roc", caption, lines, [evidence.overall])
+
+
+def _precision_recall(facts: Facts, evidence: Evidence) -> Figure:
     lines = charts.class_lines(evidence, facts.name_of_class, "precision_recall")
     caption = "Precision against recall, at this cohort's mix of classes."
+    is_binary = len(facts.class_names) == 2
 
     def draw(axes: Axes) -> None:
-        if len(lines) == 1:
+        if is_binary:
             share = evidence.overall.class_samples[1] / evidence.overall.samples
             axes.axhline(share, color=GREY, linewidth=0.8, linestyle="--")
         charts.draw_lines(axes, lines)
         axes.set(xlabel="Recall (sensitivity)", ylabel="Precision (PPV)", xlim=charts.UNIT, ylim=charts.UNIT)
         charts.legend(axes)
 
-    caption += " The dashed line is chance." if len(lines) == 1 else ""
+    caption += " The dashed line is chance." if is_binary else ""
     return figure("precision-recall", caption, charts.curve_data(lines, "recall", "precision"), draw)
 
 
-def _histograms(facts: Facts) -> Figure:
+def _merged_histograms(facts: Facts) -> Figure | None:
+    cohort, edges = facts.cohort, []
+    for code in (0, 1):
+        members = cohort.labels == code
+        if not is_crowd(cohort.groups[members]):
+            return None
+        cuts = crowded_cuts(facts.out_of_fold[0, members, 1], cohort.groups[members], _EDGES[1:-1])
+        edges.append(np.array([0, *cuts, 1]))
+    return _histograms(facts, edges, repeats=1, note=" Bins are merged until each holds five patients.")
+
+
+def _histograms(
+    facts: Facts, edges: Sequence[FloatArray] = (_EDGES, _EDGES), repeats: int | None = None, note: str = ""
+) -> Figure:
     labels, classes, threshold = facts.cohort.labels, facts.class_names, facts.assessment.threshold
-    edges = np.linspace(0, 1, 21)
-    chosen = [facts.out_of_fold[:, labels == code, 1] for code in (0, 1)]
-    shares = [np.histogram(values, edges)[0] / values.size for values in chosen]
+    chosen = [facts.out_of_fold[:repeats, labels == code, 1] for code in (0, 1)]
+    shares = [np.histogram(values, own)[0] / values.size for values, own in zip(chosen, edges, strict=True)]
 
     def draw(axes: Axes) -> None:
         for code, name in enumerate(classes):
-            axes.stairs(
-                shares[code], edges, fill=True, color=colour(code), alpha=0.55, label=shortened(name, 28)
-            )
+            heights, label = shares[code] * _EDGES[1] / np.diff(edges[code]), shortened(name, 28)
+            axes.stairs(heights, edges[code], fill=True, color=colour(code), alpha=0.55, label=label)
         axes.axvline(threshold or 0, color=INK, linewidth=0.9, linestyle="--")
-        axes.set(
-            xlabel=f"Probability of {shortened(classes[1])}", ylabel="Share of the class", xlim=charts.UNIT
-        )
+        axes.set(xlabel=f"Probability of {shortened(classes[1])}", xlim=charts.UNIT)
+        axes.set(ylabel=f"Share of the class, per {_EDGES[1]:g}")
         charts.legend(axes)
 
     data = {
-        "class": np.repeat(classes, len(edges) - 1),
-        "from": np.tile(edges[:-1], 2).round(2),
-        "to": np.tile(edges[1:], 2).round(2),
+        "class": np.repeat(classes, list(map(len, shares))),
+        "from": np.concatenate([own[:-1] for own in edges]).round(2),
+        "to": np.concatenate([own[1:] for own in edges]).round(2),
         "share": np.concatenate(shares),
     }
-    caption = "Out-of-fold probabilities by true class. The dashed line is the threshold."
+    caption = f"Out-of-fold probabilities by true class. The dashed line is the threshold.{note}"
     return figure("probabilities", caption, data, draw)
+
+
+def _mean_probabilities(facts: Facts) -> Figure | None:
+    labels = facts.cohort.labels
+    own = {"Probability of the true class": facts.out_of_fold.mean(axis=0)[np.arange(len(labels)), labels]}
+    caption = "Out-of-fold probability of each sample's own class."
+    return group_means("probabilities", caption, own, facts.class_members, facts.cohort.groups)
 
 
 def _true_class_probabilities(facts: Facts) -> Figure:

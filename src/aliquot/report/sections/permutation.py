@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from aliquot.report.blocks import Paragraph, Section
 from aliquot.report.drawing import GREY, ORANGE, WIDE, figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import counted
 from aliquot.stress.results import Permutation
 
@@ -39,10 +40,11 @@ def build(facts: Facts) -> Section | None:
     data = {"labels": ["real", *["shuffled"] * len(test.null)], "auc": [test.observed, *test.null]}
     caption = "Shuffled labels in grey, the real ones in orange."
     concern = f"Shuffled labels often score as well as the real ones (p = {test.p_value:.2g})."
-    return Section(
+    section = Section(
         "Permutation test",
         [Paragraph(text), figure("permutation", caption, data, draw, (WIDE[0], 2.2))],
         [concern] if test.p_value > max(_LEVEL, least) else [],
         methods=f"{how}, and the search was repeated on each, as a permutation test.",
         metrics={"permutation_p": test.p_value},
     )
+    return all_aggregate(section)

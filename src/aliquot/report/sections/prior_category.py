@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from aliquot.cohort.cohort import Cohort
 from aliquot.report.blocks import Block, Heading, Paragraph, Section, Table
+from aliquot.report.crowds import crowded_levels, patients_by_class
+from aliquot.report.estimates import SMALL_GROUPS
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import ABSENT, percent, quoted
-from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
+from aliquot_scorer.arrays import FloatArray, StrArray
 from aliquot_scorer.decision import predicted_classes
 
 ORDER = 46
@@ -22,18 +26,18 @@ def build(facts: Facts) -> Section | None:
             "That rule was set on these same scores, so the counts are a little kinder than the headline "
             "figures."
         ),
-        _table(facts, "prior-category", cohort.subgroups[column], cohort.labels, facts.out_of_fold[0]),
+        _table(facts, "prior-category", cohort.subgroups[column], cohort, facts.out_of_fold[0]),
     ]
     for name, external in facts.externals.items():
         if (levels := external.cohort.subgroups.get(column)) is not None:
-            table = _table(
-                facts, f"prior-category-{name}", levels, external.cohort.labels, external.probabilities
-            )
+            table = _table(facts, f"prior-category-{name}", levels, external.cohort, external.probabilities)
             blocks += [Heading(f"In the external cohort {quoted(name)}"), table]
-    return Section(f"The model against {quoted(column)}", blocks)
+    section = Section(f"The model against {quoted(column)}", blocks)
+    return all_aggregate(section)
 
 
-def _table(facts: Facts, name: str, levels: StrArray, truth: IntArray, probabilities: FloatArray) -> Table:
+def _table(facts: Facts, name: str, levels: StrArray, cohort: Cohort, probabilities: FloatArray) -> Table:
+    truth = cohort.labels
     calls, classes = predicted_classes(probabilities, facts.assessment.threshold), facts.class_names
     rows: list[list[object]] = []
     for level in np.unique(levels).tolist():
@@ -48,4 +52,11 @@ def _table(facts: Facts, name: str, levels: StrArray, truth: IntArray, probabili
         *(f"Called {each}" for each in classes),
         "Right",
     ]
-    return Table(header, rows, name=name)
+    crowded = crowded_levels(
+        {
+            level or ABSENT: patients_by_class(truth[levels == level], cohort.groups[levels == level])
+            for level in np.unique(levels).tolist()
+        }
+    )
+    shared = Table(header, [row for row in rows if row[0] in crowded], SMALL_GROUPS, name)
+    return shared_as(Table(header, rows, name=name), shared)

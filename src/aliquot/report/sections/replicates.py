@@ -7,7 +7,9 @@ import numpy as np
 from aliquot.report.blocks import Paragraph, Section
 from aliquot.report.drawing import BLUE, INK, WIDE, figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import shared_as
 from aliquot.report.wording import counted, percent
+from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 ORDER = 16
 
@@ -41,16 +43,21 @@ def build(facts: Facts) -> Section | None:
     text = (
         f"Runs of one specimen were averaged. A protein's intensity varies between them by {percent(cv)} "
         f"(the median coefficient of variation, before log2). Over {counted(len(correlations), 'pair')} of "
-        f"runs, the median Spearman correlation is {spearman:.3f} and the lowest {correlations.min():.3f}."
+        f"runs, the median Spearman correlation is {spearman:.3f}"
     )
     poor = int(np.count_nonzero(correlations < _POOR_CORRELATION))
     concern = (
         f"In {counted(poor, 'pair')} of replicate runs the correlation is under {_POOR_CORRELATION}: "
         "look for a failed run or a swapped name."
     )
+    is_shared = bool(details.get("replicated_patients", [0])[0] >= FEWEST_PATIENTS)
+    medians = Paragraph(f"{text}.") if is_shared else None
     return Section(
         "Replicate quality",
-        [Paragraph(text), figure("replicates", "Dotted lines are medians.", data, draw, WIDE, (1, 2))],
+        [
+            shared_as(Paragraph(f"{text} and the lowest {correlations.min():.3f}."), medians),
+            figure("replicates", "Dotted lines are medians.", data, draw, WIDE, (1, 2)),
+        ],
         [concern] if poor else [],
         metrics={"replicate_cv": cv, "replicate_spearman": spearman},
     )

@@ -3,6 +3,7 @@
 from aliquot.report.blocks import Paragraph, Section, Table
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import too_few_patients
+from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import counted, percent
 
 ORDER = 68
@@ -28,9 +29,10 @@ def build(facts: Facts) -> Section:
         [aim, f"{needed:,}", "met" if patients >= needed else "not met"]
         for aim, needed in zip(_AIMS, size.criteria, strict=True)
     ]
-    return Section(
+    section = Section(
         "Sample size",
         [Paragraph(text), Table(["Aim", "Patients needed", ""], rows, name="sample-size")],
         too_few_patients(facts.assessment),
         methods=f"Riley's criteria, applied afterwards, asked for {counted(size.needed, 'patient')}.",
     )
+    return all_aggregate(section)

@@ -3,11 +3,14 @@
 import numpy as np
 
 from aliquot.explain.explanation import OUT_OF_FOLD, Explanation
+from aliquot.report.binned_figures import BinnedShap
 from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
 from aliquot.report.charts import bar_figure
+from aliquot.report.crowds import is_crowd
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames, in_windows
 from aliquot.report.shap_figures import beeswarm, dependence, strongest
+from aliquot.report.sharing import aggregates, shared_as
 from aliquot.report.waterfall import Waterfall, explain_samples
 from aliquot.report.wording import counted, feature_label, joined, quoted
 from aliquot_scorer.decision import predicted_classes
@@ -35,9 +38,14 @@ def build(facts: Facts) -> Section:
         "and correlated features share the credit."
     ) + _SCALES.get(facts.cohort.kind, "")
     blocks: list[Block] = [
-        Paragraph(text),
-        *_over_the_cohort(facts, names, explanation),
-        *_by_class(facts, names, explanation),
+        *aggregates(
+            [
+                Paragraph(text),
+                *_over_the_cohort(facts, names, explanation),
+                *_by_class(facts, names, explanation),
+            ],
+            is_crowd(facts.cohort.groups[explanation.rows]),
+        ),
         Heading("Single samples"),
         Paragraph(
             "Read from the dashed line, the usual probability, upwards. “aliquot explain ID” draws any other."
@@ -59,10 +67,16 @@ def _over_the_cohort(facts: Facts, names: FeatureNames, explanation: Explanation
     figures = [bar_figure("shap-importance", caption, "Mean absolute SHAP value", bars, _SHOWN, size)]
     commonest = np.argsort(-np.bincount(facts.cohort.labels), kind="stable")[:_MOST_CLASSES].tolist()
     targets = [1] if len(classes) == 2 else commonest
+    patients = facts.cohort.groups[explanation.rows]
+    binned = {target: BinnedShap(explanation, names, patients, target, classes[target]) for target in targets}
     for target in targets:
         name = "shap-beeswarm" if len(classes) == 2 else f"shap-beeswarm-{classes[target]}"
-        figures.append(beeswarm(name, explanation, names, target, classes[target], size, _SHOWN))
-    return [*figures, dependence(explanation, names, targets[0], classes[targets[0]])]
+        dots = beeswarm(name, explanation, names, target, classes[target], size, _SHOWN)
+        figures.append(
+            shared_as(dots, binned[target].summary(name.replace("beeswarm", "bins", 1), size, _SHOWN))
+        )
+    dots = dependence(explanation, names, targets[0], classes[targets[0]])
+    return [*figures, shared_as(dots, binned[targets[0]].dependence())]
 
 
 def _by_class(facts: Facts, names: FeatureNames, explanation: Explanation) -> list[Table]:

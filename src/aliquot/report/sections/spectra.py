@@ -7,8 +7,10 @@ from matplotlib.axes import Axes
 
 from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
 from aliquot.report.charts import legend
+from aliquot.report.crowds import is_crowd
 from aliquot.report.drawing import INK, WIDE, figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import aggregate, aggregates, shared_as
 from aliquot.report.spectrum_charts import SHIFT, broken, draw_classes
 from aliquot.report.wording import joined, quoted, shortened
 from aliquot_scorer.arrays import FloatArray
@@ -56,11 +58,21 @@ def build(facts: Facts) -> Section | None:
     spread = "each class's mean, with one standard deviation."
     blocks: list[Block] = [
         Paragraph(f"{methods} Every step looks at one spectrum only."),
-        _class_figure(
-            "spectra-before", f"Before preparation: {spread}", grid, cohort.details["as_measured"], names
-        ),
-        _class_figure("spectra-after", f"As the winner reads them: {spread}", grid, after, names),
     ]
+    crowded = [
+        code for code, rows in enumerate(facts.class_members.values()) if is_crowd(cohort.groups[rows])
+    ]
+    for name, caption, moments in (
+        ("spectra-before", f"Before preparation: {spread}", cohort.details["as_measured"]),
+        ("spectra-after", f"As the winner reads them: {spread}", after),
+    ):
+        drawn = _class_figure(name, caption, grid, moments, names)
+        if len(crowded) < len(names):
+            kept = [names[code] for code in crowded]
+            drawn = shared_as(
+                drawn, _class_figure(name, caption, grid, moments[crowded], kept) if kept else None
+            )
+        blocks.append(drawn)
     if len(cohort.views) > 1:
         rows = [
             (name, _sentence(each.preparation))
@@ -71,7 +83,7 @@ def build(facts: Facts) -> Section | None:
         blocks.append(
             Table(("View", "Steps"), rows, caption, marked=list(cohort.views).index(facts.winner.view))
         )
-    return Section("The spectra", [*blocks, *_quality(facts, preparation)], methods=methods)
+    return Section("The spectra", [*aggregates(blocks), *_quality(facts, preparation)], methods=methods)
 
 
 def _sentence(preparation: SpectraPreparation) -> str:
@@ -107,7 +119,7 @@ def _class_figure(name: str, caption: str, grid: Grid, moments: FloatArray, name
 def _quality(facts: Facts, preparation: SpectraPreparation) -> list[Block]:
     counts = facts.cohort.details["fault_counts"]
     if not counts.any():
-        return [Paragraph("Quality control found no empty, flat, saturated or spiked spectrum.")]
+        return [aggregate(Paragraph("Quality control found no empty, flat, saturated or spiked spectrum."))]
     dropped = ("empty", "flat", *facts.settings.prepare.spectra.drop)
     rows = []
     for (fault, sign), by_class in zip(_SIGNS.items(), counts.tolist(), strict=True):

@@ -7,6 +7,7 @@ from aliquot.report.blocks import Block, Paragraph, Section, Table
 from aliquot.report.drawing import BLUE, WIDE, figure
 from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
 from aliquot.report.spectrum_charts import broken, draw_backdrop
 from aliquot.report.wording import ABSENT
 from aliquot.search.candidates import Candidate
@@ -45,7 +46,8 @@ def build(facts: Facts) -> Section | None:
         figure("reduced-range", caption, {"wavenumber": grid.axis, "share": kept}, draw, (WIDE[0], 2.4)),
         _comparison(facts),
     ]
-    return Section("The reduced range", blocks, methods=methods)
+    section = Section("The reduced range", blocks, methods=methods)
+    return all_aggregate(section)
 
 
 def _comparison(facts: Facts) -> Table:

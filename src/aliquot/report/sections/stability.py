@@ -4,6 +4,7 @@ from aliquot.report.blocks import Block, Paragraph, Section, Table
 from aliquot.report.charts import bar_figure
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames
+from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import quoted
 from aliquot.stress.results import Stability
 from aliquot.stress.stability import selects
@@ -42,7 +43,8 @@ def build(facts: Facts) -> Section | None:
     is_unstable = all_select and indices and max(indices) < _UNSTABLE
     concerns = ["The selected features change from fold to fold, so the list is no set of biomarkers."]
     methods = "The stability of feature selection over the folds was measured by Nogueira's index."
-    return Section("Stability of the selection", blocks, concerns if is_unstable else [], methods=methods)
+    section = Section("Stability of the selection", blocks, concerns if is_unstable else [], methods=methods)
+    return all_aggregate(section)
 
 
 def _span(sizes: list[int]) -> str:

@@ -1,13 +1,18 @@
 """How often held-out samples are unfamiliar or uncertain to the scorer, and how the rest fare."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.rarity import holds_rare_level
 from aliquot.folds import splits_of
 from aliquot.report.blocks import Block, Paragraph, Section, Table
+from aliquot.report.crowds import is_crowd
 from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import joined, percent, quoted
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.bundle import Manifest
@@ -26,14 +31,24 @@ def build(facts: Facts) -> Section:
         place = {name: position for position, name in enumerate(view.preparation.columns().names)}
         matrix = matrix[:, [place[name] for name in columns.names]]
     unfamiliar = held_out_unfamiliar(matrix, columns, cohort.groups, facts.scores.folds[0])
-    rows = list(_rows("Held out", manifest, facts.out_of_fold[0], cohort.labels, unfamiliar))
+    unfamiliar |= holds_rare_level(cohort, columns.names)
+    rows = list(_rows("Held out", manifest, facts.out_of_fold[0], cohort, unfamiliar))
     for name, external in facts.externals.items():
         (prepared,) = external.cohort.views.values()
         strange = np.isin(
             np.arange(len(prepared.matrix)), list(manifest.novelty.reasons(prepared.matrix, columns))
         )
-        rows += _rows(name, manifest, external.probabilities, external.cohort.labels, strange)
+        rows += _rows(name, manifest, external.probabilities, external.cohort, strange)
     coverage = percent(facts.settings.decision.coverage)
+    table = Table(
+        ["Samples", "Status", "Number", "Share", "Called correctly"],
+        [row for row, _ in rows],
+        "Held-out samples are those of the first repeat, each judged by the model and the summaries of "
+        "other patients. The calibration, the threshold and the cut-offs were set on these samples, so "
+        "their accuracies lean slightly high.",
+        name="statuses",
+    )
+    shared = [row if is_shared else [*row[:2], "under 5 patients", None, None] for row, is_shared in rows]
     blocks: list[Block] = [
         Paragraph(
             "The scorer gives each sample a status. It is “unfamiliar” if its values, gaps or codes are "
@@ -41,22 +56,16 @@ def build(facts: Facts) -> Section:
             "ruled out, is not just the class that is called. Each class is meant to be in the set of "
             f"{coverage} of its samples. {_coverage(facts)}"
         ),
-        Table(
-            ["Samples", "Status", "Number", "Share", "Called correctly"],
-            rows,
-            "Held-out samples are those of the first repeat, each judged by the model and the summaries of "
-            "other patients. The calibration, the threshold and the cut-offs were set on these samples, so "
-            "their accuracies lean slightly high.",
-            name="statuses",
-        ),
+        shared_as(table, replace(table, rows=shared)),
     ]
-    return Section(
+    section = Section(
         "When the scorer is in doubt",
         blocks,
         methods="Samples were marked as unfamiliar by limits on their ranges, gaps and codes that were set "
         "on held-out patients.",
         metrics={"unfamiliar": float(unfamiliar.mean())},
     )
+    return all_aggregate(section)
 
 
 def held_out_unfamiliar(matrix: FloatArray, columns: Columns, groups: IntArray, folds: IntArray) -> BoolArray:
@@ -69,9 +78,10 @@ def held_out_unfamiliar(matrix: FloatArray, columns: Columns, groups: IntArray, 
 
 
 def _rows(
-    cohort: str, manifest: Manifest, probabilities: FloatArray, labels: IntArray, unfamiliar: BoolArray
-) -> Iterator[list[object]]:
-    right = predicted_classes(probabilities, manifest.threshold) == labels
+    name: str, manifest: Manifest, probabilities: FloatArray, cohort: Cohort, unfamiliar: BoolArray
+) -> Iterator[tuple[list[object], bool]]:
+    """Each status's row, and whether it may be shared."""
+    right = predicted_classes(probabilities, manifest.threshold) == cohort.labels
     doubtful = uncertain(probabilities, manifest.threshold, manifest.cutoffs)
     for status, chosen in (
         ("ok", ~unfamiliar & ~doubtful),
@@ -80,7 +90,10 @@ def _rows(
         ("any", np.ones_like(unfamiliar)),
     ):
         accuracy = percent(right[chosen].mean()) if chosen.any() else None
-        yield [cohort, status, int(chosen.sum()), percent(chosen.mean()), accuracy]
+        yield (
+            [name, status, int(chosen.sum()), percent(chosen.mean()), accuracy],
+            is_crowd(cohort.groups[chosen]),
+        )
 
 
 def _coverage(facts: Facts) -> str:

@@ -9,7 +9,9 @@ import numpy as np
 from aliquot.report.blocks import Block, Caution, Figure, Paragraph, Section, Table
 from aliquot.report.drawing import GREY, INK, colour, figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import aggregate, aggregates
 from aliquot.report.wording import percent, shortened
+from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 if TYPE_CHECKING:
     from aliquot.explain.surrogate import Node, Question
@@ -38,6 +40,11 @@ def build(facts: Facts) -> Section | None:
     fidelity, trivial = float(np.mean(calls == imitated)), np.bincount(calls).max() / len(calls)
     truth = facts.cohort.labels[surrogate.rows]
     leaves = list(_leaves(surrogate.tree, ()))
+    # A leaf counts samples. It surely has five patients if the four with the most could not fill it.
+    is_shared = (
+        min(leaf.samples for leaf in leaves)
+        > np.sort(np.bincount(facts.cohort.groups))[1 - FEWEST_PATIENTS :].sum()
+    )
     blocks: list[Block] = [
         Paragraph(
             "The tree was fitted to the model's calls, not to the truth. Fitted in the same way within "
@@ -57,8 +64,11 @@ def build(facts: Facts) -> Section | None:
             "surrogate-rules",
         ),
     ]
+    blocks = [aggregate(blocks[0]), *aggregates(blocks[1:], is_shared)]
     if fidelity < _FAITHFUL or fidelity <= trivial:
-        blocks.insert(1, Caution("The tree imitates the model poorly. Do not read its rules as the model's."))
+        blocks.insert(
+            1, aggregate(Caution("The tree imitates the model poorly. Do not read its rules as the model's."))
+        )
     methods = (
         f"A decision tree of depth {facts.settings.explain.surrogate_depth} was fitted to the model's "
         "calls; its fidelity was measured on held-out patients."

@@ -6,6 +6,7 @@ import numpy as np
 
 from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import shortened
 from aliquot_scorer.prepare.tiles.definition import CHANNELS
 
@@ -26,7 +27,8 @@ def build(facts: Facts) -> Section | None:
         "None of these figures is corrected for picking the best: the headline is."
     )
     blocks: list[Block] = [introduction, _aucs(facts), _fisher_counts(facts), _f1_scores(facts)]
-    return Section("Tile sizes, channels and models", blocks)
+    section = Section("Tile sizes, channels and models", blocks)
+    return all_aggregate(section)
 
 
 def _title(name: str, view: str) -> str:

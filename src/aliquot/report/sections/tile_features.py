@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import joined, shortened
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.prepare.tiles.definition import FEATURES
@@ -39,7 +41,16 @@ def build(facts: Facts) -> Section | None:
             f"every tile as independent would give {(tile_p < _LEVEL).sum()}, but a patient's are alike. "
             "These figures describe the whole cohort; no model was chosen by them."
         ),
-        _distributions(cohort, matrix, means, mean_labels, order[:_DRAWN]),
+        shared_as(
+            _distributions(cohort, matrix, means, mean_labels, order[:_DRAWN]),
+            group_means(
+                "tile-distributions",
+                "The tiles' features with the highest Fisher scores.",
+                {FEATURES[at]: matrix[:, at] for at in order[:_DRAWN]},
+                facts.class_members,
+                cohort.groups,
+            ),
+        ),
         Table(
             ["Feature", "Fisher score", "Above the mean", "p by patient", "p by tile", "Pairs that differ"],
             [
@@ -81,7 +92,8 @@ def build(facts: Facts) -> Section | None:
         "red, and deconvolved eosin). Features were compared by one-way ANOVA of the patients' means with "
         "Holm's correction."
     )
-    return Section("Tile features", blocks, methods=methods)
+    section = Section("Tile features", blocks, methods=methods)
+    return all_aggregate(section)
 
 
 def _distributions(

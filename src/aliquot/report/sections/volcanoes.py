@@ -1,7 +1,7 @@
 """Which proteins differ between the classes and between subtypes, for studies with a differential screen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
@@ -12,9 +12,11 @@ from aliquot.cohort.cohort import View
 from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, Table
 from aliquot.report.drawing import BLUE, GREY, HALF, ORANGE, figure
 from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import quoted, shortened
-from aliquot_scorer.arrays import FloatArray, StrArray
+from aliquot_scorer.arrays import BoolArray, FloatArray, StrArray
 from aliquot_scorer.errors import listing
+from aliquot_scorer.summaries import FEWEST_PATIENTS, patients_with
 
 if TYPE_CHECKING:
     from aliquot.selection.differential import DifferentialScreen
@@ -31,6 +33,7 @@ class _Contrast:
     title: str
     change: FloatArray
     p_adjusted: FloatArray
+    crowded: BoolArray  # for each protein: whether five patients on each side have a value
 
 
 def build(facts: Facts) -> Section | None:
@@ -67,13 +70,14 @@ def build(facts: Facts) -> Section | None:
         "Proteins were screened by t-tests on patients' means (Welch's, or paired where a patient had both "
         f"classes) at a Benjamini–Hochberg false discovery rate of {screen.alpha:g}."
     )
-    return Section(
+    section = Section(
         "Differential proteins",
         blocks,
         [] if differing else [concern],
         methods=methods,
         metrics={"differential_features": differing},
     )
+    return all_aggregate(section)
 
 
 def _known(screen: "DifferentialScreen", view: View) -> list[Block]:
@@ -103,11 +107,17 @@ def _contrasts(facts: Facts, view: View, levels: StrArray, order: Sequence[str])
     commonest = sorted(patients, key=lambda level: -patients[level])[:_MOST_LEVELS]
     tested = [level for level in order if level in commonest and patients[level] >= _LEAST_PATIENTS]
     matrix = np.where(view.preparation.columns().categorical, np.nan, view.matrix)
+    crowded = {
+        level: patients_with(np.isfinite(matrix[levels == level]), groups[levels == level]) >= FEWEST_PATIENTS
+        for level in tested
+    }
     contrasts = []
     for first, second in combinations(tested, 2):
         change, p_values = differences(matrix, levels == first, levels == second, groups)
         title = f"{shortened(second, 24)} against {shortened(first, 24)}"
-        contrasts.append(_Contrast(title, change, false_discovery_control(p_values)))
+        contrasts.append(
+            _Contrast(title, change, false_discovery_control(p_values), crowded[first] & crowded[second])
+        )
     return contrasts
 
 
@@ -128,7 +138,21 @@ def _blocks(facts: Facts, view: View, name: str, contrasts: list[_Contrast], alp
         ]
     table = Table(header, rows, f"Proteins with an adjusted p-value under {alpha:g}.", f"differential-{name}")
     drawn = sorted(contrasts, key=lambda each: -np.count_nonzero(each.p_adjusted < alpha))[:_MOST_DRAWN]
-    return [table, *(_volcano(view, name, each, alpha, is_logged) for each in drawn)]
+    shared = [row for row, each in zip(rows, contrasts, strict=True) if each.crowded.any()]
+    blocks: list[Block] = [shared_as(table, replace(table, rows=shared) if shared else None)]
+    for each in drawn:
+        volcano = _volcano(view, name, each, alpha, is_logged)
+        if not each.crowded.all():
+            thinned = replace(
+                each,
+                change=np.where(each.crowded, each.change, np.nan),
+                p_adjusted=np.where(each.crowded, each.p_adjusted, 1.0),
+            )
+            volcano = shared_as(
+                volcano, _volcano(view, name, thinned, alpha, is_logged) if each.crowded.any() else None
+            )
+        blocks.append(volcano)
+    return blocks
 
 
 def _volcano(view: View, name: str, contrast: _Contrast, alpha: float, is_logged: bool) -> Figure:
