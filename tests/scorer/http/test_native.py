@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from aliquot_scorer.http import endpoint, live
+from aliquot_scorer.http import bodies, endpoint, live
 from tests.processes import wait_until
 from tests.scorer.bundles import AXIS, csv_text, shares, spectrum_text
 
@@ -89,7 +89,7 @@ def test_refusals_name_the_cause(table, given, code, message):
 @pytest.mark.parametrize("is_chunked", [False, True])
 def test_a_body_may_reach_the_limit_and_no_more(table, monkeypatch, is_chunked):
     body = json.dumps({"samples": table.made.samples[:1]}).encode()
-    monkeypatch.setattr(endpoint, "BODY_BYTES", len(body))
+    monkeypatch.setattr(bodies, "BODY_BYTES", len(body))
     for content, code in ((body, 200), (body + b" ", 413)):
         assert table.post("/predict", content=iter([content]) if is_chunked else content).status_code == code
 

@@ -18,9 +18,9 @@ from aliquot_scorer.http.access import check_key, check_local
 from aliquot_scorer.http.live import MOST_VALUES, LiveModel
 from aliquot_scorer.http.service import Service
 from aliquot_scorer.prepare.base import Batch
+from aliquot_scorer.readers.allowance import ALLOWANCE, Allowance, check_wanted
 from aliquot_scorer.scorer import Verdicts
 
-BODY_BYTES = 64 * 2**20
 MOST_WAITING = 32  # requests to one route that wait for a thread
 _QUICK_BYTES = 2**20  # up to which scoring takes milliseconds, and runs on the event loop
 JSON = "application/json"
@@ -96,6 +96,7 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = perf_counter()
         operation, service = self.operation, self.service
+        body = b""
         try:
             headers = dict(scope["headers"])
             if service.api_key is None:
@@ -106,7 +107,8 @@ class Endpoint:
                 raise HTTPException(
                     405, f"{operation.path} takes {operation.method}.", {"Allow": operation.method}
                 )
-            body = await _body(headers, receive) if operation.takes else b""
+            if operation.takes:
+                body = await service.bodies.read(headers, receive)
             media_type = headers.get(b"content-type", b"").partition(b";")[0].strip().lower()
             call = Call(service, service.live, headers, scope["path_params"], media_type, body)
             if operation.work == "none" or (operation.work == "scoring" and _is_quick(call)):
@@ -114,25 +116,40 @@ class Endpoint:
                 if isinstance(response, Scoring):
                     response = response.respond(await call.live.judge_soon(response.batch))
             else:
-                response = await self._in_thread(call)
+                response = await self._in_thread(call, receive)
         except Exception as error:
             response = self._refusal(error)
+        finally:
+            service.bodies.held -= len(body)
         service.monitor.observe(operation.path, response.status_code, perf_counter() - started)
         await response(scope, receive, send)
 
-    async def _in_thread(self, call: Call) -> Response:
+    async def _in_thread(self, call: Call, receive: Receive) -> Response:
         if self._waiting >= MOST_WAITING:
             raise HTTPException(503, "Too many requests are waiting. Try again soon.", {"Retry-After": "2"})
         is_scoring = self.operation.work == "scoring"
         threads = self.service.scoring_threads if is_scoring else self.service.explaining_thread
+        allowance = Allowance(len(call.body))
+        work = asyncio.get_running_loop().run_in_executor(threads, self._whole, call, allowance)
+        departure = asyncio.create_task(_departure(receive))
+        departure.add_done_callback(lambda _: work.cancel())
         self._waiting += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(threads, self._whole, call)
+            return await work
+        except asyncio.CancelledError:
+            allowance.abandon()
+            if not departure.done():  # the server stops
+                raise
+            raise HTTPException(499, "The client has left.") from None
         finally:
             self._waiting -= 1
+            departure.cancel()
+            call.body = b""  # the threads' queue, or an error's traceback, may keep the call for long
 
-    def _whole(self, call: Call) -> Response:
+    def _whole(self, call: Call, allowance: Allowance) -> Response:
+        ALLOWANCE.set(allowance)
         done = self.operation.handle(call)
+        check_wanted()
         return done.respond(call.live.judge(done.batch)) if isinstance(done, Scoring) else done
 
     def _refusal(self, error: Exception) -> Response:
@@ -152,18 +169,6 @@ def _is_quick(call: Call) -> bool:
     return call.live.kind.is_quick and len(call.body) <= _QUICK_BYTES and not is_upload
 
 
-async def _body(headers: Mapping[bytes, bytes], receive: Receive) -> bytes:
-    if headers.get(b"content-encoding", b"identity") != b"identity":
-        raise HTTPException(415, "The request is compressed. Send it uncompressed.")
-    chunks, size, stated = [], 0, int(headers.get(b"content-length", 0))
-    while max(size, stated) <= BODY_BYTES:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise InputError("The request broke off.")
-        chunks.append(message.get("body", b""))
-        size += len(chunks[-1])
-        if size <= BODY_BYTES and not message.get("more_body"):
-            return b"".join(chunks)
-    raise HTTPException(
-        413, f"A request may hold {BODY_BYTES >> 20} MiB. Split it, or use the `predict` command."
-    )
+async def _departure(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

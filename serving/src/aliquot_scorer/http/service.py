@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from aliquot_scorer.http import scratch
+from aliquot_scorer.http.bodies import Bodies
 from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.monitor import SHARE_SECONDS, Monitor
 from aliquot_scorer.http.sources import Explainer, Follower, Source
@@ -29,6 +31,7 @@ class Service:
         self.explainer = explainer
         self.api_key = api_key.encode() if api_key else None
         self.monitor = Monitor(shared)
+        self.bodies = Bodies()
         self.follower = Follower(source, self._adopt)
         # Apart, so that no prediction waits behind an explanation.
         self.scoring_threads = ThreadPoolExecutor(2, "scoring")
@@ -39,11 +42,14 @@ class Service:
         # Once it has freed a block this large, glibc keeps a batch's buffers and stops faulting them in anew.
         np.empty(_KEPT_BYTES, np.uint8)
         self.follower.start()
-        sharing = asyncio.create_task(self._share_counts())
+        scratch.remove_orphans()
+        chores = [asyncio.create_task(chore) for chore in (self._share_counts(), self.bodies.watch())]
         try:
             yield
         finally:
-            sharing.cancel()
+            for chore in chores:
+                chore.cancel()
+            scratch.remove_own()
             self.follower.stop()
             for threads in (self.scoring_threads, self.explaining_thread):
                 threads.shutdown(wait=False, cancel_futures=True)

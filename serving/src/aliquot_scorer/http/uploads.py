@@ -2,14 +2,15 @@
 
 import io
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.live import LiveModel, joined
+from aliquot_scorer.http.scratch import upload_folder
 from aliquot_scorer.prepare.base import Batch
+from aliquot_scorer.readers.allowance import check_wanted
 from aliquot_scorer.scorer import NamedFile
 
 FILE, AXIS = "file", "axis"
@@ -59,10 +60,11 @@ def prepare_uploads(live: LiveModel, uploads: Sequence[Upload]) -> Batch:
     if not files or len(axes) > 1:
         raise InputError(f"Upload one file or more in the field {FILE!r}, and at most one in {AXIS!r}.")
     batches, samples = [], 0
-    with tempfile.TemporaryDirectory(prefix="aliquot-upload-") as folder:
-        axis = _saved(axes[0], Path(folder)) if axes else None
+    with upload_folder() as folder:
+        axis = _saved(axes[0], folder) if axes else None
         for file in files:
-            for batch in live.scorer.prepare_file(_saved(file, Path(folder)), axis):
+            for batch in live.scorer.prepare_file(_saved(file, folder), axis):
+                check_wanted()
                 batches.append(batch)
                 if (samples := samples + len(batch.ids)) > live.most_samples:
                     live.check_count(samples)

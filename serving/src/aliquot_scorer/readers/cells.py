@@ -19,7 +19,7 @@ _NUMBER_GAPS = GAPS | {"-", "--", "–", "—", ".", "missing", "unknown", "filt
 _NUMBER_GAPS |= {"-nan", "+nan"}
 _AS_NAN = {form: "nan" for gap in _NUMBER_GAPS for form in (gap, gap.upper(), gap.title(), "NaN")}
 
-_PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([.,'’ ])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?", re.ASCII)
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
 _CENSORED = re.compile(r"(?:[<>]=?|[≤≥])\s*(.+)")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.readers.allowance import PIXELS, spend
 
 Pixels = NDArray[np.uint8]
 
@@ -34,7 +35,9 @@ def image_size(source: Path | BinaryIO, name: str) -> tuple[int, int]:
 def read_image(source: Path | BinaryIO, name: str) -> Pixels:
     """Height × width × RGB. Transparent pixels become black, as areas outside a slide are."""
     with _opened(source, name) as image:
-        return rgb_of(np.array(image.convert("RGBA" if image.has_transparency_data else "RGB")))
+        spend(PIXELS, image.width * image.height, name)
+        mode = "RGBA" if image.has_transparency_data else "RGB"
+        return rgb_of(np.array(image if image.mode == mode else image.convert(mode)))
 
 
 def rgb_of(pixels: Pixels) -> Pixels:

@@ -10,6 +10,7 @@ FILE_BYTES = 2 * 2**30  # of any file, and of gzipped text once unpacked
 ARCHIVE_BYTES = 2**30  # of a workbook or zip archive once unpacked
 ARCHIVE_MEMBERS = 100_000
 LINE_CHARACTERS = 16 * 2**20
+BLANK_LINES = 1_100_000  # a spreadsheet may save all its 1,048,576 rows
 COLUMNS = 500_000
 TABLE_CELLS = 100_000_000  # of a table that is held whole; scoring streams, and has no such limit
 SHEET_CELLS = 20_000_000  # of the rectangle that a worksheet's cells span

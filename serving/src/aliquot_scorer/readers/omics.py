@@ -10,6 +10,7 @@ import numpy as np
 from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.readers import limits
+from aliquot_scorer.readers.allowance import VALUES, spend
 from aliquot_scorer.readers.cells import is_counter, key
 from aliquot_scorer.readers.table import Table
 
@@ -43,7 +44,7 @@ _NO_ANALYTES = ["", "total", "sum", "grand total"]
 # HTSeq's and STAR's tallies of the reads that belong to no gene.
 _NO_ANALYTES += ["__no_feature", "__ambiguous", "__too_low_aqual", "__not_aligned", "__alignment_not_unique"]
 _NO_ANALYTES += ["n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous"]
-_RUN_SUFFIX = re.compile(r"(?:\.(?:d|raw|mzml|mzxml|wiff2?|dia|htrms))+$", re.IGNORECASE)
+_RUN_SUFFIX = re.compile(r"(?:\.(?:d|raw|mzml|mzxml|wiff2?|dia|htrms)){1,4}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -172,6 +173,7 @@ def _pivot(blocks: Iterator[Table], run_column: str, value_column: str) -> Matri
             if name and number > 0:
                 runs.setdefault(run_name(run), {})[analytes.setdefault(name, len(analytes))] = number
         limits.check_limit(len(analytes) * len(runs), limits.TABLE_CELLS, "cells", block.name)
+    spend(VALUES, len(runs) * len(analytes), block.name)
     values = np.full((len(runs), len(analytes)), np.nan)
     for row, found in zip(values, runs.values(), strict=True):
         row[list(found)] = list(found.values())

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib.util import find_spec
-from math import ceil
+from math import ceil, prod
 from pathlib import Path, PurePath
 from typing import Self
 
@@ -12,6 +12,7 @@ from PIL import Image
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.prepare.tiles.definition import LARGEST_TILE
+from aliquot_scorer.readers.allowance import PIXELS, spend
 from aliquot_scorer.readers.image import Pixels, UnreadableImage, rgb_of
 
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -21,6 +22,7 @@ MAX_READ = 8192  # the side of the largest region that is decoded at once
 # Scanners' "20×" spans 0.46 to 0.55 µm per pixel. Interpolation would alter texture more than that does.
 SCALE_TOLERANCE = 0.1
 _MOST_PIXELS_PER_BYTE = 5000  # a scan has tens; searching a vast empty slide would take hours
+_USUAL_BLOCK_BYTES = 3 * 512**2
 _COARSEST_SCAN = 20.0  # µm per pixel; beyond it the figure is a screen's or a printer's dots per inch
 
 
@@ -68,9 +70,15 @@ class Slide:
             ) from None
         stated = properties["tiffslide.mpp-x"]
         self.microns_per_pixel = float(stated) if stated and 0 < float(stated) < _COARSEST_SCAN else None
-        if refusal := _refusal(series, self.width, self.height, path.stat().st_size):
+        try:
+            if refusal := _refusal(series, self.width, self.height, path.stat().st_size):
+                raise InputError(f"{name} {refusal}")
+            # A stored block is decoded anew for each tile in it, so outsize blocks count many times.
+            block = max(prod(level.keyframe.chunks) for level in series.levels)
+            spend(PIXELS, self.width * self.height * max(1, block // _USUAL_BLOCK_BYTES), name)
+        except BaseException:
             self._slide.close()
-            raise InputError(f"{name} {refusal}")
+            raise
 
     def __enter__(self) -> Self:
         return self

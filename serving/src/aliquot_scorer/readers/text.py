@@ -11,9 +11,11 @@ from charset_normalizer import from_bytes
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.readers import limits
+from aliquot_scorer.readers.allowance import ALLOWANCE, LINES, TEXT, check_wanted, spend
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**16
+_BLANK = b'\r\n\t ,;|"\0'
 
 
 def read_text(path: Path, name: str) -> str:
@@ -31,8 +33,12 @@ def read_lines(path: Path, name: str) -> Iterator[str]:
                 raise _not_text(name)
             stream.seek(0)
             with io.TextIOWrapper(stream, match.encoding) as text:
+                unchecked = 0
                 while line := text.readline(limits.LINE_CHARACTERS + 1):
-                    limits.check_limit(len(line), limits.LINE_CHARACTERS, "characters in a line", name)
+                    if (unchecked := unchecked + len(line)) > _BLOCK:
+                        limits.check_limit(len(line), limits.LINE_CHARACTERS, "characters in a line", name)
+                        check_wanted()
+                        unchecked = 0
                     if "\0" in line:
                         raise _not_text(name)
                     yield line.removeprefix("\ufeff")
@@ -50,12 +56,22 @@ def _open(path: Path) -> BinaryIO:
 
 def _telling_bytes(stream: BinaryIO, name: str) -> bytes:
     """The first lines that are not ASCII. Measures the whole stream on the way."""
-    telling = b""
+    telling, blank, is_upload = b"", 0, ALLOWANCE.get() is not None
     while block := stream.read(_BLOCK) + stream.readline(limits.LINE_CHARACTERS):
         limits.check_limit(stream.tell(), limits.FILE_BYTES, "bytes once unpacked", name)
+        if is_upload:
+            spend(TEXT, len(block), name)
+            spend(LINES, _line_ends(block), name)
+        if not block.lstrip(_BLANK):
+            blank += _line_ends(block)
+            limits.check_limit(blank, limits.BLANK_LINES, "blank lines", name, "Delete them.")
         if not telling and not block.isascii():
             telling = block
     return telling + b"\n" * (len(telling) % 2)  # UTF-16 comes in pairs of bytes
+
+
+def _line_ends(block: bytes) -> int:
+    return max(block.count(b"\n"), block.count(b"\r"))
 
 
 def _not_text(name: str) -> InputError:

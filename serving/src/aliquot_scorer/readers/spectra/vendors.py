@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -15,6 +16,12 @@ from aliquot_scorer.readers.spectra.spectra import Spectra, Unit, numbered_ids, 
 from aliquot_scorer.readers.text import read_lines
 
 BLOCK_POINTS = 2**21
+
+_JCAMP_POINTS = re.compile(r"##+\s*NPOINTS\s*=([^$]*)", re.IGNORECASE)
+_JCAMP_TABLE = re.compile(r"##+\s*(?:XYDATA|XYPOINTS|PEAK TABLE|END)\s*=", re.IGNORECASE)
+_JCAMP_DIFFERENCE, _JCAMP_REPEAT = re.compile("[%J-Rj-r]"), re.compile("[S-Zs]")
+_LONGEST_JCAMP_LINE = 200  # the format says 80
+_MOST_JCAMP_REMARKS = 10_000  # lines of one label's text
 
 _WDF_UNITS: dict[str, Unit] = {
     "RamanShift": "cm-1", "Arbitrary": "cm-1", "Nanometre": "nm", "ElectronVolt": "eV", "Micron": "µm",
@@ -91,6 +98,7 @@ def read_omnic(path: Path, name: str) -> Iterator[Spectra]:
     from spectrochempy_omnic import OMNICReader
 
     content = path.read_bytes()
+    unread = len(content)  # a group's entries may all point at the same bytes
 
     class Bounded(OMNICReader):
         """The library sets memory aside for whatever sizes a damaged file states."""
@@ -103,7 +111,10 @@ def read_omnic(path: Path, name: str) -> Iterator[Spectra]:
 
         @staticmethod
         def _getintensities(_: object, position: int) -> Any:
+            nonlocal unread
             offset, size = struct.unpack_from("<II", content, position + 2)
+            if (unread := unread - size) < 0:
+                raise EOFError
             return np.frombuffer(content, "<f4", size // 4, offset)
 
     # Given bytes, it opens no path and no address.
@@ -116,9 +127,7 @@ def read_jcamp(path: Path, name: str) -> Iterator[Spectra]:
 
     jcamp.print = _jcamp_complaint
     lines = [line.lstrip() for line in read_lines(path, name)]
-    for line in lines:  # it makes an axis of the stated length before it counts the values
-        if line.upper().startswith("##NPOINTS") and float(line.split("=")[1].split("$$")[0]) > BLOCK_POINTS:
-            raise EOFError
+    _check_jcamp(lines)
     file = jcamp.read(line.split("$$")[0] for line in lines)
     blocks = [
         block for block in file.get("children", [file]) if "peak table" not in block and len(block["y"])
@@ -131,6 +140,25 @@ def read_jcamp(path: Path, name: str) -> Iterator[Spectra]:
         raise EOFError
     units = [unit_named(str(block.get("xunits", "1/cm"))) or "another unit" for block in blocks]
     yield from _by_axis([block["x"] for block in blocks], [block["y"] for block in blocks], units, name)
+
+
+def _check_jcamp(lines: list[str]) -> None:
+    """Refuse what would cost the library far more than the file's size."""
+    # It makes each axis at its stated length before it counts the values. A character holds nine at most.
+    stated = [abs(float(match[1])) for line in lines if (match := _JCAMP_POINTS.match(line))]
+    if max(stated, default=0) > BLOCK_POINTS or sum(stated) > 9 * sum(map(len, lines)):
+        raise EOFError
+    remarks, is_table = 0, False
+    for line in lines:
+        if line.startswith("##"):
+            remarks, is_table = 0, bool(_JCAMP_TABLE.match(line))
+        elif not is_table:  # it copies a label's whole text for each line of it
+            if (remarks := remarks + bool(line)) > _MOST_JCAMP_REMARKS:
+                raise EOFError
+        elif len(line) > _LONGEST_JCAMP_LINE:  # and, for each repeat, all since the last difference
+            parts = _JCAMP_DIFFERENCE.split(line.partition("$$")[0])
+            if any(len(part) > _LONGEST_JCAMP_LINE and _JCAMP_REPEAT.search(part) for part in parts):
+                raise EOFError
 
 
 def _jcamp_complaint(message: str) -> None:
