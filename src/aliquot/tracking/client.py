@@ -4,6 +4,7 @@ import getpass
 import logging
 import os
 import sqlite3
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from mlflow import MlflowClient
 from sqlalchemy import URL
 
 from aliquot.study.folder import StudyFolder
-from aliquot.tracking.location import local_artifacts, local_database, server_uri
+from aliquot.tracking.location import has_local_store, local_artifacts, local_database, server_uri
 
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -28,7 +29,7 @@ def user() -> str:
 
 
 def local_uri(study: StudyFolder) -> str:
-    return str(URL.create("sqlite", database=str(local_database(study))))
+    return _uri(local_database(study))
 
 
 def connect(study: StudyFolder) -> MlflowClient:
@@ -40,12 +41,28 @@ def connect(study: StudyFolder) -> MlflowClient:
         # MLflow's own defaults would wait four minutes for a server that is down.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
         return MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+    # A pooled connection would outlive a deleted store, and go on reading and writing it unseen.
+    os.environ.setdefault("MLFLOW_SQLALCHEMYSTORE_POOLCLASS", "NullPool")
     database = local_database(study)
     database.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(database.with_name("lock")):  # writers can share a database, but not its creation
+        if not has_local_store(study):
+            _create(database)
         client = MlflowClient(local_uri(study), local_uri(study))
         _follow_move(database, local_artifacts(study))
     return client
+
+
+def _uri(database: Path) -> str:
+    return str(URL.create("sqlite", database=str(database)))
+
+
+def _create(database: Path) -> None:
+    """Whole or not at all. Under a new name too, as MLflow sets up an address only once in a process."""
+    with tempfile.TemporaryDirectory(dir=database.parent) as scratch:
+        draft = Path(scratch, database.name)
+        MlflowClient(_uri(draft), _uri(draft))
+        draft.replace(database)
 
 
 def _follow_move(database: Path, artifacts: str) -> None:
