@@ -9,7 +9,7 @@ from sklearn.calibration import calibration_curve
 
 from aliquot.evidence.assessment import Evidence
 from aliquot.evidence.curves import shifted_risks
-from aliquot.evidence.frozen import assess_frozen, compare_frozen
+from aliquot.evidence.frozen import assess_frozen
 from aliquot.evidence.performance import predictive_values
 from tests.simulated_scores import simulated_scores
 
@@ -137,12 +137,3 @@ def test_any_tiny_cohort_gives_finite_ordered_intervals(samples, width):
     )  # fmt: skip
     assert msgspec.json.decode(msgspec.json.encode(evidence), type=Evidence) == evidence  # NaN would not
     assert all(each.low <= each.value <= each.high for each in evidence.overall.metrics.values())
-
-
-def test_a_paired_comparison():
-    scores = simulated_scores([2.5, 0.5])
-    (good, poor), labels = scores.probabilities[:, 0], scores.labels
-    gap = compare_frozen(good, poor, labels, scores.groups)
-    expected = metrics.roc_auc_score(labels, good[:, 1]) - metrics.roc_auc_score(labels, poor[:, 1])
-    assert 0 < gap.low < gap.value < gap.high and gap.value == pytest.approx(expected)
-    assert compare_frozen(good, poor, labels * 0, scores.groups) is None

@@ -14,7 +14,7 @@ from aliquot.api import Study
 from aliquot_scorer import InputError, Scorer
 from tests.lifecycle.conftest import AWKWARD, WATCH, awkward_clinic
 from tests.processes import browser_page, serving
-from tests.studies import aliquot, change, command
+from tests.studies import aliquot, change, command, commit
 
 pytestmark = pytest.mark.xdist_group("lifecycle")
 
@@ -50,11 +50,46 @@ def test_a_worse_model_needs_an_override_with_a_reason(versions):
 
     aliquot("promote", "--override", "--reason", "the assay is withdrawn", cwd=versions)
     aliquot("rollback", "--reason", "it is back", cwd=versions)
+    Study(versions).registry.client.set_model_version_tag("thyroid-study", "1", "auc", "edited")
 
     listed = aliquot("models", cwd=versions).stdout
     assert "promoted despite gates, version 2: the assay is withdrawn (failed: no worse than" in listed
     assert "rolled back, version 1: it is back" in listed
     assert Study(versions).registry.version_of("champion") == "1"
+
+
+def test_a_dry_run_gives_the_exit_status_and_moves_nothing(versions):
+    refused = aliquot("promote", "--dry-run", cwd=versions, check=False)
+    change(versions, "gates.tolerance", 0.9)
+    allowed = aliquot("promote", "--dry-run", cwd=versions)
+
+    assert (refused.returncode, "would not be promoted" in refused.stderr) == (1, True)
+    assert "Version 2 would be the champion" in allowed.stdout
+    assert Study(versions).registry.version_of("champion") == "1"
+    assert len(Study(versions).registry.tags()) == 1
+
+
+def test_a_threshold_that_gives_up_sensitivity_fails_and_keeps_its_number_in_a_clone(study, tmp_path):
+    Study(study).promote()
+    change(study, "decision.threshold", 0.95)
+    Study(study).run()
+    commit(study)
+    command("git", "clone", study, clone := tmp_path / "clone")
+    for folder in ("data", "results"):  # as `dvc pull` would
+        shutil.copytree(study / folder, clone / folder, dirs_exist_ok=True)
+
+    printed = aliquot("run", cwd=clone).stdout
+
+    assert (
+        "version 2 of 'thyroid-study'" in printed and "lacks versions that the study has had (1)" in printed
+    )
+    assert not command("git", "status", "--porcelain", cwd=clone).stdout
+    for external, lost in (("paired", "balanced accuracy"), ("not paired", "sensitivity")):
+        told = []
+        with pytest.raises(InputError, match="failed no worse than the champion"):
+            Study(study).promote(tell=told.append)
+        assert external in told[-1] and told[-1].endswith(f"Lost: {lost}")
+        change(study, "data.external", {})
 
 
 def test_without_an_external_cohort_the_gate_says_that_it_compares_estimates(versions):

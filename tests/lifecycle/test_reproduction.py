@@ -43,7 +43,9 @@ def test_init_and_a_run_connect_to_nothing(finished):
 
 def test_git_holds_no_patient_data(finished):
     tracked = set(command("git", "ls-files", cwd=finished).stdout.splitlines())
-    assert tracked == {
+    (number,) = (finished / "versions").iterdir()
+    assert json.loads(number.read_text()).keys() == {"format", "name", "version", "result"}
+    assert tracked - {f"versions/{number.name}"} == {
         *(".dvc/.gitignore", ".dvc/config", ".dvcignore", ".gitignore", "data.dvc", "dvc.lock", "dvc.yaml"),
         *("params.yaml", "results/metrics.json"),
     }
@@ -102,6 +104,7 @@ def test_an_experiment_on_the_threshold_reruns_no_search_and_moves_no_alias(stud
     experiment = registry.client.get_experiment_by_name(registry.name).experiment_id
     assert len(registry.client.search_runs([experiment], "metrics.threshold = 0.3")) == 1
     assert (registry.aliases(), len(registry.versions())) == ({"challenger": "1"}, 1)
+    assert not command("git", "status", "--porcelain", cwd=study).stdout
 
 
 def test_dvc_shows_the_metrics_and_plots(study):

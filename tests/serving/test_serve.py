@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -143,3 +144,32 @@ def test_shap_comes_from_the_code_and_model_of_the_version_that_scored(site):
         with suppress(psutil.Error):
             explainers += [process] * ("aliquot.serving.explaining" in process.cmdline())
     assert len(explainers) == 1
+
+
+def test_the_cache_and_then_the_registry_are_deleted_under_the_server(site):
+    def explains(number):
+        answer = site.client.post("/explain", json=BODY).raise_for_status().json()
+        sums = [each["base_value"] + sum(each["contributions"].values()) for each in answer["results"]]
+        np.testing.assert_allclose(sums, site.expected[number][:, 1], atol=1e-9)
+
+    def crowned(number):
+        promote(site.registry, number)
+        site.follows(number)
+
+    crowned("1")  # whose explaining process has yet to start
+    shutil.rmtree(site.root / ".aliquot/cache")
+    explains("1")
+
+    crowned("2")
+    shutil.rmtree(site.root / ".aliquot")
+    wait_until(lambda: not site.client.get("/health").json()["following"])
+    explains("2")
+    assert not (site.root / ".aliquot").exists()
+
+    registry = Study(site.root).registry  # a new one, whose version 2 is another model
+    registry.client.create_registered_model(registry.name)
+    for _ in range(2):
+        registry.client.create_model_version(registry.name, (site.root / "1").as_uri())
+    promote(registry, "2")
+    wait_until(lambda: site.client.get("/health").json()["following"])
+    explains("1")

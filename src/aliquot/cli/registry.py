@@ -20,13 +20,15 @@ def models() -> None:
 
     registry = Study().registry
     if not (versions := registry.versions()):
-        click.echo(f"No version of {registry.name!r} is registered. Next: aliquot run")
+        click.echo(
+            f"No version of {registry.name!r} is registered. Next: aliquot run\n{registry.absence()}".strip()
+        )
         return
     aliases = registry.aliases()
     click.echo(f"{'VERSION':8} {'ALIASES':21} {'AUC (95% INTERVAL)':23} {'REGISTERED (UTC)':17} WINNER")
     for version in versions:
         names = ", ".join(sorted(alias for alias, number in aliases.items() if number == version.number))
-        auc, low, high = (float(version.tags.get(key, "nan")) for key in ("auc", "auc_low", "auc_high"))
+        auc, low, high = (_number(version.tags.get(key, "")) for key in ("auc", "auc_low", "auc_high"))
         registered = datetime.fromtimestamp(version.created / 1000, UTC)
         click.echo(
             f"{version.number:8} {names:21} {auc:.3f} ({low:.3f} to {high:.3f})  "
@@ -38,18 +40,38 @@ def models() -> None:
             "\n" * (not position)
             + f"{when}  {event.who}: {event.action}, version {event.version}: {event.why}"
         )
+    for clash in filter(None, map(registry.clash, versions)):
+        click.echo(f"\nWarning: {clash}.")
+    if absence := registry.absence():
+        click.echo(f"\n{absence}")
+
+
+def _number(tag: str) -> float:
+    """Anyone may edit a tag in MLflow's UI."""
+    try:
+        return float(tag)
+    except ValueError:
+        return float("nan")
 
 
 @click.command()
 @click.argument("version", default="challenger")
 @click.option("--reason", default="", help="Why, for the record.")
 @click.option("--override", is_flag=True, help="Promote despite failed gates. Needs --reason.")
-def promote(version: str, reason: str, override: bool) -> None:
+@click.option("--dry-run", is_flag=True, help="Change nothing. The exit status is 0 if it would be promoted.")
+def promote(version: str, reason: str, override: bool, dry_run: bool) -> None:
     """Make VERSION (the challenger) the champion, if it passes the gates."""
     from aliquot.api import Study
+    from aliquot.tracking import gates
 
-    number = Study().promote(version, reason, override, tell=click.echo)
-    click.echo(f"Version {number} is the champion. Next: aliquot serve")
+    registry = Study().registry
+    wanted = registry.resolve(version)
+    gates.promote(registry, wanted, reason, override, click.echo, dry_run)
+    number = wanted.number
+    outcome = (
+        "would be the champion. Nothing was changed." if dry_run else "is the champion. Next: aliquot serve"
+    )
+    click.echo(f"Version {number} {outcome}")
 
 
 @click.command()

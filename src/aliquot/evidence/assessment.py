@@ -122,7 +122,18 @@ class Assessment(msgspec.Struct, frozen=True):
     def headline(self) -> dict[str, float]:
         """The figures of `metrics.json`."""
         threshold = {} if self.threshold is None else {"threshold": self.threshold}
-        return flat_metrics(self.evidence) | {"auc_naive": self.naive_auc} | threshold
+        rates = {  # of more than two classes, whose means may hide the collapse of one
+            class_key(name, rate): figures[rate].value
+            for name, figures in self.evidence.overall.by_class.items()
+            for rate in ("sensitivity", "specificity")
+            if len(self.classes) > 2 and rate in figures
+        }
+        return flat_metrics(self.evidence) | rates | {"auc_naive": self.naive_auc} | threshold
+
+
+def class_key(name: str, figure: str) -> str:
+    """The key in `metrics.json` of one class's figure."""
+    return f"class_{name}_{figure}"
 
 
 def flat_metrics(evidence: Evidence, prefix: str = "") -> dict[str, float]:

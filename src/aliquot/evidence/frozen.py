@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from aliquot.evidence.assessment import Estimate, Evidence, Performance
 from aliquot.evidence.examiner import Examiner, Marks, affordable_draws
-from aliquot.evidence.intervals import defined_mean, delong, enclosing, newcombe, percentiles
+from aliquot.evidence.intervals import delong, enclosing, newcombe
 from aliquot.evidence.patients import Patients, drawn
 from aliquot.evidence.performance import performance
 from aliquot.evidence.tally import Tally, stack, tally_calls
@@ -61,22 +61,6 @@ def frozen_performance(
     counts = patients.bootstrap(affordable_draws(patients), seed, leave_out=False)
     draws = stack(tally(patients.rows_of(drawn(each))) for each in counts)
     return performance(draws, tally(np.arange(len(probabilities))), patients, classes, None)
-
-
-def compare_frozen(
-    first: FloatArray, second: FloatArray, labels: IntArray, groups: ArrayLike, seed: int = 0
-) -> Estimate | None:
-    """The first model's AUC less the second's, paired on the same patients. None if they are of one class."""
-    patients = Patients.of(labels, groups, first.shape[1])
-
-    def gap(rows: IntArray) -> FloatArray:
-        one, other = (tally_calls(each[None, rows], labels[rows], None, False) for each in (first, second))
-        return defined_mean(one["auc"] - other["auc"])
-
-    if np.isnan(value := gap(np.arange(len(labels)))):
-        return None
-    counts = patients.bootstrap(1000, seed, leave_out=False)
-    return enclosing(value, percentiles(np.array([gap(patients.rows_of(drawn(each))) for each in counts])))
 
 
 def with_auc(evidence: Evidence, auc: Estimate) -> Evidence:

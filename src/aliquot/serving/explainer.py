@@ -7,6 +7,7 @@ is unpickled by its own classes.
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from pathlib import Path
 import msgspec
 from starlette.exceptions import HTTPException
 
+from aliquot.serving.held import HeldScorer
 from aliquot.tracking.model_folder import CODE
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.http.sources import Attribution
@@ -32,10 +34,12 @@ class TrackedExplainer:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._folder: Path | None = None
+        self._scorer: Scorer | None = None
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     def explain(self, scorer: Scorer, matrix: FloatArray) -> list[Attribution]:
-        process = self._process_for(scorer.bundle.folder.parent)
+        assert isinstance(scorer, HeldScorer)
+        process = self._process_for(scorer)
         assert process.stdin and process.stdout
         deadline = threading.Timer(LONGEST_SECONDS, process.kill)
         deadline.start()
@@ -59,11 +63,15 @@ class TrackedExplainer:
         if process:
             with suppress(OSError), process:
                 process.kill()
+        if self._scratch:
+            self._scratch.cleanup()
 
-    def _process_for(self, folder: Path) -> subprocess.Popen[bytes]:
-        if self._process is None or folder != self._folder or self._process.poll() is not None:
+    def _process_for(self, scorer: HeldScorer) -> subprocess.Popen[bytes]:
+        if self._process is None or scorer is not self._scorer or self._process.poll() is not None:
             self.close()
-            self._folder = folder
+            self._scorer = scorer
+            self._scratch = tempfile.TemporaryDirectory(prefix="aliquot-model-", ignore_cleanup_errors=True)
+            scorer.unpack(folder := Path(self._scratch.name))
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "aliquot.serving.explaining", folder],
                 stdin=subprocess.PIPE,

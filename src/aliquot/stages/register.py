@@ -5,17 +5,22 @@ import os
 
 from aliquot.launch import say_last
 from aliquot.study.folder import StudyFolder
+from aliquot.tracking.numbers import FOLDER, ever_committed, recorded_numbers
+from aliquot.tracking.registration import register
 from aliquot.tracking.registry import CHAMPION, Registry
-from aliquot.tracking.runs import log_run, register
+from aliquot.tracking.runs import log_run
 
 
 def run(study: StudyFolder) -> None:
     registry = Registry(study)
     logged = log_run(registry)
+    note = ""
     if "DVC_EXP_BASELINE_REV" in os.environ:
         standing, following = "logged as an experiment, and not registered", "dvc exp show"
     else:
+        note = _lost_numbers(registry)
         number, is_new = register(registry, logged)
+        note = note or registry.absence()
         standing = f"version {number} of {registry.name!r}" + (
             ", the new challenger" if is_new else ", as before"
         )
@@ -27,5 +32,17 @@ def run(study: StudyFolder) -> None:
         + f"\nCohort  {metrics['samples']} samples of {metrics['patients']} patients"
         + (" (simulated)" if study.settings.data.simulated else "")
         + f"\nWinner  {metrics['winner']}\nModel   {standing}"
+        + (f"\nNote    {note}" if note else "")
         + f"\nReport  {study.report.relative_to(study.root)}\nNext    {following}\n"
+    )
+
+
+def _lost_numbers(registry: Registry) -> str:
+    """For a clone of a study whose results were committed without the record of their numbers."""
+    study = registry.study
+    if registry.versions() or recorded_numbers(study) or not ever_committed(study, str(study.metrics)):
+        return ""
+    return (
+        f"git has earlier results, but {FOLDER}/ has no record of their numbers, so this number may be "
+        f"another model's elsewhere. To find out, run `aliquot run` there, and commit and merge {FOLDER}/."
     )

@@ -111,8 +111,10 @@ class Gates(Section):
     """The lower bound of the AUC must lie above 0.5."""
     minimum: dict[str, float] = {}
     """Key of `metrics.json`: its least value, such as `sensitivity_low: 0.7`."""
-    tolerance: float = Field(0.0, ge=0, lt=1)
-    """How far the AUC may fall below the champion's."""
+    tolerance: float | None = Field(None, ge=0, lt=1)
+    """How far the AUC may fall below any champion's. By default 0.02, unless an interval shows a loss."""
+    rate_tolerance: float | None = Field(None, ge=0, lt=1)
+    """The same for sensitivity and specificity. By default 0.10 likewise, or a `tolerance` above that."""
 
 
 class Compute(Section):

@@ -1,60 +1,64 @@
 """What a version must pass to become the champion."""
 
-import json
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from aliquot.cohort.build import read_external
 from aliquot.evidence.assessment import Estimate
-from aliquot.evidence.frozen import compare_frozen
 from aliquot.graph import PARITY
-from aliquot.tracking.history import OVERRIDDEN, PROMOTED, crown
-from aliquot.tracking.lineage import EXTERNALS_TAG, SAMPLES_TAG, external_hashes, samples_hash
+from aliquot.study.settings import Gates
+from aliquot.tracking.comparison import Comparer, Comparison
+from aliquot.tracking.history import OVERRIDDEN, PROMOTED, RECALIBRATED, crown, reigns
 from aliquot.tracking.registry import CHAMPION, Registry, Version
 from aliquot.tracking.verdict import Verdict
 from aliquot_scorer.errors import InputError, suggestion
-from aliquot_scorer.scorer import Scorer
+
+_INCOMPARABLE = "comparability"  # lost, like a figure, by a version with other classes
 
 
 def promote(
-    registry: Registry, version: Version, reason: str, override: bool, tell: Callable[[str], None]
+    registry: Registry,
+    version: Version,
+    reason: str,
+    override: bool,
+    tell: Callable[[str], None],
+    dry_run: bool = False,
 ) -> None:
-    """Make the version the champion, telling each gate's verdict."""
+    """Make the version the champion, telling each gate's verdict. A dry run moves nothing."""
     if override and not reason.strip():
         raise InputError('Overriding the gates needs a reason: add --reason "...".')
     champion = registry.version_of(CHAMPION)
     if champion == version.number:
         return
-    verdicts = _verdicts(registry, version, champion)
+    contest = _Contest(registry, version, champion)
+    verdicts = [*_own_verdicts(registry, version), *contest.verdicts()]
+    if absent := registry.absence():
+        tell(f"note  {absent} It is not compared with any champion among them.")
     for verdict in verdicts:
         tell(str(verdict))
-    if not (failed := ", ".join(verdict.check for verdict in verdicts if not verdict.passed)):
-        crown(registry, version.number, champion, PROMOTED, reason or "passed every gate")
+    if not (failed := ", ".join(dict.fromkeys(each.check for each in verdicts if not each.passed))):
+        action, why = RECALIBRATED if contest.is_trade else PROMOTED, reason or "passed every gate"
     elif override:
-        crown(registry, version.number, champion, OVERRIDDEN, f"{reason} (failed: {failed})")
+        action, why = OVERRIDDEN, f"{reason} (failed: {failed})"
     else:
         raise InputError(
-            f"Version {version.number} was not promoted: it failed {failed}. "
-            'To promote it anyway, add --override --reason "...".'
+            f"Version {version.number} {'would not be' if dry_run else 'was not'} promoted: it failed "
+            f'{failed}. To promote it anyway, add --override --reason "...".'
         )
+    if not dry_run:
+        crown(registry, version.number, champion, action, why)
 
 
-def _verdicts(registry: Registry, version: Version, champion: str | None) -> list[Verdict]:
+def _own_verdicts(registry: Registry, version: Version) -> Iterator[Verdict]:
     gates, metrics = registry.study.settings.gates, registry.metrics(version.number)
-    scorer = registry.scorer(version.number)  # a bundle that cannot serve is past overriding
+    if clash := registry.clash(version):
+        yield Verdict("one model to a number", False, clash)
     error = metrics["onnx_max_error"]
-    verdicts = [
-        Verdict("ONNX parity", error <= PARITY, f"the largest error is {error:.1e}, of {PARITY:g} allowed")
-    ]
+    yield Verdict("ONNX parity", error <= PARITY, f"the largest error is {error:.1e}, of {PARITY:g} allowed")
     if gates.above_chance:
         low = metrics["auc_low"]
-        verdicts.append(Verdict("above chance", low > 0.5, f"the AUC's lower bound is {low:.3f}"))
-    verdicts += _minimums(gates.minimum, metrics)
-    if champion is not None:
-        verdicts += _against_champion(registry, version, scorer, registry.resolve(champion))
-    return verdicts
+        yield Verdict("above chance", low > 0.5, f"the AUC's lower bound is {low:.3f}")
+    yield from _minimums(gates.minimum, metrics)
 
 
 def _minimums(least: dict[str, float], metrics: dict[str, Any]) -> Iterator[Verdict]:
@@ -68,60 +72,73 @@ def _minimums(least: dict[str, float], metrics: dict[str, Any]) -> Iterator[Verd
             yield Verdict(f"minimum {key}", False, f"there is no such metric. {suggestion(key, numbers)}")
 
 
-def _against_champion(
-    registry: Registry, version: Version, scorer: Scorer, champion: Version
-) -> list[Verdict]:
-    gate, tolerance = "no worse than the champion", registry.study.settings.gates.tolerance
-    try:
-        reigning = registry.scorer(champion.number)
-    except InputError as error:
-        return [Verdict(gate, False, f"the champion cannot be loaded to compare. {error}")]
-    if reigning.classes != scorer.classes:
-        return [Verdict(gate, False, f"it tells {scorer.classes} apart, and the champion {reigning.classes}")]
-    verdicts = []
-    for name in _held_out(registry, [version, champion]):
-        if difference := _paired(registry, name, scorer, reigning):
-            evidence = (
-                f"on the external cohort {name!r}, paired, its AUC differs from the champion's by "
-                f"{difference.value:+.3f} (95% interval {difference.low:+.3f} to {difference.high:+.3f})"
-            )
-            verdicts.append(Verdict(gate, difference.value >= -tolerance, evidence))
-    if verdicts:
-        return verdicts
-    own, other = (registry.metrics(each.number)["auc"] for each in (version, champion))
-    evidence = (
-        f"AUC {own:.3f} against version {champion.number}'s {other:.3f}, by their own cross-validated "
-        "estimates and not paired, as no external cohort is known to be new to both"
-    )
-    return [Verdict(gate, own >= other - tolerance, evidence)]
+class _Contest:
+    """A version against the champion, and against each one before it, so that small losses cannot add up."""
+
+    def __init__(self, registry: Registry, version: Version, champion: str | None) -> None:
+        self._version, self._champion = version, champion
+        self._gates: Gates = registry.study.settings.gates
+        self._versions = {each.number: each for each in registry.versions()}
+        self._reigns = [each for each in reigns(registry) if each.version in self._versions]
+        self._comparer = Comparer(registry)
+        self._comparer.scorer(version)  # a bundle that cannot serve is past overriding
+        self.is_trade = False  # of one rate for another, by a recalibration of the champion
+
+    def verdicts(self) -> Iterator[Verdict]:
+        # Newest first, as the comparison with the champion settles whether this is a recalibration.
+        for number in dict.fromkeys(each.version for each in reversed(self._reigns)):
+            if number != self._version.number:
+                yield from self._against(self._versions[number])
+
+    def _against(self, other: Version) -> Iterator[Verdict]:
+        is_champion = other.number == self._champion
+        gate = "no worse than the champion" if is_champion else f"no worse than version {other.number}"
+        try:
+            comparisons = self._comparer.compare(self._version, other)
+        except InputError as error:
+            yield self._verdict(gate, other, [_INCOMPARABLE], f"they cannot be compared. {error}".rstrip("."))
+            return
+        if is_champion and any(each.is_decisive and each.is_one_model for each in comparisons):
+            self.is_trade = bool(self._lost(comparisons) - {"auc"})
+        for each in comparisons:
+            losses = each.losses(self._gates, self.is_trade)
+            shown = ["auc", *["balanced_accuracy"] * self.is_trade, "sensitivity", "specificity", *losses]
+            figures = [_change(key, each.changes[key]) for key in dict.fromkeys(shown) if key in each.changes]
+            evidence = f"{each.basis}: {', '.join(figures)}"
+            if self.is_trade:
+                evidence += ". As a recalibration, it may trade rates if balanced accuracy holds"
+            yield self._verdict(gate, other, losses, evidence)
+
+    def _verdict(self, gate: str, other: Version, losses: list[str], evidence: str) -> Verdict:
+        accepted = self._accepted(other) if losses else {}
+        for key in losses:
+            if key in accepted:
+                evidence += f". The loss of {_words(key)} was accepted with version {accepted[key]}"
+        if fresh := [key for key in losses if key not in accepted]:
+            evidence += f". Lost: {', '.join(map(_words, fresh))}"
+        return Verdict(gate, not fresh, evidence)
+
+    def _accepted(self, other: Version) -> dict[str, str]:
+        """Figure: the later champion that was knowingly crowned without it, and is now the bar for it."""
+        last = max(position for position, each in enumerate(self._reigns) if each.version == other.number)
+        accepted: dict[str, str] = {}
+        for reign in self._reigns[last + 1 :]:
+            if reign.action in (OVERRIDDEN, RECALIBRATED):
+                try:
+                    lost = self._lost(self._comparer.compare(self._versions[reign.version], other))
+                except InputError:
+                    lost = {_INCOMPARABLE}
+                accepted |= dict.fromkeys(lost, reign.version)
+        return accepted
+
+    def _lost(self, comparisons: Sequence[Comparison]) -> set[str]:
+        return {key for each in comparisons for key in each.losses(self._gates, may_trade=False)}
 
 
-def _held_out(registry: Registry, versions: list[Version]) -> list[str]:
-    """The external cohorts that were checked, then or now, against each version's training patients."""
-    study = registry.study
-    present = samples_hash(study) if study.cohort.is_dir() else None
-    return [
-        name
-        for name, content in external_hashes(study).items()
-        if all(
-            content in json.loads(version.tags.get(EXTERNALS_TAG, "[]"))
-            or version.tags.get(SAMPLES_TAG, "") == present
-            for version in versions
-        )
-    ]
+def _change(key: str, change: Estimate) -> str:
+    interval = "" if math.isnan(change.low) else f" (95% interval {change.low:+.3f} to {change.high:+.3f})"
+    return f"{_words(key)} {change.value:+.3f}{interval}"
 
 
-def _paired(registry: Registry, name: str, *scorers: Scorer) -> Estimate | None:
-    """The first's AUC less the second's, on the samples that both read. None if one cannot read it."""
-    try:
-        cohorts = [read_external(registry.study, name, each.preparation, each.classes) for each in scorers]
-    except InputError:
-        return None
-    keys = [np.char.add(np.char.mod("%d ", cohort.rows), cohort.ids) for cohort in cohorts]
-    _, *shared = np.intersect1d(keys[0], keys[1], return_indices=True)
-    first, second = (
-        scorer.probabilities(view.matrix[rows])
-        for scorer, cohort, rows in zip(scorers, cohorts, shared, strict=True)
-        for view in cohort.views.values()
-    )
-    return compare_frozen(first, second, cohorts[0].labels[shared[0]], cohorts[0].groups[shared[0]])
+def _words(key: str) -> str:
+    return {"auc": "AUC", "balanced_accuracy": "balanced accuracy"}.get(key, key)

@@ -1,4 +1,4 @@
-"""Log a study's result to MLflow: one run, its candidates as child runs, and one model version."""
+"""Log a study's result to MLflow: one run, its candidates as child runs, and its model."""
 
 import json
 import platform
@@ -21,10 +21,10 @@ from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.lineage import lineage
 from aliquot.tracking.location import local_artifacts, server_uri
 from aliquot.tracking.model_folder import add_bundle
-from aliquot.tracking.registry import CHALLENGER, METRICS_FILE, RESULT_TAG, Registry
+from aliquot.tracking.registry import METRICS_FILE, RESULT_TAG, Registry
 
-_HEADLINE = ("winner", "auc", "auc_low", "auc_high")
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on LLM traces
+_REPORT_TAG = "report"
 _WRITER_TAG = "writer"
 _LONGEST_LOGGING = 3600  # seconds
 
@@ -33,19 +33,27 @@ def result_hash(study: StudyFolder) -> str:
     return digest(files_digest(files_in(study.bundle), study.bundle), file_digest(study.metrics))
 
 
+def _report_hash(study: StudyFolder) -> str:
+    figures = study.shareable_figures
+    return digest(file_digest(study.shareable_report), files_digest(files_in(figures), figures))
+
+
 @plain_failures()
 def log_run(registry: Registry) -> Run:
-    """The finished run of the study's present result, logged now unless it is there already."""
+    """The finished run of the study's present result and report, logged now unless it is there already."""
     client, study, result = registry.client, registry.study, result_hash(registry.study)
     experiment = _experiment(registry)
     study.private.mkdir(exist_ok=True)
     with FileLock(study.private / "logging.lock"):
         _close_abandoned(registry, experiment)
-        finished = f"tags.`{RESULT_TAG}` = '{result}' and status = 'FINISHED'"
+        report = _report_hash(study)
+        finished = (
+            f"tags.`{RESULT_TAG}` = '{result}' and tags.{_REPORT_TAG} = '{report}' and status = 'FINISHED'"
+        )
         for run in client.search_runs([experiment], finished):
             return client.get_run(run.info.run_id)
         metrics = json.loads(study.metrics.read_text(encoding="utf-8"))
-        tags = {RESULT_TAG: result, **lineage(study)}
+        tags = {RESULT_TAG: result, _REPORT_TAG: report, **lineage(study)}
         run_id = _start(registry, experiment, f"{metrics['winner']} {result[:8]}", tags)
         try:
             _fill(registry, experiment, run_id, metrics)
@@ -53,32 +61,6 @@ def log_run(registry: Registry) -> Run:
         finally:
             _close_abandoned(registry, experiment)
         return client.get_run(run_id)
-
-
-@plain_failures()
-def register(registry: Registry, run: Run) -> tuple[str, bool]:
-    """Make the run's model the challenger. Returns its version, and whether that is new."""
-    client, result = registry.client, run.data.tags[RESULT_TAG]
-    number = next((each.number for each in registry.versions() if each.tags.get(RESULT_TAG) == result), None)
-    if is_new := number is None:
-        try:
-            client.create_registered_model(registry.name)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
-        metrics = json.loads(registry.study.metrics.read_text(encoding="utf-8"))
-        tags = {key: value for key, value in run.data.tags.items() if key.startswith("aliquot.")}
-        tags |= {key: str(metrics[key]) for key in _HEADLINE}
-        (model,) = client.search_logged_models(
-            [run.info.experiment_id], f"source_run_id = '{run.info.run_id}'"
-        )
-        # Not `models:/ID`, which MLflow's SQL store would look up in the default store, not in this one.
-        version = client.create_model_version(
-            registry.name, model.artifact_location, run.info.run_id, tags, model_id=model.model_id
-        )
-        number = str(version.version)
-    client.set_registered_model_alias(registry.name, CHALLENGER, number)
-    return number, is_new
 
 
 def _experiment(registry: Registry) -> str:
@@ -124,9 +106,10 @@ def _fill(registry: Registry, experiment: str, run_id: str, metrics: Mapping[str
         child = _start(registry, experiment, name, {"mlflow.parentRunId": run_id})
         _log(registry, child, params, scores)
         client.set_terminated(child)
-    for file in (study.report, study.params, study.metrics):
+    client.log_text(run_id, study.shareable_report.read_text(encoding="utf-8"), "report.html")
+    for file in (study.params, study.metrics):
         client.log_artifact(run_id, str(file))
-    client.log_artifacts(run_id, str(study.figures), "figures")
+    client.log_artifacts(run_id, str(study.shareable_figures), "figures")
     model_id = client.create_logged_model(experiment, "model", run_id).model_id
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")

@@ -4,21 +4,24 @@ from aliquot.store import Store, digest, file_digest
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.location import local_database, server_uri
 from aliquot.tracking.model_folder import BUNDLE
+from aliquot.tracking.numbers import recorded_numbers
 from aliquot_scorer.scorer import Scorer
 
 
 def registered_scorer(study: StudyFolder, version: str | None) -> Scorer:
     """By number or alias. By default the champion's, or without one the challenger's."""
     answers, state = Store(study.cache / "answers"), _state(study)
-    question = digest(state, study.settings.study.name, version)
+    numbers = {number: sorted(marks) for number, marks in recorded_numbers(study).items()}
+    question = digest(state, study.settings.study.name, version, numbers)
     number, folder = answers.get(question, (None, None))
     if folder is None or not (study.cache / folder).is_dir():
         from aliquot.tracking.registry import CHALLENGER, CHAMPION, Registry
 
         registry = Registry(study)
-        number = registry.resolve(version or registry.version_of(CHAMPION) or CHALLENGER).number
+        wanted = registry.resolve(version or registry.version_of(CHAMPION) or CHALLENGER)
+        number = wanted.number
         folder = registry.fetch(number).relative_to(study.cache).as_posix()
-        if state and state == _state(study):
+        if state and state == _state(study) and not registry.clash(wanted):  # a clash is told each time
             answers.put(question, (number, folder))
     return Scorer.load(study.cache / folder / BUNDLE, number)
 

@@ -33,7 +33,10 @@ def find_commit(study: StudyFolder, version: Version) -> str:
 def verify(registry: Registry, version: Version, commit: str) -> list[Verdict]:
     """Fetch the commit's data and bundle through DVC, and hash them anew."""
     bundle = registry.fetch(version.number) / BUNDLE
-    expected = {"data": version.tags[DATA_TAG], "results/model": files_digest(files_in(bundle), bundle)}
+    expected = {
+        "data": version.tags.get(DATA_TAG, "unknown"),
+        "results/model": files_digest(files_in(bundle), bundle),
+    }
     return [_checked(registry.study, commit, path, digest) for path, digest in expected.items()]
 
 
