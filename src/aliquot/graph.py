@@ -13,7 +13,7 @@ from aliquot_scorer.arrays import INPUT, OUTPUT
 OPSETS = {"": 21, "ai.onnx.ml": 5}
 IR_VERSION = 10
 PARITY = 1e-6  # the most by which a graph's probability may differ from its model's
-_BEFORE_TREE_ENSEMBLE = 3  # ai.onnx.ml 5 withdrew the tree operators that skl2onnx writes
+BEFORE_TREE_ENSEMBLE = 3  # ai.onnx.ml 5 withdrew the tree operators that skl2onnx writes
 
 
 class Graph:
@@ -74,10 +74,12 @@ class Graph:
             [helper.make_tensor_value_info(OUTPUT, TensorProto.DOUBLE, ["samples", outputs])],
             self.constants,
         )
-        has_trees = any(node.op_type == "TreeEnsemble" for node in self.nodes)
-        versions = OPSETS if has_trees else OPSETS | {"ai.onnx.ml": _BEFORE_TREE_ENSEMBLE}
-        opsets = [helper.make_opsetid(domain, version) for domain, version in versions.items()]
+        opsets = [helper.make_opsetid(domain, version) for domain, version in self.opsets().items()]
         return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="aliquot")
+
+    def opsets(self) -> dict[str, int]:
+        has_trees = any(node.op_type == "TreeEnsemble" for node in self.nodes)
+        return OPSETS if has_trees else OPSETS | {"ai.onnx.ml": BEFORE_TREE_ENSEMBLE}
 
     def _constant(self, value: ArrayLike) -> str:
         name = f"{self.prefix}constant_{len(self.constants)}"

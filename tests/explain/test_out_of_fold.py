@@ -99,9 +99,11 @@ def test_bands_that_move_between_folds_keep_the_tracked_models_names(tmp_path):
     [shipped] = probe.engine.fit(probe.winner, [np.arange(40)])
     model = SimpleNamespace(ensemble=shipped, calibration=Calibration(1, (0, 0)))
     fits = fold_fits(probe.study, cohort, probe.search, probe.winner)
-    assert len({ensemble.chains[0].columns.names for _, ensemble in fits}) > 1
+    assert len({ensemble.pipelines[0].columns.names for _, ensemble in fits}) > 1
     found = explain_rows(probe.study, cohort, probe.search, probe.winner, model, range(40))
-    assert found.columns.names == shipped.chains[0].columns.names
+    assert found.columns.names == shipped.pipelines[0].columns.names
     assert found.importance.argmax() == 1
     for split, ensemble in fits:
-        np.testing.assert_allclose(found.data[split.test], ensemble.chains[0].transform(matrix[split.test]))
+        np.testing.assert_allclose(
+            found.data[split.test], ensemble.pipelines[0].model_input(matrix[split.test])
+        )

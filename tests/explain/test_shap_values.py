@@ -11,9 +11,9 @@ from aliquot.explain.rescale import carried
 from aliquot.explain.shap_values import Explainer
 from aliquot.folds import Split
 from aliquot.models.catalogue import MODELS
-from aliquot.models.chain import Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot.search.candidates import Step
-from aliquot.search.fitting import Material, fit_split
+from aliquot.search.fitting import TrainingData, fit_split
 from aliquot_scorer.prepare.base import Columns
 
 COLUMNS = Columns(("marker", "size", "margin", "noise"), np.array([False, False, True, False]))
@@ -32,16 +32,16 @@ def table(classes):
 
 
 def fitted(matrix, labels, columns, *parts, classes=None):
-    material = Material(matrix, labels, np.arange(len(labels)), columns, classes or labels.max() + 1, 0)
+    data = TrainingData(matrix, labels, np.arange(len(labels)), columns, classes or labels.max() + 1, 0)
     everyone = Split(np.arange(len(labels)), np.arange(0))
-    outcome = fit_split(material, everyone, {"": tuple((part.key, part) for part in parts)}, {})[0][""]
+    outcome = fit_split(data, everyone, {"": tuple((part.key, part) for part in parts)}, {})[0][""]
     assert outcome.failure is None
-    return outcome.chain
+    return outcome.pipeline
 
 
-def explained(chains, matrix, columns, rows=4):
+def explained(pipelines, matrix, columns, rows=4):
     """The explanation of the first rows, once it is known to add up to the calibrated probability."""
-    ensemble, width = Ensemble(tuple(chains)), chains[0].classes
+    ensemble, width = Ensemble(tuple(pipelines)), pipelines[0].classes
     calibration = Calibration(1.7, tuple(np.linspace(0, 0.6, width)))
     explainer = Explainer(ensemble, summarise(matrix, columns, 0), columns, calibration)
     explanation = explainer.explain(matrix[:rows])
@@ -67,8 +67,8 @@ def shapley(function, row, background):
 @pytest.mark.parametrize("model", MODELS)
 def test_every_model_adds_up_in_the_users_names(model, classes):
     matrix, labels = table(classes)
-    chain = fitted(matrix, labels, COLUMNS, *STANDARD, Step(model, SMALL.get(model, {})))
-    explanation = explained([chain], matrix, COLUMNS)
+    pipeline = fitted(matrix, labels, COLUMNS, *STANDARD, Step(model, SMALL.get(model, {})))
+    explanation = explained([pipeline], matrix, COLUMNS)
     assert explanation.columns.names == COLUMNS.names
     np.testing.assert_array_equal(explanation.data, matrix[:4])
     is_exact = model in {"logistic", "lasso", "lda", "pls-da", "forest", "xgboost", "tree", "adaboost"}
@@ -79,17 +79,17 @@ def test_every_model_adds_up_in_the_users_names(model, classes):
 @pytest.mark.parametrize("model", ["forest", "xgboost"])
 def test_tree_values_are_shapley_values(model, classes):
     matrix, labels = table(classes)
-    chain = fitted(matrix, labels, COLUMNS, Step("impute"), Step(model, SMALL[model]))
-    rows, background = chain.transform(matrix[:1]), chain.transform(matrix[10:20])
-    found = attribution.exact(chain.model, background).values(rows)[0]
-    np.testing.assert_allclose(found, shapley(chain.model.trees_.raw, rows[0], background), atol=1e-6)
+    pipeline = fitted(matrix, labels, COLUMNS, Step("impute"), Step(model, SMALL[model]))
+    rows, background = pipeline.model_input(matrix[:1]), pipeline.model_input(matrix[10:20])
+    found = attribution.exact(pipeline.model, background).values(rows)[0]
+    np.testing.assert_allclose(found, shapley(pipeline.model.trees_.raw, rows[0], background), atol=1e-6)
 
 
 def test_trees_too_large_for_a_background_still_add_up(monkeypatch):
     monkeypatch.setattr(attribution, "_MOST_NODES", 5)
     matrix, labels = table(3)
-    chain = fitted(matrix, labels, COLUMNS, Step("impute"), Step("forest", SMALL["forest"]))
-    assert explained([chain], matrix, COLUMNS).methods == ("exact path-dependent TreeSHAP",)
+    pipeline = fitted(matrix, labels, COLUMNS, Step("impute"), Step("forest", SMALL["forest"]))
+    assert explained([pipeline], matrix, COLUMNS).methods == ("exact path-dependent TreeSHAP",)
 
 
 def test_permutation_values_are_exact_for_pairwise_interactions():
@@ -117,12 +117,12 @@ def test_a_wide_input_is_scored_a_bounded_number_of_times():
 
 def test_an_average_of_unlike_members_with_unlike_features():
     matrix, labels = table(5)
-    chains = [
+    pipelines = [
         fitted(matrix, labels, COLUMNS, *STANDARD, Step("screen", {"k": 1}), Step("logistic")),
         fitted(matrix, labels, COLUMNS, Step("one-hot"), Step("xgboost", SMALL["xgboost"])),
         fitted(matrix, labels, COLUMNS, *STANDARD, Step("naive-bayes")),
     ]
-    explanation = explained(chains, matrix, COLUMNS, rows=12)
+    explanation = explained(pipelines, matrix, COLUMNS, rows=12)
     assert sorted(explanation.columns.names) == sorted(COLUMNS.names)
     assert explanation.columns.names[explanation.importance.argmin()] in ("noise", "size")
     assert len(explanation.methods) == 3
@@ -130,8 +130,10 @@ def test_an_average_of_unlike_members_with_unlike_features():
 
 def test_a_samples_values_do_not_depend_on_its_batch():
     matrix, labels = table(2)
-    chain = fitted(matrix, labels, COLUMNS, *STANDARD, Step("kernel"))
-    explainer = Explainer(Ensemble((chain,)), summarise(matrix, COLUMNS, 0), COLUMNS, Calibration(1, (0, 0)))
+    pipeline = fitted(matrix, labels, COLUMNS, *STANDARD, Step("kernel"))
+    explainer = Explainer(
+        Ensemble((pipeline,)), summarise(matrix, COLUMNS, 0), COLUMNS, Calibration(1, (0, 0))
+    )
     np.testing.assert_allclose(
         explainer.explain(matrix[:3]).values[2], explainer.explain(matrix[2:3]).values[0]
     )
@@ -140,9 +142,9 @@ def test_a_samples_values_do_not_depend_on_its_batch():
 def test_components_are_folded_back_into_columns():
     matrix, labels = table(2)
     matrix, columns = np.nan_to_num(matrix), Columns.numeric(COLUMNS.names)
-    chain = fitted(matrix, labels, columns, Step("pca", {"n_components": 2}), Step("logistic"))
-    explanation = explained([chain], matrix, columns)
-    weights = chain.model.coef_[0] @ chain.steps[0][1].components_
+    pipeline = fitted(matrix, labels, columns, Step("pca", {"n_components": 2}), Step("logistic"))
+    explanation = explained([pipeline], matrix, columns)
+    weights = pipeline.model.coef_[0] @ pipeline.transformers[0][1].components_
     exact = weights * (matrix[:4] - summarise(matrix, columns, 0).mean(axis=0))
     factors = explanation.values[..., 1] / exact
     assert (factors > 0).all()
@@ -157,10 +159,10 @@ def test_components_are_folded_back_into_columns():
 def test_ratios_go_by_their_own_names():
     matrix, labels = table(2)
     matrix, columns = np.exp(matrix[:, [0, 3]]), Columns.numeric(["a", "b"])
-    chain = fitted(matrix, labels, columns, Step("ratios"), Step("scale"), Step("logistic"))
-    explanation = explained([chain], matrix, columns)
-    assert explanation.columns.names == chain.columns.names
-    np.testing.assert_allclose(explanation.data, chain.steps[0][1].transform(matrix[:4]))
+    pipeline = fitted(matrix, labels, columns, Step("ratios"), Step("scale"), Step("logistic"))
+    explanation = explained([pipeline], matrix, columns)
+    assert explanation.columns.names == pipeline.columns.names
+    np.testing.assert_allclose(explanation.data, pipeline.transformers[0][1].transform(matrix[:4]))
 
 
 @pytest.mark.parametrize(
@@ -181,14 +183,14 @@ def test_a_users_own_estimators(parts, method):
 
 def test_a_class_that_the_fold_lacked():
     matrix, labels = table(2)
-    chain = fitted(matrix, labels * 2, COLUMNS, *STANDARD, Step("logistic"), classes=3)
-    assert explained([chain], matrix, COLUMNS).values.shape[2] == 3
+    pipeline = fitted(matrix, labels * 2, COLUMNS, *STANDARD, Step("logistic"), classes=3)
+    assert explained([pipeline], matrix, COLUMNS).values.shape[2] == 3
 
 
 def test_trees_without_a_split_explain_nothing():
     matrix, labels = table(2)
-    chain = fitted(matrix, labels, COLUMNS, Step("xgboost", {"n_estimators": 2, "gamma": 1e6}))
-    assert not explained([chain], matrix, COLUMNS).values.any()
+    pipeline = fitted(matrix, labels, COLUMNS, Step("xgboost", {"n_estimators": 2, "gamma": 1e6}))
+    assert not explained([pipeline], matrix, COLUMNS).values.any()
 
 
 def test_contributions_that_cancel_keep_their_size():

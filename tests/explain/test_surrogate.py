@@ -6,18 +6,18 @@ import numpy as np
 
 from aliquot.explain.surrogate import Question, Surrogate, run
 from aliquot.folds import patient_folds, splits_of
-from aliquot.models.chain import Ensemble
+from aliquot.models.ensemble import Ensemble
 from tests.cohorts import cohort_of, study_at
 
 
 @dataclass
 class Rule:
-    """Stands where a fitted chain would."""
+    """Stands where a fitted pipeline would."""
 
     positive: object
     inputs: tuple = ("x0", "x1", "x2")
 
-    def predict_proba(self, matrix):
+    def scores(self, matrix):
         return np.where(self.positive(matrix)[:, None], [0.1, 0.9], [0.9, 0.1])
 
 

@@ -5,6 +5,8 @@ import onnx
 import onnxruntime
 import pytest
 import skl2onnx
+from imblearn.pipeline import Pipeline
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from aliquot.evidence.calibration import Calibration
@@ -73,11 +75,13 @@ def forest(tmp_path):
 
 def test_probes_land_on_split_thresholds(forest):
     model, cohort = forest
-    view, (chain,) = cohort.views["table"], model.ensemble.chains
+    view, (pipeline,) = cohort.views["table"], model.ensemble.pipelines
 
     rows = probes(model.ensemble, view.matrix, view.preparation.columns(), True)["rows on split thresholds"]
 
-    on_one = np.isin(chain.transform(rows).astype(np.float32), chain.model.trees_.threshold).any(axis=1)
+    on_one = np.isin(pipeline.model_input(rows).astype(np.float32), pipeline.model.trees_.threshold).any(
+        axis=1
+    )
     assert on_one.mean() > 0.6
 
 
@@ -116,6 +120,27 @@ def test_users_estimators_are_tried_before_the_search(tmp_path):
     assert list(causes) == ["DummyClassifier"]
     for path in extra[:-1]:
         assert error_of(trained(cohort, tmp_path, extra=[path]), cohort) < 1e-6
+
+
+def test_a_tracked_pipeline_can_be_sliced_refitted_and_converted(tmp_path):
+    cohort = mixed_cohort()
+    rows = cohort.views["table"].matrix
+    steps = ["impute", "scale", "smote", {"screen": {"k": 3}}, "scale"]
+    model = trained(cohort, tmp_path, families=[{"steps": steps, "models": ["forest"]}])
+    (pipeline,) = model.ensemble.pipelines
+    register_converters()
+
+    def run(part):
+        graph = skl2onnx.to_onnx(part, rows[:1], target_opset={"": 21, "ai.onnx.ml": 5})
+        return onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"X": rows})[-1]
+
+    assert isinstance(pipeline, Pipeline)
+    assert list(pipeline.named_steps) == ["impute", "scale", "smote", "screen", "scale#2", "forest"]
+    assert not hasattr(pipeline["smote"], "sample_indices_")
+    assert pipeline[:-1].get_feature_names_out(list("abcdef")).tolist() == ["a", "b", "c"]
+    np.testing.assert_allclose(run(pipeline[:-1]), pipeline[:-1].transform(rows), atol=1e-12)
+    np.testing.assert_allclose(run(pipeline), pipeline.predict_proba(rows), atol=1e-12)
+    assert clone(pipeline).fit(rows, cohort.labels).score(rows, cohort.labels) > 0.9
 
 
 def test_skl2onnx_converts_our_estimators():

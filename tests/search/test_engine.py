@@ -211,7 +211,7 @@ def test_columns_that_a_users_step_makes_are_not_named_after_its_inputs(tmp_path
     steps = [{"sklearn.decomposition.PCA": {"n_components": 3}}, "scale", {"screen": {"k": 3}}]
     engine, (candidate, _) = planned(cohort, tmp_path, {"steps": steps, "models": ["lda"]})
     (ensemble,) = engine.fit(candidate, [cohort.rows])
-    assert ensemble.chains[0].columns.names == ("pca0", "pca1", "pca2")
+    assert ensemble.pipelines[0].columns.names == ("pca0", "pca1", "pca2")
 
 
 class Committee(VotingClassifier):
@@ -229,6 +229,10 @@ class Committee(VotingClassifier):
         ("sklearn.kernel_approximation.Nystroem", True),
         ("sklearn.manifold.Isomap", True),
         ("pytest.Committee", True),
+        ("sklearn.cluster.DBSCAN", True),
+        ("sklearn.kernel_ridge.KernelRidge", True),
+        ("sklearn.decomposition.PCA", False),
+        ("sklearn.ensemble.ExtraTreesClassifier", False),
         ("sklearn.impute.SimpleImputer", False),
         ("sklearn.kernel_approximation.RBFSampler", False),
         ("sklearn.svm.LinearSVC", False),
@@ -237,6 +241,14 @@ class Committee(VotingClassifier):
 def test_a_users_estimator_that_keeps_rows_is_known(monkeypatch, path, keeps_rows):
     monkeypatch.setattr(pytest, "Committee", Committee, raising=False)
     assert Candidate("own", "table", (Step(path),), Step("lda")).embeds_rows() is keeps_rows
+
+
+def test_a_fault_in_score_grid_is_not_hidden(tmp_path, monkeypatch):
+    monkeypatch.setattr("aliquot.models.svm.Svm.score_grid", lambda *_: int("fault"))
+    cohort = gaussian_cohort()
+    engine, candidates = planned(cohort, tmp_path, {"models": [{"svm": {"C": {"try": [1, 2]}}}]})
+    with pytest.raises(ValueError, match="fault"):
+        engine.score(candidates, [fitting.Split(cohort.rows[::2], cohort.rows[1::2])])
 
 
 def test_a_class_absent_from_training_gets_probability_zero(tmp_path):

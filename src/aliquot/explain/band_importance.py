@@ -1,15 +1,19 @@
 """Raman band importance: the accuracy that held-out spectra lose when a band is permuted among them."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.folds import Split
-from aliquot.models.chain import Chain, Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot.study.settings import Settings
 from aliquot_scorer.arrays import FloatArray, IntArray
+
+if TYPE_CHECKING:
+    from aliquot.models.pipeline import StudyPipeline
 
 _COLUMNWISE = ("scale", "impute", "screen", "spectral-range", "boruta")
 
@@ -36,7 +40,9 @@ def run(
         X, y = view.matrix[split.test], cohort.labels[split.test]
         donors = draw_donors(len(X), random)
         before = ensemble.predict_proba(X)
-        after = np.mean([_swapped(chain, X, axis, band_of, donors) for chain in ensemble.chains], axis=0)
+        after = np.mean(
+            [_swapped(pipeline, X, axis, band_of, donors) for pipeline in ensemble.pipelines], axis=0
+        )
         accuracy.append((_hits(before, y) - _hits(after, y).mean(axis=1)).round(12).tolist())
         probability.append((before - after)[..., np.arange(len(y)), y].mean(axis=(1, 2)).round(12).tolist())
     points = np.split(axis, np.flatnonzero(np.diff(band_of)) + 1)
@@ -50,14 +56,14 @@ def _hits(probabilities: FloatArray, labels: IntArray) -> FloatArray:
 
 
 def _swapped(
-    chain: Chain, X: FloatArray, axis: FloatArray, band_of: IntArray, donors: IntArray
+    pipeline: "StudyPipeline", X: FloatArray, axis: FloatArray, band_of: IntArray, donors: IntArray
 ) -> FloatArray:
     from aliquot.selection.band_permutation import swapped, swapped_in_forest
 
-    trees = getattr(chain.model, "trees_", None)
-    is_forest = trees is not None and trees.output == "probability" and len(trees.base) == chain.classes
-    is_columnwise = all(name in _COLUMNWISE for name, _ in chain.steps)
-    if trees and is_forest and is_columnwise and chain.columns.axis is not None:
-        kept = band_of[np.isin(axis, chain.columns.axis)]
-        return swapped_in_forest(trees, chain.transform(X), kept, band_of.max() + 1, donors)
-    return swapped(chain.predict_proba, X, band_of, donors)
+    trees = getattr(pipeline.model, "trees_", None)
+    is_forest = trees is not None and trees.output == "probability" and len(trees.base) == pipeline.classes
+    is_columnwise = all(name in _COLUMNWISE for name, _ in pipeline.transformers)
+    if trees and is_forest and is_columnwise and pipeline.columns.axis is not None:
+        kept = band_of[np.isin(axis, pipeline.columns.axis)]
+        return swapped_in_forest(trees, pipeline.model_input(X), kept, band_of.max() + 1, donors)
+    return swapped(pipeline.scores, X, band_of, donors)

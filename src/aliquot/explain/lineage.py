@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from aliquot.explain.explanation import positions
+from aliquot.models.protocols import DescribesColumns
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.prepare.base import Columns
 
@@ -17,7 +18,7 @@ def mixes(step: Any) -> bool:
 
 def makes_features(step: Any) -> bool:
     """Whether the outputs are features in their own right, as bands and ratios are and indicators are not."""
-    return hasattr(step, "columns_out") and not hasattr(step, "sources_") and not mixes(step)
+    return isinstance(step, DescribesColumns) and not hasattr(step, "sources_") and not mixes(step)
 
 
 def by_name(values: FloatArray, names: Sequence[str], columns: Columns) -> FloatArray:

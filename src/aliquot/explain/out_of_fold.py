@@ -13,7 +13,7 @@ from aliquot.explain.explanation import Explanation, united
 from aliquot.explain.shap_values import Explainer
 from aliquot.features.band_names import bands_of, matches, renamed
 from aliquot.folds import Split, splits_of
-from aliquot.models.chain import Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot.parallel import as_finished, in_order
 from aliquot.search.candidates import Candidate
 from aliquot.search.engine import Engine
@@ -57,7 +57,7 @@ def explain_rows(
     )
     parts = []
     for part, (ensemble, *_) in zip(in_order(explained), jobs, strict=True):
-        bands = matches(bands_of(ensemble.chains[0]), bands_of(model.ensemble.chains[0]))
+        bands = matches(bands_of(ensemble.pipelines[0]), bands_of(model.ensemble.pipelines[0]))
         names = tuple(renamed(name, bands) for name in part.columns.names)
         parts.append(replace(part, columns=replace(part.columns, names=names)))
     return _joined(parts)

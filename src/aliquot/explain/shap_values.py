@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
 from aliquot.evidence.calibration import Calibration
 from aliquot.explain.attribution import background_rows, exact, permuted
@@ -12,11 +13,13 @@ from aliquot.explain.explanation import Explanation, positions, united
 from aliquot.explain.lineage import by_name, makes_features, mixes, unmixed
 from aliquot.explain.rescale import carried
 from aliquot.models.catalogue import STEPS
-from aliquot.models.chain import Chain, Ensemble, columns_after
+from aliquot.models.ensemble import Ensemble, columns_after
+from aliquot.models.protocols import Selector
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.prepare.base import Columns
 
 if TYPE_CHECKING:
+    from aliquot.models.pipeline import StudyPipeline
     from aliquot.models.tracked import TrackedClassifier
 
 _ROWS_FOR_MANY_CLASSES = 8  # of the background: shap walks a forest once for each row and class
@@ -34,7 +37,7 @@ class Explainer:
     ) -> None:
         if len(calibration.intercepts) > 3 and len(background) > _ROWS_FOR_MANY_CLASSES:
             background = summarise(background, columns, 0, _ROWS_FOR_MANY_CLASSES)
-        self._members = [_Member(chain, background, columns) for chain in ensemble.chains]
+        self._members = [_Member(pipeline, background, columns) for pipeline in ensemble.pipelines]
         self._calibration = calibration
         self.columns, self._places = united([member.features for member in self._members])
 
@@ -71,13 +74,15 @@ class Explainer:
 
 
 class _Member:
-    """One chain. Depth `d` is the matrix that enters its step number `d`."""
+    """One pipeline. Depth `d` is the matrix that enters its step number `d`."""
 
-    def __init__(self, chain: Chain, background: FloatArray, columns: Columns) -> None:
-        self._chain = chain
+    def __init__(self, pipeline: "StudyPipeline", background: FloatArray, columns: Columns) -> None:
+        self._pipeline = pipeline
         # A user's own transformer may do anything to the columns, so it is explained along with the model.
-        foreign = [name not in STEPS and not hasattr(step, "get_support") for name, step in chain.steps]
-        self._steps = [step for _, step in chain.steps[: [*foreign, True].index(True)]]
+        foreign = [
+            name not in STEPS and not isinstance(step, Selector) for name, step in pipeline.transformers
+        ]
+        self._steps = [step for _, step in pipeline.transformers[: [*foreign, True].index(True)]]
         self._columns = [columns]
         for step in self._steps:
             self._columns.append(columns_after(step, self._columns[-1]))
@@ -92,16 +97,16 @@ class _Member:
         self.features = united([known.take(np.flatnonzero([name in reaching for name in known.names]))])[0]
 
         self._background = self._descend(background)
-        attribution = None if any(foreign) else exact(chain.model, self._background[-1])
+        attribution = None if any(foreign) else exact(pipeline.model, self._background[-1])
         if attribution is None:
             inputs = self._columns[-1]
             players = positions(inputs.names, united([inputs])[0])
             if (rows := background_rows(players.max() + 1)) < len(background):
                 self._background = self._descend(summarise(background, columns, 0, rows))
-            tail = replace(chain, steps=chain.steps[len(self._steps) :])
-            attribution = permuted(
-                lambda rows: tail.predict_proba(rows)[:, chain.model.classes_], self._background[-1], players
+            tail = make_pipeline(
+                *(step for _, step in pipeline.transformers[len(self._steps) :]), pipeline.model
             )
+            attribution = permuted(tail.predict_proba, self._background[-1], players)
         self._attribution = attribution
         self.base = self._probabilities(attribution.base[None])[0]
         self.method = attribution.method + (
@@ -109,7 +114,7 @@ class _Member:
         )
 
     def explain(self, matrix: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Values on the scale of the chain's probabilities, and the features' own values."""
+        """Values on the scale of the pipeline's probabilities, and the features' own values."""
         matrices = self._descend(matrix)
         values, names = self._attribution.values(matrices[-1]), self._columns[-1].names
         for depth in reversed(self._mixing):
@@ -129,6 +134,6 @@ class _Member:
 
     def _probabilities(self, outputs: FloatArray) -> FloatArray:
         """With 0 for a class that the model never saw."""
-        probabilities = np.zeros((len(outputs), self._chain.classes))
-        probabilities[:, self._chain.model.classes_] = self._attribution.link(outputs)
+        probabilities = np.zeros((len(outputs), self._pipeline.classes))
+        probabilities[:, self._pipeline.model.classes_] = self._attribution.link(outputs)
         return probabilities

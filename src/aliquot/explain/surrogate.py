@@ -9,7 +9,7 @@ import numpy as np
 from aliquot.cohort.cohort import Cohort, View
 from aliquot.cohort.levels import levels_of
 from aliquot.folds import Split
-from aliquot.models.chain import Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.decision import predicted_classes
 
@@ -82,7 +82,7 @@ class _Imitation:
 
         columns = view.preparation.columns()
         inputs = np.flatnonzero(
-            np.isin(columns.names, [name for each in ensemble.chains for name in each.inputs])
+            np.isin(columns.names, [name for each in ensemble.pipelines for name in each.inputs])
         )
         self._levels, self._columns = levels_of(view.preparation), columns.take(inputs)
         self._one_hot = OneHot().fit(view.matrix[np.ix_(rows, inputs)], columns=self._columns)

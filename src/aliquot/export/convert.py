@@ -1,13 +1,14 @@
-"""Write fitted estimators, and the whole tracked model, into one ONNX graph."""
-
-from typing import Any
+"""Write the tracked model, whose pipelines skl2onnx converts, into one ONNX graph."""
 
 import numpy as np
 import onnx
+import skl2onnx
+from skl2onnx.common.data_types import DoubleTensorType
+from skl2onnx.helpers.onnx_helper import select_model_inputs_outputs
 
-from aliquot.graph import Graph
-from aliquot.models.chain import Chain
-from aliquot.models.forest.trees import trees_of
+from aliquot.export.stock import register_converters
+from aliquot.graph import OPSETS, Graph
+from aliquot.models.pipeline import StudyPipeline
 from aliquot.models.tracked import TrackedClassifier
 from aliquot_scorer.arrays import INPUT
 
@@ -19,7 +20,7 @@ def to_onnx(model: TrackedClassifier) -> onnx.ModelProto:
         sources = np.full(model.width, used)
         sources[model.positions] = np.arange(used)
         x = graph.take(graph.op("Pad", x, np.array([0, 0, 0, 1])), sources)
-    members = [write_chain(graph, chain, x) for chain in model.ensemble.chains]
+    members = [write_pipeline(graph, pipeline, x, model.width) for pipeline in model.ensemble.pipelines]
     raw = members[0]
     for member in members[1:]:
         raw = graph.op("Add", raw, member)
@@ -27,20 +28,10 @@ def to_onnx(model: TrackedClassifier) -> onnx.ModelProto:
     return graph.model(model.calibration.to_onnx(graph, raw), used, len(model.classes))
 
 
-def write_chain(graph: Graph, chain: Chain, x: str) -> str:
-    for _, step in chain.steps:
-        x = write(graph, step, x)
-    return write(graph, chain.model, x)
-
-
-def write(graph: Graph, estimator: Any, x: str) -> str:
-    """A transformer's output, or a classifier's probabilities."""
-    if hasattr(estimator, "to_onnx"):
-        return estimator.to_onnx(graph, x)
-    if hasattr(estimator, "get_support"):
-        return graph.take(x, estimator.get_support(indices=True))
-    if trees := trees_of(estimator):  # skl2onnx would sum them in float32
-        return trees.to_onnx(graph, x)
-    from aliquot.export.stock import write_stock
-
-    return write_stock(graph, estimator, x)
+def write_pipeline(graph: Graph, pipeline: StudyPipeline, x: str, width: int) -> str:
+    """Its probabilities for rows of `width` columns, as skl2onnx converts it."""
+    register_converters()
+    converted = skl2onnx.convert_sklearn(
+        pipeline, "pipeline", [("x", DoubleTensorType([None, width]))], target_opset=OPSETS
+    )
+    return graph.inline(select_model_inputs_outputs(converted, converted.graph.output[-1].name).graph, x)

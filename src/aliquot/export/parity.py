@@ -7,8 +7,9 @@ import onnxruntime
 
 from aliquot.cohort.cohort import View
 from aliquot.graph import PARITY
-from aliquot.models.chain import Chain, Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot.models.forest.trees import trees_of
+from aliquot.models.pipeline import StudyPipeline
 from aliquot.models.tracked import TrackedClassifier
 from aliquot_scorer.arrays import INPUT, FloatArray
 from aliquot_scorer.errors import InputError
@@ -53,7 +54,7 @@ def probes(
     rows = {"training rows": training, "rounded rows": np.vstack([rounded, few.round(1)])}
     if allows_gaps:
         rows["rows with gaps"] = np.where(rng.random(few.shape) < rng.random((len(few), 1)), np.nan, few)
-    on_thresholds = [_on_thresholds(chain, training, columns, rng) for chain in ensemble.chains]
+    on_thresholds = [_on_thresholds(pipeline, training, columns, rng) for pipeline in ensemble.pipelines]
     rows["rows on split thresholds"] = np.vstack(on_thresholds)
     return {kind: each for kind, each in rows.items() if len(each)}
 
@@ -80,20 +81,22 @@ def largest_errors(
     return errors
 
 
-def _on_thresholds(chain: Chain, rows: FloatArray, columns: Columns, rng: np.random.Generator) -> FloatArray:
+def _on_thresholds(
+    pipeline: StudyPipeline, rows: FloatArray, columns: Columns, rng: np.random.Generator
+) -> FloatArray:
     """Rows that reach a split's threshold after the steps, found between two rows on either side of it."""
-    trees = trees_of(chain.model)
+    trees = trees_of(pipeline.model)
     if trees is None or not len(splits := np.flatnonzero(trees.feature >= 0)):
         return rows[:0]
     # Roots first, as every row passes them.
     chosen = np.concatenate([np.intersect1d(trees.starts, splits)[: _PROBES // 2], rng.permutation(splits)])
     features, thresholds = trees.feature[chosen[:_PROBES]], trees.threshold[chosen[:_PROBES]]
-    values, noise = chain.transform(rows)[:, features], rng.random((len(rows), len(features)))
+    values, noise = pipeline.model_input(rows)[:, features], rng.random((len(rows), len(features)))
     below = rows[(noise * (values <= thresholds)).argmax(axis=0)]
     above = rows[(noise * (values > thresholds)).argmax(axis=0)]
     above = np.where(columns.categorical | np.isnan(above), below, above)
     for _ in range(_BISECTIONS):
         middle = (below + above) / 2
-        is_below = chain.transform(middle)[np.arange(len(middle)), features] <= thresholds
+        is_below = pipeline.model_input(middle)[np.arange(len(middle)), features] <= thresholds
         below[is_below], above[~is_below] = middle[is_below], middle[~is_below]
     return below

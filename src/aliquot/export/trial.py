@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aliquot.export.convert import write_chain
+from aliquot.export.convert import write_pipeline
 from aliquot.export.parity import largest_errors, probes
 from aliquot.graph import PARITY, Graph
 from aliquot.search.candidates import Candidate
@@ -31,7 +31,7 @@ def unexportable(engine: Engine, candidates: Sequence[Candidate]) -> dict[str, s
         tried = probes(ensemble, view.matrix[rows], view.preparation.columns(), allows_gaps=False)
         try:
             graph = Graph()
-            output = write_chain(graph, ensemble.chains[0], INPUT)
+            output = write_pipeline(graph, ensemble.pipelines[0], INPUT, view.matrix.shape[1])
             model = graph.model(output, view.matrix.shape[1], len(cohort.classes)).SerializeToString()
             error = max(largest_errors(model, ensemble.predict_proba, tried).values())
         except Exception as failure:  # the errors of skl2onnx and onnxruntime share no other base

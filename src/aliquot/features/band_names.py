@@ -8,15 +8,15 @@ import numpy as np
 from aliquot_scorer.arrays import FloatArray
 
 if TYPE_CHECKING:
-    from aliquot.models.chain import Chain
+    from aliquot.models.pipeline import StudyPipeline
 
 Bands = Mapping[str, tuple[float, float]]  # name: limits
 SAME_BAND = 5.0  # cm-1 between the centres of bands that count as one, unless they are wider
 
 
-def bands_of(chain: "Chain") -> dict[str, tuple[float, float]]:
-    """Empty for a chain without bands."""
-    step = dict(chain.steps).get("bands")
+def bands_of(pipeline: "StudyPipeline") -> dict[str, tuple[float, float]]:
+    """Empty for a pipeline without bands."""
+    step = dict(pipeline.transformers).get("bands")
     return {} if step is None else dict(zip(step.names_, map(tuple, step.limits_.tolist()), strict=True))
 
 
@@ -40,13 +40,13 @@ def renamed(feature: str, names: Mapping[str, str]) -> str:
     return "/".join(names.get(part, part) for part in feature.split("/"))
 
 
-def common_names(chain: "Chain", reference: "Chain") -> tuple[str, ...]:
-    """The names of the model's inputs in `chain`, with each band called as in `reference`.
+def common_names(pipeline: "StudyPipeline", reference: "StudyPipeline") -> tuple[str, ...]:
+    """The names of the model's inputs in `pipeline`, with each band called as in `reference`.
 
     A ratio keeps its orientation: a/b in one fit and b/a in another stay two features.
     """
-    names = matches(bands_of(chain), bands_of(reference))
-    return tuple(renamed(feature, names) for feature in chain.columns.names)
+    names = matches(bands_of(pipeline), bands_of(reference))
+    return tuple(renamed(feature, names) for feature in pipeline.columns.names)
 
 
 def molecules(bands: Bands, lines: Mapping[float, str]) -> dict[str, str]:

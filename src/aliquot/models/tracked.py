@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from aliquot.evidence.calibration import Calibration
-from aliquot.models.chain import Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.decision import predicted_classes
 from aliquot_scorer.prepare.base import Preparation

@@ -43,9 +43,9 @@ class FeatureNames:
         self._columns, self._lines = preparation.columns(), facts.settings.report.lines
         self._levels = levels_of(preparation)
         has_bands = any(step.name == "bands" for each in facts.winner.pipelines for step in each.steps)
-        chains = facts.model.ensemble.chains if has_bands and self._lines else ()
+        pipelines = facts.model.ensemble.pipelines if has_bands and self._lines else ()
         self._molecules = molecules(
-            {name: band for chain in chains for name, band in bands_of(chain).items()}, self._lines
+            {name: band for pipeline in pipelines for name, band in bands_of(pipeline).items()}, self._lines
         )
 
     def title(self, name: str) -> str:

@@ -11,20 +11,20 @@ from typing import Any
 import msgspec
 
 from aliquot.models.catalogue import MODELS, STEPS, Entry
+from aliquot.models.protocols import Canonical, EmbedsRows
 from aliquot.sources import digest_of
 from aliquot_scorer.errors import InputError, suggestion
 
-# Of scikit-learn's own estimators, these keep training rows and do not say so.
-_ROW_KEEPERS = (
-    "sklearn.decomposition._kernel_pca",
-    "sklearn.gaussian_process",
-    "sklearn.impute._knn",
-    "sklearn.kernel_approximation.Nystroem",
-    "sklearn.manifold",
-    "sklearn.neighbors",
-    "sklearn.semi_supervised",
-    "sklearn.svm._base",
-)
+# scikit-learn's packages and classes that keep no training row. Any other of its estimators is taken to.
+_KEEP_NO_ROWS = {
+    *("calibration", "compose", "cross_decomposition", "discriminant_analysis", "dummy", "ensemble"),
+    *("feature_selection", "linear_model", "mixture", "model_selection", "multiclass", "naive_bayes"),
+    *("neural_network", "pipeline", "preprocessing", "random_projection", "tree"),
+    *("FactorAnalysis", "FastICA", "IncrementalPCA", "NMF", "PCA", "SparsePCA", "TruncatedSVD"),
+    *("AdditiveChi2Sampler", "PolynomialCountSketch", "RBFSampler", "SkewedChi2Sampler"),
+    *("FeatureAgglomeration", "KMeans", "MiniBatchKMeans", "LinearSVC", "LinearSVR"),
+    *("IterativeImputer", "MissingIndicator", "SimpleImputer"),
+}
 
 
 class Step(msgspec.Struct, frozen=True, dict=True):
@@ -50,7 +50,7 @@ class Step(msgspec.Struct, frozen=True, dict=True):
     def key(self) -> str:
         """Equal for settings and code that give the same fit."""
         estimator = self.build()
-        params = estimator.canonical_params() if hasattr(estimator, "canonical_params") else self.params
+        params = estimator.canonical_params() if isinstance(estimator, Canonical) else self.params
         # The study's seed enters the fold's hash, so only a seed of the step's own counts here.
         identity = [self.name, params, self.params.get("random_state"), digest_of(self.source_file())]
         return json.dumps(identity, sort_keys=True, default=repr)
@@ -123,6 +123,10 @@ def _embeds_rows(value: Any) -> bool:
         return any(map(_embeds_rows, value))
     if isinstance(value, type) or not hasattr(value, "get_params"):
         return False
-    if any(f"{base.__module__}.{base.__name__}".startswith(_ROW_KEEPERS) for base in type(value).__mro__):
-        return getattr(value, "embeds_rows", True)
-    return getattr(value, "embeds_rows", False) or _embeds_rows(list(value.get_params(deep=False).values()))
+    if isinstance(value, EmbedsRows) and value.embeds_rows:
+        return True
+    bases = (base for base in type(value).__mro__ if base.__module__.startswith("sklearn."))
+    base = next((base for base in bases if hasattr(base, "fit")), None)
+    if base and not {base.__module__.split(".")[1], base.__name__} & _KEEP_NO_ROWS:
+        return not isinstance(value, EmbedsRows)  # unless a subclass says otherwise
+    return _embeds_rows(list(value.get_params(deep=False).values()))

@@ -11,10 +11,10 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.folds import Split
-from aliquot.models.chain import Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot.parallel import as_finished, in_order
 from aliquot.search.candidates import Candidate
-from aliquot.search.fitting import Material, Outcome, Parts, Prefixes, fit_split, through_steps
+from aliquot.search.fitting import Outcome, Parts, Prefixes, TrainingData, fit_split, through_steps
 from aliquot.sources import digest_of
 from aliquot.store import Store, digest
 from aliquot.study.folder import StudyFolder
@@ -53,22 +53,22 @@ class Engine:
     ) -> list[Result]:
         """`function(ensemble, view matrix, split)` for the candidate's fit on each split.
 
-        It runs where the fit is made, so an ensemble of many chains neither travels nor is stored.
+        It runs where the fit is made, so an ensemble of many pipelines neither travels nor is stored.
         """
-        material, view_key = self._materials[candidate.view]
+        data, view_key = self._training_data[candidate.view]
         stored = [self._store.get(digest(view_key, split.train), {}) for split in splits]
         jobs = [
-            (function, material, split, candidate, known) for split, known in zip(splits, stored, strict=True)
+            (function, data, split, candidate, known) for split, known in zip(splits, stored, strict=True)
         ]
-        return in_order(self._run(_inspect, jobs, title, [material]))
+        return in_order(self._run(_inspect, jobs, title, [data]))
 
     def model_input(
         self, pipeline: Candidate, split: Split
     ) -> tuple[FloatArray, IntArray, IntArray, FloatArray]:
         """What its model is fitted on (rows, labels, groups; resampled), and the test rows that it scores."""
-        material, view_key = self._materials[pipeline.view]
+        data, view_key = self._training_data[pipeline.view]
         known = self._store.get(digest(view_key, split.train), {})
-        state = through_steps(material, split, tuple((step.key, step) for step in pipeline.steps), known)
+        state = through_steps(data, split, tuple((step.key, step) for step in pipeline.steps), known)
         return state.train, state.labels, state.groups, state.test
 
     def _outcomes(
@@ -83,7 +83,7 @@ class Engine:
         table = _Table()
         jobs, places = [], []
         for view, pipelines in wanted.items():
-            material, view_key = self._materials[view]
+            data, view_key = self._training_data[view]
             for position, split in enumerate(splits):
                 prefixes_key = digest(view_key, split.train)
                 outcomes_key = digest(prefixes_key, split.test)
@@ -91,18 +91,20 @@ class Engine:
                 table.setdefault(view, []).append(done)
                 if missing := {key: parts for key, parts in pipelines.items() if key not in done}:
                     kept = preferred if position < keep and view == preferred_view else []
-                    jobs.append((material, split, missing, self._store.get(prefixes_key, {}), kept))
+                    jobs.append((data, split, missing, self._store.get(prefixes_key, {}), kept))
                     places.append((done, outcomes_key, prefixes_key))
-        shared = [self._materials[view][0] for view in wanted]
+        shared = [self._training_data[view][0] for view in wanted]
         for job, (outcomes, prefixes) in self._run(fit_split, jobs, title, shared):
             done, outcomes_key, prefixes_key = places[job]
             self._study.confirm_code()
             if fits := {
-                key: each for key, each in outcomes.items() if each.chain and each.probabilities is not None
+                key: each
+                for key, each in outcomes.items()
+                if each.pipeline and each.probabilities is not None
             }:
                 fits_key = digest(prefixes_key, _NO_ROWS)
                 self._store.put(fits_key, self._store.get(fits_key, {}) | fits)
-            done.update(outcomes | {key: replace(each, chain=None) for key, each in fits.items()})
+            done.update(outcomes | {key: replace(each, pipeline=None) for key, each in fits.items()})
             if prefixes:
                 self._store.put(prefixes_key, prefixes)
             # A failure is tried again in the next run: its cause may lie outside all that the key holds.
@@ -114,34 +116,34 @@ class Engine:
         function: Callable[..., Result],
         jobs: Sequence[tuple[Any, ...]],
         title: str,
-        shared: list[Material],
+        shared: list[TrainingData],
     ) -> Iterator[tuple[int, Result]]:
         return as_finished(
             function, jobs, self._study.settings.compute, title, shared, self._study.imported_code()
         )
 
     @cached_property
-    def _materials(self) -> dict[str, tuple[Material, str]]:
+    def _training_data(self) -> dict[str, tuple[TrainingData, str]]:
         """Each view as fitting reads it, with a hash of that and of the code."""
         cohort, seed = self.cohort, self._study.settings.validation.seed
         code = digest_of(Path(inspect.getfile(fit_split)))  # each step's key holds its own
-        materials = {}
+        by_view = {}
         for name, view in cohort.views.items():
             columns = view.preparation.columns()
-            material = Material(view.matrix, cohort.labels, cohort.groups, columns, len(cohort.classes), seed)
+            data = TrainingData(view.matrix, cohort.labels, cohort.groups, columns, len(cohort.classes), seed)
             meaning = columns.names, columns.categorical, columns.axis, dict(columns.titles)
             key = digest(code, view.matrix, cohort.labels, cohort.groups, *meaning, seed)
-            materials[name] = material, key
-        return materials
+            by_view[name] = data, key
+        return by_view
 
 
 def _inspect(
-    function: Inspection[Result], material: Material, split: Split, candidate: Candidate, known: Prefixes
+    function: Inspection[Result], data: TrainingData, split: Split, candidate: Candidate, known: Prefixes
 ) -> Result:
     pipelines = {each.key: tuple((part.key, part) for part in each.parts) for each in candidate.pipelines}
-    outcomes, _ = fit_split(material, Split(split.train, _NO_ROWS), pipelines, known)
+    outcomes, _ = fit_split(data, Split(split.train, _NO_ROWS), pipelines, known)
     return function(
-        _ensemble(candidate, [outcomes[each.key] for each in candidate.pipelines]), material.matrix, split
+        _ensemble(candidate, [outcomes[each.key] for each in candidate.pipelines]), data.matrix, split
     )
 
 
@@ -151,7 +153,7 @@ def _ensemble(candidate: Candidate, fits: Sequence[Outcome]) -> Ensemble:
             f"The candidate {candidate.name!r} could not be refitted: {failure} "
             "Change or remove it under `candidates` in params.yaml."
         )
-    return Ensemble(tuple(fit.chain for fit in fits if fit.chain))
+    return Ensemble(tuple(fit.pipeline for fit in fits if fit.pipeline))
 
 
 class _Table(dict[str, list[dict[str, Outcome]]]):

@@ -4,27 +4,30 @@ import inspect
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from aliquot.folds import Split
-from aliquot.models.chain import Chain, class_probabilities, columns_after
+from aliquot.models.ensemble import columns_after
+from aliquot.models.protocols import Sampler, ScoresGrid, Selector
 from aliquot.notes import FitNote
 from aliquot.search.candidates import Step
 from aliquot.search.environment import raise_if_environmental
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.prepare.base import Columns
 
+if TYPE_CHECKING:
+    from aliquot.models.pipeline import StudyPipeline
+
 Parts = tuple[tuple[str, Step], ...]  # a pipeline's steps and model, each with its key
 Prefixes = dict[str, tuple[Any, tuple[str, ...]]]  # key of the steps so far: the last one fitted, its notes
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     """All that fitting reads of a cohort's view."""
 
     matrix: FloatArray
@@ -43,7 +46,7 @@ class Outcome:
     failure: str | None = None
     notes: tuple[str, ...] = ()
     selected: tuple[str, ...] | None = None  # the features that its last selector kept
-    chain: Chain | None = None  # kept when there are no test rows, or if asked
+    pipeline: "StudyPipeline | None" = None  # kept when there are no test rows, or if asked
 
 
 @dataclass(frozen=True)
@@ -65,33 +68,33 @@ class _State:
 
 
 def fit_split(
-    material: Material,
+    data: TrainingData,
     split: Split,
     pipelines: Mapping[str, Parts],
     known: Prefixes,
     kept: Collection[str] = (),
 ) -> tuple[dict[str, Outcome], Prefixes]:
     """Each pipeline's outcome by its key, and the costly prefixes: the `known` ones and any new."""
-    walk = _Walk(material, dict(known), kept)
+    walk = _Walk(data, dict(known), kept)
     with warnings.catch_warnings(record=True) as walk.caught:
         warnings.simplefilter("always")
-        return dict(walk.descend(_start(material, split), list(pipelines.items()))), walk.prefixes
+        return dict(walk.descend(_start(data, split), list(pipelines.items()))), walk.prefixes
 
 
-def through_steps(material: Material, split: Split, steps: Parts, known: Prefixes) -> _State:
+def through_steps(data: TrainingData, split: Split, steps: Parts, known: Prefixes) -> _State:
     """The rows as a model after these steps gets them."""
-    walk, state = _Walk(material, dict(known)), _start(material, split)
+    walk, state = _Walk(data, dict(known)), _start(data, split)
     with warnings.catch_warnings(record=True) as walk.caught:
         for key, step in steps:
             state = walk._advance(state, key, step)
     return state
 
 
-def _start(material: Material, split: Split) -> _State:
-    train, columns = split.train, material.columns
+def _start(data: TrainingData, split: Split) -> _State:
+    train, columns = split.train, data.columns
     return _State(
-        material.matrix[train], material.labels[train], material.groups[train],
-        material.matrix[split.test], columns, columns.names,
+        data.matrix[train], data.labels[train], data.groups[train],
+        data.matrix[split.test], columns, columns.names,
     )  # fmt: skip
 
 
@@ -99,42 +102,45 @@ def _start(material: Material, split: Split) -> _State:
 class _Walk:
     """Depth first through the tree of pipelines, so that only one branch's matrices are in memory."""
 
-    material: Material
+    data: TrainingData
     prefixes: Prefixes
-    kept: Collection[str] = ()  # the pipelines whose chain is wanted beside their scores
+    kept: Collection[str] = ()  # the pipelines that are wanted fitted, beside their scores
     caught: list[warnings.WarningMessage] = field(default_factory=list)
 
     def descend(self, state: _State, pipelines: Sequence[tuple[str, Parts]]) -> Iterator[tuple[str, Outcome]]:
         branches = defaultdict(list)
         for key, parts in pipelines:
             branches[parts[state.depth][0]].append((key, parts))
-        firsts = (branch[0] for branch in branches.values())
-        together = self._finish_together(state, {k: p[-1][1] for k, p in firsts if len(p) == state.depth + 1})
+        grids: dict[str, dict[str, Step]] = defaultdict(dict)  # the models that follow, by their class
         for part_key, branch in branches.items():
             key, parts = branch[0]
             part = parts[state.depth][1]
+            if len(parts) == state.depth + 1:
+                grids[part.name][key] = part
+                continue
             try:
-                if len(parts) == state.depth + 1:
-                    yield key, together.get(key) or self._finish(state, part, key in self.kept)
-                    continue
                 deeper = self._advance(state, part_key, part)
             except Exception as error:
-                raise_if_environmental(error, part.name)
-                cause = str(error).strip().splitlines() or [type(error).__name__]
-                yield from ((key, Outcome(failure=f"{part.name}: {cause[0]}")) for key, _ in branch)
+                failed = _failure(part, error)
+                yield from ((key, failed) for key, _ in branch)
             else:
                 yield from self.descend(deeper, branch)
+        for grid in grids.values():
+            yield from self._finish_grid(state, grid).items()
 
     def _advance(self, state: _State, part_key: str, part: Step) -> _State:
         key = f"{state.key}\n{part_key}"
-        step, notes = self.prefixes.get(key) or (part.build(self.material.seed), None)
+        step, notes = self.prefixes.get(key) or (part.build(self.data.seed), None)
         state = replace(state, key=key, depth=state.depth + 1)
-        if hasattr(step, "fit_resample"):
+        if isinstance(step, Sampler):
             (train, labels), notes = self._call(step, "fit_resample", state)
             # Synthetic rows belong to no patient; nor, for all we know, do those of a foreign sampler.
             sources = getattr(step, "sample_indices_", np.full(len(train), -1))
             groups = np.where(sources < 0, -1, state.groups[sources])
-            return replace(state, train=train, labels=labels, groups=groups, notes=state.notes + notes)
+            steps = (*state.steps, (part.name, part.build(self.data.seed)))
+            return replace(
+                state, train=train, labels=labels, groups=groups, steps=steps, notes=state.notes + notes
+            )
         if notes is None:
             _, notes = self._call(step, "fit", state)
             if part.entry.costly:
@@ -150,39 +156,59 @@ class _Walk:
             are_inputs=are_inputs,
             steps=(*state.steps, (part.name, step)),
             notes=state.notes + notes,
-            selected=columns.names if hasattr(step, "get_support") else state.selected,
+            selected=columns.names if isinstance(step, Selector) else state.selected,
         )
 
-    def _finish(self, state: _State, part: Step, is_kept: bool) -> Outcome:
-        model, classes = part.build(self.material.seed), self.material.classes
-        notes = state.notes + self._call(model, "fit", state)[1]
-        chain = Chain(state.steps, model, state.columns, state.inputs, classes)
-        if not len(state.test):
-            return Outcome(notes=notes, chain=chain)
-        probabilities = class_probabilities(model, state.test, classes)
-        if not np.isfinite(probabilities).all():
-            raise ValueError("some of its probabilities are not numbers")
-        return Outcome(probabilities, None, notes, state.selected, chain if is_kept else None)
+    def _finish_grid(self, state: _State, grid: Mapping[str, Step]) -> dict[str, Outcome]:
+        """Settings of one model, which share their work if it has `score_grid`.
 
-    def _finish_together(self, state: _State, models: Mapping[str, Step]) -> dict[str, Outcome]:
-        """The outcomes of models whose class can share work among its settings, through `score_grid`."""
-        grids: dict[str, list[str]] = defaultdict(list)
-        for key, part in models.items() if len(state.test) else ():
-            grids[part.name].append(key)
-        outcomes = {}
-        for keys in (keys for keys in grids.values() if len(keys) > 1):
-            # One bad setting must not fail its neighbours: they are then fitted one by one.
-            with suppress(ValueError, TypeError, FitNote):
-                grid = [models[key].build(self.material.seed) for key in keys]
-                if not hasattr(grid[0], "score_grid"):
-                    continue
-                scores = np.zeros((len(grid), len(state.test), self.material.classes))
-                scores[..., np.unique(state.labels)] = grid[0].score_grid(
-                    grid, state.train, state.labels, state.test
-                )
-                for key, probabilities in zip(keys, scores, strict=True):
-                    outcomes[key] = Outcome(probabilities, None, state.notes, state.selected)
-        return outcomes
+        A failure or a note belongs to one setting, so after either they are fitted one by one.
+        """
+
+        def one_by_one() -> dict[str, Outcome]:
+            return {key: self._finish(state, part, key in self.kept) for key, part in grid.items()}
+
+        models = [part.build(self.data.seed) for part in grid.values() if len(grid) > 1]
+        if not (models and len(state.test) and isinstance(models[0], ScoresGrid)):
+            return one_by_one()
+        self.caught.clear()
+        try:
+            scores = models[0].score_grid(models, state.train, state.labels, state.test)
+            together = [self._scored(state, each, np.unique(state.labels)) for each in scores]
+        except Exception as error:
+            raise_if_environmental(error, next(iter(grid.values())).name)
+            outcomes = one_by_one()
+            if not any(each.failure for each in outcomes.values()):
+                raise  # no setting is to blame, so `score_grid` is
+            return outcomes
+        return one_by_one() if any(map(_note, self.caught)) else dict(zip(grid, together, strict=True))
+
+    def _finish(self, state: _State, part: Step, is_kept: bool) -> Outcome:
+        model, outcome = part.build(self.data.seed), Outcome()
+        try:
+            notes = state.notes + self._call(model, "fit", state)[1]
+            if len(state.test):
+                outcome = self._scored(state, model.predict_proba(state.test), model.classes_)
+        except Exception as error:
+            return _failure(part, error)
+        if len(state.test) and not is_kept:
+            return replace(outcome, notes=notes)
+        from aliquot.models.pipeline import StudyPipeline
+
+        steps = (*state.steps, (part.name, model))
+        return replace(
+            outcome,
+            notes=notes,
+            pipeline=StudyPipeline.of(steps, state.columns, state.inputs, self.data.classes),
+        )
+
+    def _scored(self, state: _State, seen_scores: FloatArray, seen: IntArray) -> Outcome:
+        """With 0 for a class that the model never saw."""
+        if not np.isfinite(seen_scores).all():
+            raise ValueError("some of its probabilities are not numbers")
+        scores = np.zeros((len(state.test), self.data.classes))
+        scores[:, seen] = seen_scores
+        return Outcome(scores, None, state.notes, state.selected)
 
     def _call(self, estimator: Any, method: str, state: _State) -> tuple[Any, tuple[str, ...]]:
         """Fit with whichever of `groups` and `columns` the estimator takes, and collect its notes."""
@@ -192,9 +218,15 @@ class _Walk:
         return result, tuple(dict.fromkeys(filter(None, map(_note, self.caught))))
 
 
+def _failure(part: Step, error: Exception) -> Outcome:
+    raise_if_environmental(error, part.name)
+    cause = str(error).strip().splitlines() or [type(error).__name__]
+    return Outcome(failure=f"{part.name}: {cause[0]}")
+
+
 def _keeps_columns_apart(part: Step, step: Any) -> bool:
     """Any other step may mix its columns, whatever it calls them; a user's own in particular."""
-    return hasattr(step, "get_support") or part.name in ("impute", "scale", "one-hot")
+    return isinstance(step, Selector) or part.name in ("impute", "scale", "one-hot")
 
 
 @cache

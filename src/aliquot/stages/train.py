@@ -7,7 +7,7 @@ from aliquot.cohort.storage import load_cohort
 from aliquot.evidence.assessment import Assessment
 from aliquot.evidence.calibration import Calibration
 from aliquot.explain.background import shipped_background
-from aliquot.models.chain import Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot.models.tracked import TrackedClassifier
 from aliquot.search.engine import Engine
 from aliquot.search.result import SearchResult
@@ -34,7 +34,7 @@ def tracked_model(
 ) -> TrackedClassifier:
     view = cohort.views[view_name]
     columns = view.preparation.columns()
-    used = {name for chain in ensemble.chains for name in chain.inputs}
+    used = {name for pipeline in ensemble.pipelines for name in pipeline.inputs}
     positions = np.flatnonzero([name in used for name in columns.names])
     narrowed = view.preparation.narrowed(positions)
     return TrackedClassifier(

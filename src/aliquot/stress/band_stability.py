@@ -24,12 +24,12 @@ def run(probe: Probe) -> BandStability | None:
     if candidate is None:
         return None
     rows = [np.arange(len(probe.cohort.labels)), *(split.train for split in splits_of(probe.search.folds))]
-    whole, *folds = (ensemble.chains[0] for ensemble in probe.engine.fit(candidate, rows))
+    whole, *folds = (ensemble.pipelines[0] for ensemble in probe.engine.fit(candidate, rows))
     return BandStability(
         candidate.name,
         candidate.view,
         bands_of(whole),
         list(whole.columns.names),
-        [bands_of(chain) for chain in folds],
-        [list(common_names(chain, whole)) for chain in folds],
+        [bands_of(pipeline) for pipeline in folds],
+        [list(common_names(pipeline, whole)) for pipeline in folds],
     )

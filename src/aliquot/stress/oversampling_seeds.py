@@ -18,7 +18,7 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 
 if TYPE_CHECKING:
-    from aliquot.models.chain import Ensemble
+    from aliquot.models.ensemble import Ensemble
 
 PATIENTS_AT_ONCE = 64  # the engine holds every outcome of a call, which is megabytes per patient
 
@@ -125,11 +125,11 @@ def _externals(
     for name in probe.settings.data.external:
         other = read_external(probe.study, name, cohort.views[over_seeds.view].preparation, cohort.classes)
         (view,) = other.views.values()
-        score = partial(_each_chain, view.matrix)
-        (by_chain,) = probe.engine.apply(
+        score = partial(_each_pipeline, view.matrix)
+        (by_pipeline,) = probe.engine.apply(
             score, over_seeds, [Split(everyone, everyone[:0])], f"Scoring {name}"
         )
-        scores = by_chain.reshape(len(held_out), -1, *by_chain.shape[1:]).mean(axis=1)
+        scores = by_pipeline.reshape(len(held_out), -1, *by_pipeline.shape[1:]).mean(axis=1)
         ids, labels = np.concatenate([cohort.ids, other.ids]), np.concatenate([cohort.labels, other.labels])
         found[name] = ExternalCalls(
             calls(other.ids, scores, other.labels, thresholds),
@@ -138,5 +138,7 @@ def _externals(
     return found
 
 
-def _each_chain(matrix: FloatArray, ensemble: "Ensemble", _cohort: FloatArray, _split: Split) -> FloatArray:
-    return np.array([chain.predict_proba(matrix) for chain in ensemble.chains])
+def _each_pipeline(
+    matrix: FloatArray, ensemble: "Ensemble", _cohort: FloatArray, _split: Split
+) -> FloatArray:
+    return np.array([pipeline.scores(matrix) for pipeline in ensemble.pipelines])

@@ -10,7 +10,6 @@ import numpy as np
 from aliquot.cohort.cohort import Cohort
 from aliquot.evidence.assessment import winner_name
 from aliquot.folds import Split
-from aliquot.models.chain import Chain
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
@@ -18,6 +17,7 @@ from aliquot.study.settings import Settings
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
+    from aliquot.models.pipeline import StudyPipeline
     from aliquot.search.engine import Engine
 
 
@@ -73,7 +73,7 @@ class Probe:
                 raw[split.test] = outcome.probabilities
         return raw
 
-    def fit_steps(self, view: str, steps: Sequence[Step], rows: Sequence[IntArray]) -> list[Chain]:
+    def fit_steps(self, view: str, steps: Sequence[Step], rows: Sequence[IntArray]) -> list["StudyPipeline"]:
         """A pipeline's first steps alone, on each set of rows. The search stored the costly ones."""
         stump = Candidate(self.winner.name, view, tuple(steps), Step("sklearn.dummy.DummyClassifier"))
-        return [ensemble.chains[0] for ensemble in self.engine.fit(stump, rows)]
+        return [ensemble.pipelines[0] for ensemble in self.engine.fit(stump, rows)]

@@ -11,7 +11,7 @@ from aliquot.explain.explanation import Explanation
 from aliquot.explain.shap_values import Explainer
 from aliquot.features.band_names import Bands, bands_of, matches, renamed
 from aliquot.folds import Split
-from aliquot.models.chain import Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot.search.candidates import Candidate
 from aliquot.stress.probe import Probe
 from aliquot.stress.seed_results import MeanShap
@@ -26,7 +26,7 @@ def mean_shap(probe: Probe, over_seeds: Candidate, splits: list[Split]) -> MeanS
     cohort = probe.cohort
     samples, columns = len(cohort.labels), cohort.views[over_seeds.view].preparation.columns()
     (whole,) = probe.engine.fit(over_seeds.members[0], [np.arange(samples)])
-    explain = partial(_explain, bands_of(whole.chains[0]), columns, probe.seed)
+    explain = partial(_explain, bands_of(whole.pipelines[0]), columns, probe.seed)
     folds = probe.engine.apply(explain, over_seeds, splits, "Explaining each seed")
     folds_with = Counter(name for names, _ in folds for name in names)
     has_ratios = any(step.name == "ratios" for step in over_seeds.members[0].steps)
@@ -56,7 +56,7 @@ def _explain(
     reference: Bands, columns: Columns, seed: int, ensemble: Ensemble, matrix: FloatArray, split: Split
 ) -> tuple[list[str], Explanation]:
     background = summarise(matrix[split.train], columns, seed)
-    uncalibrated = Calibration(1.0, (0.0,) * ensemble.chains[0].classes)
+    uncalibrated = Calibration(1.0, (0.0,) * ensemble.pipelines[0].classes)
     explanation = Explainer(ensemble, background, columns, uncalibrated).explain(matrix[split.test])
-    names = matches(bands_of(ensemble.chains[0]), reference)
+    names = matches(bands_of(ensemble.pipelines[0]), reference)
     return [renamed(name, names) for name in explanation.columns.names], explanation

@@ -10,12 +10,13 @@ from aliquot.evidence.stability import nogueira
 from aliquot.explain.lineage import makes_features
 from aliquot.features.band_names import bands_of, matches, renamed
 from aliquot.folds import splits_of
-from aliquot.models.chain import Chain, columns_after
+from aliquot.models.ensemble import columns_after
 from aliquot.search.candidates import Candidate, Step
 from aliquot.stress.results import Selection, Stability
 from aliquot_scorer.prepare.base import Columns
 
 if TYPE_CHECKING:
+    from aliquot.models.pipeline import StudyPipeline
     from aliquot.stress.probe import Probe
 
 
@@ -46,8 +47,8 @@ def _selection(probe: "Probe", pipeline: Candidate, steps: Sequence[Step]) -> Se
         everyone = np.arange(len(probe.cohort.labels))
         final, *folds = probe.fit_steps(pipeline.view, steps, [everyone, *(split.train for split in splits)])
         offered = _offered(final, columns)
-        for position, chain in enumerate(folds):  # a band moves a little from fold to fold
-            names = matches(bands_of(chain), bands_of(final))
+        for position, fit in enumerate(folds):  # a band moves a little from fold to fold
+            names = matches(bands_of(fit), bands_of(final))
             picks[position] = {renamed(feature, names) for feature in picks[position]}
     times = Counter(feature for pick in picks for feature in sorted(pick))
     offered = max(offered, len(times))
@@ -61,10 +62,10 @@ def _selection(probe: "Probe", pipeline: Candidate, steps: Sequence[Step]) -> Se
     )
 
 
-def _offered(chain: Chain, columns: Columns) -> int:
+def _offered(pipeline: "StudyPipeline", columns: Columns) -> int:
     """How many features the last step that makes new ones made."""
     offered = len(columns.names)
-    for _, step in chain.steps:
+    for _, step in pipeline.transformers:
         columns = columns_after(step, columns)
         if makes_features(step):
             offered = len(set(columns.names))

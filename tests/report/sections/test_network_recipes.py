@@ -159,7 +159,7 @@ def test_a_screen_that_finds_nothing_is_a_concern(tmp_path):
 def test_the_panel_is_the_shipped_models(facts):
     section = genetic_panel.build(facts)
     (table,), (heat_map,) = blocks(section, Table), blocks(section, Figure)
-    assert {row[0] for row in table.rows} == set(facts.model.ensemble.chains[0].inputs)
+    assert {row[0] for row in table.rows} == set(facts.model.ensemble.pipelines[0].inputs)
     x0, shown = facts.cohort.views["table"].matrix[:, 0], heat_map.data["protein"] == "x0"
     expected = ((x0 - x0.mean()) / x0.std())[heat_map.data["id"][shown].astype(int)]
     np.testing.assert_allclose(heat_map.data["z_score"][shown], expected)

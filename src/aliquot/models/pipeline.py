@@ -1,0 +1,60 @@
+"""A candidate's steps and model, as imbalanced-learn's pipeline."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from imblearn.pipeline import Pipeline
+
+from aliquot.models.protocols import Sampler
+from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.prepare.base import Columns
+
+
+class StudyPipeline(Pipeline):
+    """Put together from steps that the search has fitted, which other candidates may share.
+
+    A step has its name in `params.yaml`, followed by `#2` if that is its second use. Samplers are unfitted,
+    as a fitted one may hold training rows. The attributes below are not kept by a slice or a clone.
+    """
+
+    columns: Columns  # of the model's input
+    inputs: tuple[str, ...]  # the view's columns that can reach the model
+    classes: int
+
+    @classmethod
+    def of(
+        cls, steps: Sequence[tuple[str, Any]], columns: Columns, inputs: tuple[str, ...], classes: int
+    ) -> Self:
+        uses: Counter[str] = Counter()
+        named = []
+        for name, step in steps:
+            uses[name] += 1
+            named.append((name if uses[name] == 1 else f"{name}#{uses[name]}", step))
+        pipeline = cls(named)
+        pipeline.columns, pipeline.inputs, pipeline.classes = columns, inputs, classes
+        return pipeline
+
+    @property
+    def model(self) -> Any:
+        return self.steps[-1][1]
+
+    @property
+    def transformers(self) -> list[tuple[str, Any]]:
+        """The steps that a new sample passes, each with its name in `params.yaml`."""
+        return [
+            (name.partition("#")[0], step) for name, step in self.steps[:-1] if not isinstance(step, Sampler)
+        ]
+
+    def model_input(self, matrix: FloatArray) -> FloatArray:
+        """`self[:-1].transform`, which fails where no step, or a sampler, comes before the model."""
+        for _, step in self.transformers:
+            matrix = step.transform(matrix)
+        return matrix
+
+    def scores(self, matrix: FloatArray) -> FloatArray:
+        """`predict_proba` with a column for each of the cohort's classes; 0 for one that it never saw."""
+        scores = np.zeros((len(matrix), self.classes))
+        scores[:, self.model.classes_] = self.model.predict_proba(self.model_input(matrix))
+        return scores
