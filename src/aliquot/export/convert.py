@@ -3,8 +3,8 @@
 import numpy as np
 import onnx
 import skl2onnx
+from onnx.utils import Extractor
 from skl2onnx.common.data_types import DoubleTensorType
-from skl2onnx.helpers.onnx_helper import select_model_inputs_outputs
 
 from aliquot.export.stock import register_converters
 from aliquot.graph import OPSETS, Graph
@@ -34,4 +34,5 @@ def write_pipeline(graph: Graph, pipeline: StudyPipeline, x: str, width: int) ->
     converted = skl2onnx.convert_sklearn(
         pipeline, "pipeline", [("x", DoubleTensorType([None, width]))], target_opset=OPSETS
     )
-    return graph.inline(select_model_inputs_outputs(converted, converted.graph.output[-1].name).graph, x)
+    without_labels = Extractor(converted).extract_model(["x"], [converted.graph.output[-1].name])
+    return graph.inline(without_labels.graph, x)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import onnx
 import skl2onnx
+from onnx.numpy_helper import from_array, to_array
 from skl2onnx.common.data_types import Int64TensorType, guess_numpy_type
 from sklearn.base import ClassifierMixin, is_classifier
 
@@ -82,7 +83,8 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
 def _copy(graph: Graph, container: Any) -> None:
     versions = graph.opsets()
     for constant in graph.constants:
-        container.add_initializer(constant.name, constant.data_type, list(constant.dims), constant)
+        raw = from_array(to_array(constant))  # skl2onnx copies a tensor's raw data only
+        container.add_initializer(constant.name, constant.data_type, list(constant.dims), raw)
     for node in graph.nodes:
         attributes = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
         container.add_node(

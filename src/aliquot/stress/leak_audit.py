@@ -120,8 +120,8 @@ def _with_steps(candidate: Candidate, change: Callable[[tuple[Step, ...]], tuple
 def _through(probe: "Probe", steps: Sequence[Step]) -> View:
     """The winner's view after these steps, fitted on every row."""
     matrix = probe.cohort.views[probe.winner.view].matrix
-    [chain] = probe.fit_steps(probe.winner.view, steps, [np.arange(len(matrix))])
-    return View(Described(chain.columns), chain.transform(matrix))
+    [pipeline] = probe.fit_steps(probe.winner.view, steps, [np.arange(len(matrix))])
+    return View(Described(pipeline.columns), pipeline.model_input(matrix))
 
 
 def _auc_by_row(probe: "Probe", candidate: Candidate, labels: IntArray, view: View) -> float | None:

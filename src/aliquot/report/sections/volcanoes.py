@@ -1,4 +1,4 @@
-"""Which proteins differ between the classes and between subtypes, for studies with a differential screen."""
+"""Which features differ between the classes and between subtypes, for studies with a differential screen."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from aliquot.cohort.cohort import View
 from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, Table
 from aliquot.report.drawing import BLUE, GREY, HALF, ORANGE, figure
 from aliquot.report.facts import Facts
+from aliquot.report.features import feature_noun
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import quoted, shortened
 from aliquot_scorer.arrays import BoolArray, FloatArray, StrArray
@@ -33,7 +34,7 @@ class _Contrast:
     title: str
     change: FloatArray
     p_adjusted: FloatArray
-    crowded: BoolArray  # for each protein: whether five patients on each side have a value
+    crowded: BoolArray  # for each feature: whether five patients on each side have a value
 
 
 def build(facts: Facts) -> Section | None:
@@ -49,11 +50,11 @@ def build(facts: Facts) -> Section | None:
     by_class = _contrasts(facts, view, np.array(facts.class_names)[facts.cohort.labels], facts.class_names)
     blocks: list[Block] = [
         Paragraph(
-            "Each protein was tested on its measured values, with each patient counted once, and p-values "
+            f"Each {feature_noun(facts)} was tested on its measured values, with each patient counted once, and p-values "
             "were adjusted for the false discovery rate within each comparison. This describes the whole "
             "cohort; the screen itself ran anew on each fold's training rows."
         ),
-        *_known(screen, view),
+        *_known(screen, view, feature_noun(facts)),
         *_blocks(facts, view, "classes", by_class, screen.alpha),
     ]
     for column, levels in facts.cohort.subgroups.items():
@@ -65,13 +66,14 @@ def build(facts: Facts) -> Section | None:
                 *_blocks(facts, view, column, contrasts, screen.alpha),
             ]
     differing = int(np.count_nonzero(np.any([each.p_adjusted < screen.alpha for each in by_class], axis=0)))
-    concern = "No protein differs between the classes once p-values are adjusted, so the panel may be noise."
+    noun = feature_noun(facts)
+    concern = f"No {noun} differs between the classes once p-values are adjusted, so the panel may be noise."
     methods = (
-        "Proteins were screened by t-tests on patients' means (Welch's, or paired where a patient had both "
-        f"classes) at a Benjamini–Hochberg false discovery rate of {screen.alpha:g}."
+        f"{noun.capitalize()}s were screened by t-tests on patients' means (Welch's, or paired where a "
+        f"patient had both classes) at a Benjamini–Hochberg false discovery rate of {screen.alpha:g}."
     )
     section = Section(
-        "Differential proteins",
+        f"Differential {noun}s",
         blocks,
         [] if differing else [concern],
         methods=methods,
@@ -80,18 +82,18 @@ def build(facts: Facts) -> Section | None:
     return all_aggregate(section)
 
 
-def _known(screen: "DifferentialScreen", view: View) -> list[Block]:
+def _known(screen: "DifferentialScreen", view: View, noun: str) -> list[Block]:
     from aliquot.selection.differential import match_known
 
     matched, absent = match_known(screen.known, view.preparation.columns())
     blocks: list[Block] = []
     if matched.any():
         blocks.append(
-            Paragraph(f"Known proteins that skip the test, unless too often missing: {matched.sum()}.")
+            Paragraph(f"Known {noun}s that skip the test, unless too often missing: {matched.sum()}.")
         )
     if absent:
         blocks.append(
-            Caution(f"These known proteins match no accession or gene name: {listing(absent, 30)}.")
+            Caution(f"These known {noun}s match no name, accession or gene: {listing(absent, 30)}.")
         )
     return blocks
 
@@ -136,7 +138,8 @@ def _blocks(facts: Facts, view: View, name: str, contrasts: list[_Contrast], alp
             [*row, int((np.abs(hits) > _LARGE_CHANGE).sum())]
             for row, hits in zip(rows, significant, strict=True)
         ]
-    table = Table(header, rows, f"Proteins with an adjusted p-value under {alpha:g}.", f"differential-{name}")
+    caption = f"{feature_noun(facts).capitalize()}s with an adjusted p-value under {alpha:g}."
+    table = Table(header, rows, caption, f"differential-{name}")
     drawn = sorted(contrasts, key=lambda each: -np.count_nonzero(each.p_adjusted < alpha))[:_MOST_DRAWN]
     shared = [row for row, each in zip(rows, contrasts, strict=True) if each.crowded.any()]
     blocks: list[Block] = [shared_as(table, replace(table, rows=shared) if shared else None)]
@@ -165,7 +168,7 @@ def _volcano(view: View, name: str, contrast: _Contrast, alpha: float, is_logged
         "p_adjusted": contrast.p_adjusted,
     }
     draw = partial(_draw, contrast, titles, alpha, "log2 fold change" if is_logged else "Difference of means")
-    return figure(f"volcano-{name}-{contrast.title}", f"Each protein in {contrast.title}.", data, draw, HALF)
+    return figure(f"volcano-{name}-{contrast.title}", f"The test of {contrast.title}.", data, draw, HALF)
 
 
 def _draw(contrast: _Contrast, titles: Sequence[str], alpha: float, x_label: str, axes: Any) -> None:
