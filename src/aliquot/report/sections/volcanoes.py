@@ -50,9 +50,9 @@ def build(facts: Facts) -> Section | None:
     by_class = _contrasts(facts, view, np.array(facts.class_names)[facts.cohort.labels], facts.class_names)
     blocks: list[Block] = [
         Paragraph(
-            f"Each {feature_noun(facts)} was tested on its measured values, with each patient counted once, and p-values "
-            "were adjusted for the false discovery rate within each comparison. This describes the whole "
-            "cohort; the screen itself ran anew on each fold's training rows."
+            f"Each {feature_noun(facts)} was tested on its measured values, with each patient counted once, "
+            "and p-values were adjusted for the false discovery rate within each comparison. This describes "
+            "the whole cohort; the screen itself ran anew on each fold's training rows."
         ),
         *_known(screen, view, feature_noun(facts)),
         *_blocks(facts, view, "classes", by_class, screen.alpha),
