@@ -17,8 +17,9 @@ from aliquot.api import Study
 from aliquot.evidence.calibration import Calibration
 from aliquot.explain.background import summarise
 from aliquot.export.convert import to_onnx
-from aliquot.models.chain import Chain, Ensemble
+from aliquot.models.ensemble import Ensemble
 from aliquot.models.logistic import Logistic
+from aliquot.models.pipeline import StudyPipeline
 from aliquot.models.tracked import TrackedClassifier
 from aliquot.serving.champion import ChampionSource
 from aliquot.study.folder import StudyFolder
@@ -40,10 +41,12 @@ BODY = {"samples": [dict(zip(COLUMNS.names, row, strict=True)) for row in VIEW.m
 
 def saved_model(folder, labels):
     """An MLflow model folder with its bundle. Returns the tracked model's probabilities for `BODY`."""
-    chain = Chain((), Logistic(C=1).fit(VIEW.matrix, labels), COLUMNS, COLUMNS.names, 2)
+    pipeline = StudyPipeline.of(
+        [("logistic", Logistic(C=1).fit(VIEW.matrix, labels))], COLUMNS, COLUMNS.names, 2
+    )
     background, calibration = summarise(VIEW.matrix, COLUMNS, 0), Calibration(1.2, (0, 0.1))
     model = TrackedClassifier(
-        VIEW.preparation, np.arange(4), 4, Ensemble((chain,)), calibration, COHORT.classes, 0.5, background
+        VIEW.preparation, np.arange(4), 4, Ensemble((pipeline,)), calibration, COHORT.classes, 0.5, background
     )
     manifest = Manifest.describe(
         name="study",
