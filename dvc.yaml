@@ -4,9 +4,12 @@ stages:
   stamp:
     desc: Validate the settings, and hash what DVC cannot see (Aliquot's code, files outside data/).
     cmd: aliquot stage stamp
+    meta: {study_format: 2}
     always_changed: true
+    deps: [data]
     outs:
       - results/work/code.txt: {cache: false}
+      - results/work/pages.txt: {cache: false}
       - results/work/outside.txt: {cache: false}
   ingest:
     desc: Read, check and prepare the samples.
@@ -76,6 +79,7 @@ stages:
       - results/work/stress
       - results/work/explanations
       - results/work/code.txt
+      - results/work/pages.txt
       - results/work/outside.txt
       - results/model
     params: [study, data, prepare, candidates, validation, decision, stress, explain, report]

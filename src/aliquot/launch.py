@@ -19,6 +19,7 @@ def repro(study: StudyFolder, options: Sequence[str]) -> int:
     """`dvc repro` in this process, with its terminal and its signals. Returns the exit status."""
     from dvc.cli import main
 
+    _migrate(study)
     with tempfile.NamedTemporaryFile("r", encoding="utf-8") as held:
         os.chdir(study.root)
         os.environ.update(_environment() | {_HELD_WORDS: held.name})
@@ -37,6 +38,7 @@ def say_last(text: str) -> None:
 
 def run_dvc(study: StudyFolder) -> None:
     """`dvc repro` from Python. Its output passes through `print`, which a notebook shows."""
+    _migrate(study)
     with subprocess.Popen(
         [sys.executable, "-m", "dvc", "repro"],
         cwd=study.root,
@@ -64,6 +66,20 @@ def become_ui(study: StudyFolder, port: int) -> NoReturn:
     # MLflow's defaults start 16 processes for features that a study does not use.
     command += ["--no-serve-artifacts", "--workers", "1"]
     os.execve(sys.executable, command, _environment() | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})
+
+
+def as_released(study: StudyFolder, arguments: Sequence[str]) -> int:
+    """Run a command with the code that the study's model carries, which can read the results beside it."""
+    path = os.pathsep.join(filter(None, [str(study.tracked_model / "code"), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-P", "-B", "-m", "aliquot", *arguments]
+    return subprocess.run(command, env=os.environ | {"PYTHONPATH": path}).returncode
+
+
+def _migrate(study: StudyFolder) -> None:
+    from aliquot.study.migrations import migrate
+
+    for message in migrate(study):
+        print(message, flush=True)
 
 
 def _environment() -> dict[str, str]:

@@ -42,10 +42,12 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path, with_clutter: bool = False) -> list[Path]:
     """In the same order on every system: paths themselves compare without case on Windows."""
     depth = len(folder.parts)
-    files = (path for path in folder.rglob("*") if not any(map(_IS_CLUTTER, path.parts[depth:])))
+    files = (
+        path for path in folder.rglob("*") if with_clutter or not any(map(_IS_CLUTTER, path.parts[depth:]))
+    )
     return sorted(filter(Path.is_file, files), key=lambda file: file.parts)
 
 

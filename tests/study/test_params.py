@@ -1,8 +1,8 @@
 import pytest
 
-from aliquot.scaffold.recipes import preset, recipe_names
 from aliquot.search.grid import check_names
 from aliquot.study import params
+from aliquot.study.recipes import preset, recipe_names
 from aliquot_scorer.errors import InputError
 
 

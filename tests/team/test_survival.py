@@ -137,7 +137,7 @@ def test_an_interrupted_search_resumes(trial, name):
 
 def test_a_dask_cluster_gives_the_local_result_though_a_worker_is_killed(trial):
     address = f"tcp://127.0.0.1:{free_port()}"
-    change(trial.folder, "compute.scheduler", address)
+    change(trial.folder, "compute", {"scheduler": address})
     shutil.rmtree(trial.folder / "results/work/search")
     (trial.home / "pause").touch()
     quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

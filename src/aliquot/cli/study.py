@@ -10,7 +10,7 @@ import click
 
 from aliquot import launch
 from aliquot.stages import STAGES, run_stage
-from aliquot.study.folder import StudyFolder
+from aliquot.study.folder import FORMAT, StudyFolder
 from aliquot_scorer.errors import InputError
 
 
@@ -108,6 +108,8 @@ def explain(sample: str, output: Path) -> None:
     from aliquot.report.waterfall import draw_waterfall
 
     study = StudyFolder.find()
+    if study.format < FORMAT and study.tracked_model.is_dir():
+        sys.exit(launch.as_released(study, ["explain", "--output", str(output), "--", sample]))
     study.allow_own_code()
     draw_waterfall(study, sample, output)
     click.echo(f"Wrote {output}.")

@@ -15,10 +15,13 @@ from ruamel.yaml.comments import CommentedMap
 
 from aliquot.cohort.propose import propose
 from aliquot.scaffold.inputs import copy_input
-from aliquot.scaffold.recipes import TEMPLATE, preset
 from aliquot.search.grid import check_names
 from aliquot.study import params
 from aliquot.study.data import Data
+from aliquot.study.effects import check_effects
+from aliquot.study.git import dvcignore, gitignore
+from aliquot.study.migrations.settings import moved_settings
+from aliquot.study.recipes import TEMPLATE, preset
 from aliquot_scorer.errors import InputError, listing
 
 _ENTRIES = (
@@ -33,15 +36,6 @@ _ENTRIES = (
     ".dvc",
     ".dvcignore",
 )
-_GITIGNORE = """\
-# Patient data, and all that is made from it, goes into DVC and never into git.
-/data
-/results/*
-!/results/metrics.json
-/.aliquot/
-/dvc_plots/
-__pycache__/
-"""
 _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 
 Keys = tuple[str, ...]
@@ -83,6 +77,8 @@ def create_study(folder: Path, recipe: str, paper: bool, given: Mapping[Keys, An
         draft = Path(scratch)
         choices = _fill(tree, draft, recipe, paper, given)
         params.write(tree, draft / "params.yaml")
+        for name, text in moved_settings(draft).items():
+            (draft / name).write_bytes(text.encode())
         shutil.copyfile(TEMPLATE / "dvc.yaml", draft / "dvc.yaml")
         _version(draft)
         folder.mkdir(parents=True, exist_ok=True)
@@ -105,7 +101,7 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
         params.assign(tree, keys, value)
     check_names(params.validate(tree).candidates)
     choices = [] if is_demo else _propose(tree, recipe, given)
-    settings = params.validate(tree)
+    check_effects(settings := params.validate(tree))
     for keys, path in settings.input_files().items():
         if keys in given or keys[:2] in given or keys[:1] in given:
             # A folder each, as cohorts' files may share names.
@@ -146,8 +142,8 @@ def _version(draft: Path) -> None:
         raise InputError("git is not installed, and a study is a git repository. Install git.")
     git = ["git", "-C", str(draft)]
     subprocess.run([*git, "init", "--quiet"], check=True)
-    (draft / ".gitignore").write_text(_GITIGNORE)
-    (draft / ".dvcignore").write_text("__pycache__\n")
+    (draft / ".gitignore").write_bytes(gitignore().encode())
+    (draft / ".dvcignore").write_bytes(dvcignore().encode())
     logging.getLogger("dvc").setLevel(logging.WARNING)  # its advice is about the draft
     with Repo.init(str(draft)) as repository:
         (draft / ".dvc" / "config").write_text(_DVC_CONFIG)

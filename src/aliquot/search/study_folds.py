@@ -6,6 +6,7 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.folds import patient_folds
+from aliquot.study.effects import refuse_if_chosen
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.errors import InputError
@@ -18,7 +19,11 @@ def study_folds(cohort: Cohort, study: StudyFolder) -> IntArray:
     """The fold in which each sample is tested, as repeats x samples."""
     settings = study.settings.validation
     if settings.folds_file is not None:
-        return read_folds(study.root / settings.folds_file, settings.folds_file, cohort)
+        folds = read_folds(study.root / settings.folds_file, settings.folds_file, cohort)
+        for key, count in (("folds", len(np.unique(folds))), ("repeats", len(folds))):
+            if getattr(settings, key) != count:
+                refuse_if_chosen(study.settings, f"validation.{key}", f"{settings.folds_file} has {count}")
+        return folds
     return patient_folds(cohort.labels, cohort.groups, settings.folds, settings.repeats, settings.seed)
 
 

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import replace
 from importlib import import_module
 
-from aliquot.study.folder import StudyFolder
+from aliquot.study.folder import FORMAT, StudyFolder
 from aliquot_scorer.errors import InputError
 
 STAGES = ("stamp", "ingest", "search", "assess", "stress", "train", "export", "explain", "report", "register")
@@ -17,12 +17,28 @@ def run_stage(study: StudyFolder, name: str) -> None:
     # Processes are the parallelism. Threads would add in an order that depends on the number of cores.
     os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
     study.allow_own_code()
-    study = replace(study, drafted=_outputs(study, name))
+    from aliquot.stages.inputs import Inputs
+
+    is_first = name == STAGES[0]
+    if study.format < FORMAT or (is_first and "DVC_STAGE" in os.environ):
+        from aliquot.study.migrations import require_migrated
+
+        require_migrated(study)
+    study = replace(
+        study,
+        drafted=_outputs(study, name),
+        confirm_inputs=lambda: inputs.confirm(study),
+        confirm_code=lambda: inputs.confirm_code(study),
+    )
     shutil.rmtree(study.drafts, ignore_errors=True)  # what a killed stage left
     try:
+        inputs = Inputs.at_start(study, is_first)
         for output in study.drafted:
             (study.drafts / output).parent.mkdir(parents=True, exist_ok=True)
         import_module(f"{__name__}.{name}").run(study)
+        study.confirm_inputs()
+        if "DVC_STAGE" in os.environ:
+            inputs.save(study, unconfirmed=study.drafted)
         for output in study.drafted:
             _publish(study, output)
     except OSError as error:

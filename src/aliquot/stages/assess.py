@@ -3,6 +3,7 @@
 import msgspec
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.effects import check_cohort_effects
 from aliquot.cohort.storage import load_cohort
 from aliquot.evidence.assess import assess
 from aliquot.evidence.choice import Contest
@@ -14,6 +15,7 @@ from aliquot_scorer.csv_output import write_csv
 
 def run(study: StudyFolder) -> None:
     settings, cohort, search = study.settings, load_cohort(study.cohort), SearchResult.load(study.search)
+    check_cohort_effects(study, cohort)  # a change to `decision` starts here
     contest = Contest.of(
         search.scores(cohort, settings.decision.allow_training_rows), settings.validation.seed
     )

@@ -3,6 +3,7 @@
 import sys
 from dataclasses import replace
 
+from aliquot.cohort.effects import check_cohort_effects
 from aliquot.cohort.storage import load_cohort
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan
@@ -14,6 +15,7 @@ from aliquot_scorer.errors import InputError
 
 def run(study: StudyFolder) -> None:
     cohort = load_cohort(study.cohort)
+    check_cohort_effects(study, cohort)
     engine = Engine(cohort, study)
     candidates = plan(cohort, study.settings.candidates)
     folds = study_folds(cohort, study)

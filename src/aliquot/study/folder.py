@@ -1,5 +1,6 @@
 """What lies where in a study folder."""
 
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from aliquot_scorer.errors import InputError
 
 if TYPE_CHECKING:
     from aliquot.study.settings import Settings
+
+FORMAT = 2
 
 
 class _Place:
@@ -33,6 +36,7 @@ class StudyFolder:
     data = _Place("data")
     results = _Place("results")
     code_stamp = _Place("results/work/code.txt")
+    pages_stamp = _Place("results/work/pages.txt")
     outside_stamp = _Place("results/work/outside.txt")
     cohort = _Place("results/work/cohort")
     search = _Place("results/work/search")
@@ -55,17 +59,41 @@ class StudyFolder:
         start = (start or Path.cwd()).resolve()
         for folder in (start, *start.parents):
             if (folder / "params.yaml").is_file() and (folder / "dvc.yaml").is_file():
-                return cls(folder)
+                if (study := cls(folder)).format > FORMAT:
+                    raise InputError(
+                        f"{folder} is a study of format {study.format}, and this release of Aliquot knows "
+                        f"formats up to {FORMAT}. Upgrade Aliquot."
+                    )
+                return study
         raise InputError(
             f"{start} is not a study: it has no params.yaml and dvc.yaml. "
             "Change to a study's folder, or make one with `aliquot init DIR`."
         )
+
+    @property
+    def format(self) -> int:
+        """As dvc.yaml states it. The first format did not."""
+        stated = re.search(rb"study_format\W+(\d+)", (self.root / "dvc.yaml").read_bytes())
+        return int(stated[1]) if stated else 1
 
     @cached_property
     def settings(self) -> "Settings":
         from aliquot.study.params import read_settings
 
         return read_settings(self.params)
+
+    def waterfall_ids(self) -> list[str]:
+        asked = self.settings.report.waterfalls
+        if not isinstance(asked, str):
+            return asked
+        try:
+            lines = (self.root / asked).read_text(encoding="utf-8-sig").splitlines()
+        except (OSError, UnicodeError):
+            raise InputError(
+                f"`report.waterfalls` names {asked}, which is no UTF-8 text file. Give such a file, with an "
+                "id on each line, or a list of ids."
+            ) from None
+        return [line.strip() for line in lines if line.strip()]
 
     def imported_code(self) -> list[Path]:
         """The modules beside `params.yaml` that are in use. Other scripts may hold anything, and stay put."""

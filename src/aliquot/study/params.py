@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
 
+from aliquot.study.renamed import rename
 from aliquot.study.settings import Settings
 from aliquot_scorer.errors import InputError, suggestion
 
@@ -34,6 +35,7 @@ def parse(text: str | bytes, source: str, keep_comments: bool = False) -> Any:
 def validate(tree: Any) -> Settings:
     if not isinstance(tree, dict):
         raise InputError("params.yaml must hold sections of settings. `aliquot init` writes a sound one.")
+    rename(tree)
     try:
         return Settings.model_validate({name: {} if value is None else value for name, value in tree.items()})
     except ValidationError as error:
@@ -70,7 +72,7 @@ def merge(tree: CommentedMap, overlay: Mapping[str, Any]) -> None:
             tree.ca.items.pop(key, None)  # it would land inside the block
 
 
-def write(tree: CommentedMap, path: Path) -> None:
+def write(tree: CommentedMap, path: Path | TextIO) -> None:
     yaml = YAML()
     yaml.width = 4096
     yaml.indent(mapping=2, sequence=4, offset=2)

@@ -98,8 +98,8 @@ class Report(Section):
     """The report's title. By default, the study's name."""
     preface: str | None = None
     """Your own words under the title, such as the intended use."""
-    waterfalls: list[str] = []
-    """Ids of samples whose explanation is drawn, beside the typical ones."""
+    waterfalls: list[str] | str = []
+    """A file of sample ids, one a line, whose explanations are drawn. `aliquot run` moves a list to one."""
     prior_category: str | None = None
     """One of `data.subgroups`, such as cytology, to tabulate against prediction and truth."""
     lines: dict[float, str] = {}
@@ -158,10 +158,11 @@ class Settings(Section):
 
     def input_files(self) -> dict[tuple[str, ...], str]:
         """Every file that the settings name, by the keys that lead to it."""
-        data = self.data
+        data, waterfalls = self.data, self.report.waterfalls
         files: dict[tuple[str, ...], str | None] = {
             ("data", "path"): data.path,
             ("data", "samples"): data.samples,
+            ("report", "waterfalls"): waterfalls if isinstance(waterfalls, str) else None,
             ("validation", "folds_file"): self.validation.folds_file,
             **{("data", "external", name): path for name, path in data.external.items()},
             **{("data", "external_samples", name): path for name, path in data.external_samples.items()},

@@ -57,6 +57,7 @@ def log_run(registry: Registry) -> Run:
         run_id = _start(registry, experiment, f"{metrics['winner']} {result[:8]}", tags)
         try:
             _fill(registry, experiment, run_id, metrics)
+            study.confirm_inputs()  # what was just logged is what made the result
             client.set_terminated(run_id)
         finally:
             _close_abandoned(registry, experiment)

@@ -49,7 +49,8 @@ def _checked(study: StudyFolder, commit: str, path: str, expected: str) -> Verdi
             return Verdict(
                 path, False, "it is in neither DVC's cache nor its remote. Ask its maker to `dvc push`"
             )
-        found = files_digest(files_in(copy), copy)
+        if (found := files_digest(files_in(copy), copy)) != expected:  # 0.1.0 hashed a .DS_Store too
+            found = files_digest(files_in(copy, with_clutter=True), copy)
     return Verdict(path, found == expected, f"its SHA-256 is {found[:16]}, and the version's {expected[:16]}")
 
 

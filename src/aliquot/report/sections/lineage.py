@@ -1,28 +1,16 @@
 """What made this result: content hashes and versions, which are the same wherever the study lies."""
 
 import sys
-from importlib.metadata import version
 
 from aliquot import __version__
 from aliquot.report.blocks import Paragraph, Section, Table
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
+from aliquot.sources import LIBRARIES, library_version
 from aliquot.store import digest, file_digest, files_digest, files_in
 from aliquot_scorer.bundle import GRAPH
 
 ORDER = 92
-
-_LIBRARIES = (
-    "numpy",
-    "scipy",
-    "scikit-learn",
-    "imbalanced-learn",
-    "shap",
-    "onnx",
-    "onnxruntime",
-    "mlflow",
-    "dvc",
-)
 
 
 def build(facts: Facts) -> Section:
@@ -43,7 +31,8 @@ def build(facts: Facts) -> Section:
         "Bundle (its manifest)": bundle.digest,
     }
     python = "{}.{}".format(*sys.version_info)
-    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    versions = {name: library_version(name) for name in (*LIBRARIES.values(), "mlflow", "dvc")}
+    libraries = ", ".join(f"{name} {version}" for name, version in versions.items() if version)
     text = (
         f"Aliquot {__version__} on Python {python}, with {libraries}. The seed was "
         f"{settings.validation.seed}. On the rows tried, the exported graph's probabilities differ from the "

@@ -102,7 +102,7 @@ def _waterfalls(facts: Facts, names: FeatureNames, explanation: Explanation) -> 
         Waterfall(facts, names, explanation, place).figure(f"waterfall-{what}", what)
         for what, place in _typical(facts, explanation).items()
     ]
-    ids, asked = facts.cohort.ids[explanation.rows].tolist(), facts.settings.report.waterfalls
+    ids, asked = facts.cohort.ids[explanation.rows].tolist(), facts.study.waterfall_ids()
     further = (
         explain_samples(facts, others)
         if (others := [each for each in asked if each not in ids])

@@ -17,11 +17,15 @@ def recipe_names() -> list[str]:
     return sorted({path.name.partition(".")[0] for path in _PRESETS.glob("*.yaml")} - {"base"})
 
 
+def has_paper(recipe: str) -> bool:
+    return (_PRESETS / f"{recipe}.paper.yaml").is_file()
+
+
 def preset(recipe: str, paper: bool) -> CommentedMap:
     if recipe not in recipe_names():
         raise InputError(f"There is no recipe {recipe!r}. {suggestion(recipe, recipe_names())}")
     layers = [_PRESETS / f"{name}.yaml" for name in ("base", recipe, *[f"{recipe}.paper"] * paper)]
-    if not layers[-1].is_file():
+    if paper and not has_paper(recipe):
         raise InputError(
             f"The recipe {recipe!r} follows no paper. Leave out --paper, or choose another --recipe."
         )

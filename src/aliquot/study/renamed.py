@@ -1,0 +1,25 @@
+"""Settings that have moved since a release. They are read at the old place until `aliquot run` moves them."""
+
+from functools import reduce
+from typing import Any
+
+from aliquot_scorer.errors import InputError
+
+RENAMED: dict[str, str] = {}  # the former dotted key: today's
+
+
+def rename(tree: dict[str, Any]) -> None:
+    for old, new in RENAMED.items():
+        (*sections, key), (*new_sections, new_key) = old.split("."), new.split(".")
+        source = reduce(lambda place, name: isinstance(place, dict) and place.get(name), sections, tree)
+        if not isinstance(source, dict) or key not in source:
+            continue
+        target = tree
+        for name in new_sections:
+            target[name] = target.get(name) or type(tree)()
+            target = target[name]
+        if new_key in target:
+            raise InputError(f"params.yaml: {old} is now called {new}, and both are set. Remove one.")
+        target[new_key] = source.pop(key)
+        if hasattr(source, "ca") and key in source.ca.items:
+            target.ca.items[new_key] = source.ca.items.pop(key)  # type: ignore[attr-defined]

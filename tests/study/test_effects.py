@@ -1,0 +1,94 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from aliquot.cohort.build import read_cohort
+from aliquot.cohort.effects import check_cohort_effects
+from aliquot.search.study_folds import study_folds
+from aliquot.study import params
+from aliquot.study.effects import check_effects
+from aliquot.study.recipes import has_paper, preset, recipe_names
+from aliquot_scorer.errors import InputError
+from tests.cohorts import gaussian_cohort, study_at
+
+MATRIX = {"data.kind": "omics", "data.samples": "sheet.csv"}
+
+
+def study_with(root, settings, recipe="auto", paper=False):
+    tree = preset(recipe, paper)
+    for key, value in ({"data.path": "cohort.csv", "data.label": "label"} | settings).items():
+        params.assign(tree, key.split("."), value)
+    return study_at(root, **tree)
+
+
+def named(key):
+    return pytest.raises(InputError, match=re.escape(f"`{key}` has no effect"))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "others"),
+    [
+        ("prepare.omics.covariates", ["age"], MATRIX),
+        ("prepare.omics.covariates", ["age"], {}),
+        ("prepare.omics.replicates", "specimen", {"data.kind": "spectra"}),
+        ("prepare.omics.run_column", "run", {"data.kind": "omics"}),
+        ("prepare.omics.run_pattern", "(.+)_", {"data.kind": "omics"}),
+        ("prepare.omics.quantity", "iBAQ", {"data.kind": "omics"}),
+        ("prepare.spectra.crop", [600, 1800], {}),
+        ("prepare.spectra.views.a.window", 30, {"data.kind": "spectra"}),
+        ("prepare.spectra.views.a.baseline_lam", 1e5, {"data.kind": "spectra"}),
+        ("prepare.tiles.min_tissue", 0.5, MATRIX),
+        ("data.categorical", ["stage"], MATRIX),
+        ("data.censored_as_limit", True, {"data.kind": "spectra"}),
+        ("data.keep", ["stain"], {"data.kind": "tiles"}),
+        ("data.external_samples", {"lter": "b.csv"}, MATRIX | {"data.external": {"later": "a.csv"}}),
+        ("data.external_samples", {"later": "b.csv"}, {"data.external": {"later": "a.csv"}}),
+        ("decision.min_sensitivity", 0.95, {}),
+        ("explain.band_importance", True, {}),
+        ("report.lines", {1003: "phenylalanine"}, {}),
+        ("compute.jobs", 4, {"compute.scheduler": "tcp://cluster:8786"}),
+    ],
+)
+def test_a_setting_that_nothing_would_read_is_named(tmp_path, key, value, others):
+    check_effects(study_with(tmp_path, others).settings)
+    with named(key):
+        check_effects(study_with(tmp_path, others | {key: value}).settings)
+
+
+@pytest.mark.parametrize("recipe", recipe_names())
+def test_what_a_recipe_wrote_is_never_refused(tmp_path, recipe):
+    for paper in {False, has_paper(recipe)}:
+        for changed in ({}, {"decision.threshold": 0.3}, {"data.kind": "table"}):
+            check_effects(study_with(tmp_path, changed, recipe, paper).settings)
+        check_cohort_effects(study_with(tmp_path, {}, recipe, paper), gaussian_cohort(classes=3))
+
+
+@pytest.mark.parametrize(("key", "value"), [("decision.threshold", 0.3), ("decision.prevalence", 0.1)])
+def test_a_setting_for_two_classes_is_refused_with_three(tmp_path, key, value):
+    check_cohort_effects(study_with(tmp_path, {key: value}), gaussian_cohort())
+    with named(key):
+        check_cohort_effects(study_with(tmp_path, {key: value}), gaussian_cohort(classes=3))
+
+
+def test_a_misspelt_covariate_or_sample_is_named(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(12, 1, (40, 6)), columns=[*"ABCDE", "weight"])
+    frame.assign(label=["benign", "malignant"] * 20).to_csv(tmp_path / "cohort.csv", index=False)
+    key, omics = "prepare.omics.covariates", {"data.kind": "omics"}
+    cohort = read_cohort(study := study_with(tmp_path, omics | {key: ["weight"]}))
+    check_cohort_effects(study, cohort)
+
+    with pytest.raises(InputError, match=r"prepare\.omics\.covariates.*Did you mean 'weight'"):
+        check_cohort_effects(study_with(tmp_path, omics | {key: ["wieght"]}), cohort)
+    with named("report.waterfalls"):
+        check_cohort_effects(study_with(tmp_path, {"report.waterfalls": ["nobody"]}), cohort)
+
+
+def test_a_number_of_folds_must_be_that_of_the_folds_file(tmp_path):
+    cohort, given = gaussian_cohort(), {"validation.folds_file": "folds.csv"}
+    folds = pd.DataFrame({"row": cohort.rows, "repeat": 0, "fold": cohort.groups // 2 % 3})
+    folds.to_csv(tmp_path / "folds.csv", index=False)
+    assert study_folds(cohort, study_with(tmp_path, given | {"validation.folds": 3})).max() == 2
+    with named("validation.folds"):
+        study_folds(cohort, study_with(tmp_path, given | {"validation.folds": 10}))
