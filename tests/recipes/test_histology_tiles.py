@@ -11,6 +11,7 @@ import pytest
 from aliquot.cohort.storage import load_cohort
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.model_folder import load_model
+from tests.leaks import assert_shareable
 from tests.studies import QUICK, aliquot, metrics, run_study
 from tests.tile_files import glass, tissue, write_slide
 
@@ -60,3 +61,7 @@ def test_a_slide_is_tiled_scored_and_drawn(study, tmp_path):
     ]
     assert max(tile["geometry"]["coordinates"][0][2][1] for tile in tiles) == 128
     assert (tmp_path / "s.heatmap.png").is_file()
+
+
+def test_the_shareable_edition_holds_no_sample(study):
+    assert_shareable(study)

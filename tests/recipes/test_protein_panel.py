@@ -9,6 +9,7 @@ from aliquot.cohort.storage import load_cohort
 from aliquot.evidence.choice import Contest
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
+from tests.leaks import assert_shareable
 from tests.studies import QUICK, aliquot, metrics, run_study
 
 
@@ -73,3 +74,7 @@ def test_twenty_proteins_tell_alzheimers_disease(cohorts, tmp_path):
         aliquot("stage", stage, cwd=study.root)
     scores = SearchResult.load(study.search).scores(load_cohort(study.cohort), False)
     assert Contest.of(scores, 0).auc.value >= 0.88
+
+
+def test_the_shareable_edition_holds_no_sample(study):
+    assert_shareable(study)

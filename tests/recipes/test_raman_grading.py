@@ -8,6 +8,7 @@ import pytest
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.model_folder import load_model
 from aliquot_scorer import read_spectra
+from tests.leaks import assert_shareable
 from tests.processes import serving
 from tests.spectra_files import jcamp, spc, text, wdf
 from tests.studies import QUICK, metrics, run_study
@@ -59,3 +60,7 @@ def test_an_uploaded_instrument_file_gets_the_tracked_models_probabilities(study
         refused = client.post("/predict", files={"file": ("glow.wdf", wdf(axis, values, unit=3))})
     assert np.ptp(expected, axis=0).max() > 1e-3
     assert refused.is_client_error and "glow.wdf: the axis is in nm" in refused.text
+
+
+def test_the_shareable_edition_holds_no_sample(study):
+    assert_shareable(study)

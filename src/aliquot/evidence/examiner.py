@@ -12,6 +12,7 @@ from aliquot.evidence.patients import Patients
 from aliquot.evidence.performance import performance, typical
 from aliquot.evidence.tally import RISKS, Tally, stack, tally_calls, tally_risks, tally_sets
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
+from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 Part = str | tuple[str, str]  # "overall", "per patient", or a subgroup's column and level
 Marks = dict[Part, Tally]
@@ -93,11 +94,11 @@ class Examiner:
 
     @cached_property
     def _pure(self) -> BoolArray | None:
-        """The patients with one label; None unless they have replicates and hold each class twice."""
+        """Patients with one label; None unless they are five, have replicates and hold each class twice."""
         table, sizes = self.patients.table, self.patients.sizes
         pure = table.max(axis=1) == sizes
         enough = (table[pure] > 0).sum(axis=0) >= np.minimum(self.patients.per_class, 2)
-        return pure if enough.all() and (sizes[pure] > 1).any() else None
+        return pure if enough.all() and pure.sum() >= FEWEST_PATIENTS and (sizes[pure] > 1).any() else None
 
     @cached_property
     def _levels(self) -> dict[tuple[str, str], BoolArray]:

@@ -26,7 +26,7 @@ NAMES = {
 }
 
 PER_PATIENT = "Per patient"
-SMALL_GROUPS = "Groups that would describe fewer than five patients of a class are left out."
+SMALL_GROUPS = "Left out are groups that would describe under five patients of a class, even by subtraction."
 
 _NOTABLE_LOSS, _LARGE_LOSS = 0.05, 0.15
 _STEEPEST = 10  # where a calibration slope is cut off: separated classes have no finite one
