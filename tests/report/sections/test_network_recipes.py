@@ -178,6 +178,7 @@ def test_a_poor_pair_of_replicates_is_a_concern():
     details = {
         "replicate_cv": np.array([0.1, np.nan, 0.3]),
         "replicate_spearman": np.array([0.98, 0.97, 0.4]),
+        "replicated_patients": np.array([5]),
     }
     section = replicates.build(SimpleNamespace(cohort=replace(cohort_with(), details=details)))
     assert section.metrics == {"replicate_cv": 0.2, "replicate_spearman": 0.97}

@@ -50,7 +50,7 @@ def build(facts: Facts) -> Section | None:
         f"In {counted(poor, 'pair')} of replicate runs the correlation is under {_POOR_CORRELATION}: "
         "look for a failed run or a swapped name."
     )
-    is_shared = bool(details.get("replicated_patients", [0])[0] >= FEWEST_PATIENTS)
+    is_shared = bool(details["replicated_patients"][0] >= FEWEST_PATIENTS)
     medians = Paragraph(f"{text}.") if is_shared else None
     return Section(
         "Replicate quality",
@@ -59,5 +59,5 @@ def build(facts: Facts) -> Section | None:
             figure("replicates", "Dotted lines are medians.", data, draw, WIDE, (1, 2)),
         ],
         [concern] if poor else [],
-        metrics={"replicate_cv": cv, "replicate_spearman": spearman},
+        metrics={"replicate_cv": cv, "replicate_spearman": spearman} if is_shared else {},
     )
