@@ -160,7 +160,7 @@ def test_the_panel_is_the_shipped_models(facts):
     section = genetic_panel.build(facts)
     (table,), (heat_map,) = blocks(section, Table), blocks(section, Figure)
     assert {row[0] for row in table.rows} == set(facts.model.ensemble.pipelines[0].inputs)
-    x0, shown = facts.cohort.views["table"].matrix[:, 0], heat_map.data["protein"] == "x0"
+    x0, shown = facts.cohort.views["table"].matrix[:, 0], heat_map.data["feature"] == "x0"
     expected = ((x0 - x0.mean()) / x0.std())[heat_map.data["id"][shown].astype(int)]
     np.testing.assert_allclose(heat_map.data["z_score"][shown], expected)
 
