@@ -109,19 +109,21 @@ class Study:
 
         return registered_scorer(self._folder, str(version) if version else None)
 
-    def predict(self, data: "DataFrame | Place", version: str | int | None = None) -> "DataFrame":
-        """The columns of `aliquot predict`, with `reason` added. A DataFrame's index is kept."""
-        from pandas import DataFrame
+    def predict(
+        self,
+        data: "DataFrame | Place",
+        version: str | int | None = None,
+        *,
+        id_column: str | None = None,
+        keep_going: bool = False,
+    ) -> "DataFrame":
+        """The columns of `aliquot predict --reasons`. Each row of a DataFrame gives one, under its index."""
+        from aliquot.frames import as_frame, score_frame
 
         scorer = self.scorer(version)
-        with tempfile.TemporaryDirectory() as scratch:
-            rows = [
-                {"id": result.id, "prediction": result.prediction}
-                | {f"p_{name}": probability for name, probability in result.probabilities.items()}
-                | {"status": result.status, "reason": result.reason}
-                for result in scorer.predict_file(_as_file(data, Path(scratch)))
-            ]
-        return DataFrame(rows, data.index if isinstance(data, DataFrame) and len(data) == len(rows) else None)
+        if isinstance(data, str | PathLike):
+            return as_frame(scorer, scorer.predict_file(data, id_column=id_column, keep_going=keep_going))
+        return score_frame(scorer, data, id_column, keep_going)
 
     @property
     def _folder(self) -> StudyFolder:

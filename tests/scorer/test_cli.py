@@ -27,7 +27,7 @@ def test_files_are_scored_under_one_header(tmp_path):
     (tmp_path / "b b.csv").write_text(csv_text(made.samples[1:4]))
     _, rows = predict(made.folder, tmp_path / "a.csv", tmp_path / "b b.csv")
     assert list(rows[0]) == ["id", "prediction", "p_benign", "p_malignant", "status"]
-    assert [row["id"] for row in rows] == ["'=1+1", "1", "2", "3"]
+    assert [row["id"] for row in rows] == ["'=1+1", *(f"{tmp_path}/b b.csv, row {n}" for n in (2, 3, 4))]
     assert [float(row["p_malignant"]) for row in rows] == pytest.approx(made.expected[:4, 1], abs=1e-12)
 
 
@@ -80,7 +80,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
         (tmp_path / "a.csv").write_text("age,size,margin,note\n" + f"50,1.5,smooth,{'x' * 100}\n" * rows)
         with (tmp_path / "out.csv").open("w") as output, redirect_stdout(output):
             tracemalloc.start()
-            predict_to_csv(scorer, [tmp_path / "a.csv"], tmp_path)
+            predict_to_csv(scorer, [tmp_path / "a.csv"])
             peaks.append(tracemalloc.get_traced_memory()[1])
             tracemalloc.stop()
         assert len((tmp_path / "out.csv").read_text().splitlines()) == rows + 1

@@ -12,8 +12,8 @@ from tests.tile_files import tissue, write_image, write_slide
 
 PREPARATION = TilePreparation(size=32, largest_image=32)
 RESULTS = [
-    Result("s.tif_x0_y0", "benign", {"benign": 1.0, "tumour": 0.0}, "ok"),
-    Result("s.tif_x64_y192", "tumour", {"benign": 0.0, "tumour": 1.0}, "uncertain"),
+    Result("s.tif_x0_y0", "ok", "benign", {"benign": 1.0, "tumour": 0.0}),
+    Result("s.tif_x64_y192", "uncertain", "tumour", {"benign": 0.0, "tumour": 1.0}),
 ]
 
 

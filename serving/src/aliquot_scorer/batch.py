@@ -1,5 +1,6 @@
-"""Files in, CSV on standard output, a batch at a time."""
+"""Files, folders and manifests in, CSV on standard output, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -7,49 +8,82 @@ from pathlib import Path
 import click
 
 from aliquot_scorer.csv_output import write_csv
+from aliquot_scorer.errors import InputError
+from aliquot_scorer.intake import Intake, Item
+from aliquot_scorer.names import called
 from aliquot_scorer.prepare.tiles import TilePreparation
-from aliquot_scorer.readers.limits import check_file
 from aliquot_scorer.scorer import Result, Scorer
 
 _MOST_NOTICES = 5
 
 
 def predict_to_csv(
-    scorer: Scorer, files: Sequence[Path], maps: Path, axis: Path | None = None, reasons: bool = False
+    scorer: Scorer,
+    files: Sequence[Path],
+    maps: Path | None = None,
+    axis: Path | None = None,
+    reasons: bool = False,
+    id_column: str | None = None,
+    keep_going: bool = False,
 ) -> None:
     """Notices go to standard error. A slide's heat map and GeoJSON go into the folder `maps`."""
-    for file in files:
-        check_file(file, str(file))
-    results = chain.from_iterable(_results(scorer, file, maps, axis) for file in files)
+    intake = scorer.intake(id_column, keep_going)
+    items = intake.items([(file, str(file)) for file in files], (axis, str(axis)) if axis else None)
+    if maps and not any(_is_slide(scorer, item) for item in items):
+        raise InputError(
+            "--maps has no effect: only a slide that a tile model scores has maps. Leave it out."
+        )
+    results = chain.from_iterable(_results(scorer, intake, item, maps, len(items) > 1) for item in items)
     first = list(islice(results, 1))  # a file that is refused at once leaves the output empty
+    reasons |= keep_going
     header = ["id", "prediction", *(f"p_{name}" for name in scorer.classes), "status"]
     header += ["reason"] * reasons
+    blank = [None] * len(scorer.classes)
     rows = (
-        (each.id, each.prediction, *each.probabilities.values(), each.status, each.reason)[: len(header)]
-        for each in (chain(first, results) if reasons else _with_notices(chain(first, results)))
+        (each.id, each.prediction, *(each.probabilities.values() or blank), each.status, each.reason)
+        for each in _with_notices(chain(first, results), reasons)
     )
     with click.open_file("-", "w", encoding="utf-8") as output:
-        write_csv(output, header, rows)
+        write_csv(output, header, (row[: len(header)] for row in rows))
         output.flush()
 
 
-def _results(scorer: Scorer, file: Path, maps: Path, axis: Path | None) -> Iterator[Result]:
-    if not isinstance(scorer.preparation, TilePreparation):
-        yield from scorer.predict_file(file, axis)
+def _is_slide(scorer: Scorer, item: Item) -> bool:
+    if not isinstance(scorer.preparation, TilePreparation) or not item.path.is_file():
+        return False
+    from aliquot_scorer.readers.slide import is_slide
+
+    try:
+        return is_slide(item.path, item.name)
+    except InputError:  # scoring it names the cause
+        return False
+
+
+def _results(
+    scorer: Scorer, intake: Intake, item: Item, maps: Path | None, is_one_of_several: bool
+) -> Iterator[Result]:
+    results = chain.from_iterable(map(scorer.score, intake.batches(item, is_one_of_several)))
+    if not (isinstance(scorer.preparation, TilePreparation) and _is_slide(scorer, item)):
+        yield from results
         return
     from aliquot_scorer.slide_maps import write_slide_maps
 
-    tiles = list(scorer.predict_file(file, axis))
+    tiles = list(results)
     yield from tiles
-    if notice := write_slide_maps(scorer.preparation, file, tiles, maps):
-        click.echo(notice, err=True)
+    if all(tile.probabilities for tile in tiles):  # a map with holes could hide the lesion
+        click.echo(write_slide_maps(scorer.preparation, item.path, tiles, maps or Path()), err=True)
 
 
-def _with_notices(results: Iterator[Result]) -> Iterator[Result]:
-    unfamiliar = 0
+def _with_notices(results: Iterator[Result], shows_reasons: bool) -> Iterator[Result]:
+    counts = Counter[str]()
     for result in results:
-        if result.reason and (unfamiliar := unfamiliar + 1) <= _MOST_NOTICES:
-            click.echo(f"Sample {result.id!r} is unfamiliar: {result.reason}.", err=True)
+        if result.reason:
+            counts[result.status] += 1
+            if not shows_reasons and counts.total() <= _MOST_NOTICES:
+                name = called(result.id) if result.identified else result.id
+                click.echo(f"Unfamiliar: {name}: {result.reason}.", err=True)
         yield result
-    if unfamiliar > _MOST_NOTICES:
-        click.echo(f"{unfamiliar:,} samples are unfamiliar. --reasons says why for each.", err=True)
+    if not shows_reasons and counts.total() > _MOST_NOTICES:
+        click.echo(f"{counts.total():,} samples are unfamiliar. --reasons says why for each.", err=True)
+    if counts["refused"]:
+        click.echo(f"Refused: {counts['refused']:,}. The column `reason` says why.", err=True)

@@ -37,6 +37,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     hashes: dict[str, str] = {}  # file: SHA-256; `write_bundle` fills them in
     provenance: dict[str, str] = {}  # content hashes of what made the model
     answers: list[list[float]] = []  # the graph's probabilities for `trial_rows`, where it was exported
+    id_column: str | None = None  # the study's columns that name a sample and its patient
+    patient_column: str | None = None
     inputs: tuple[str, ...]  # the columns of the graph's input
     preparation: AnyPreparation
     novelty: Novelty

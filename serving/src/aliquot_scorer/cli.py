@@ -21,6 +21,14 @@ API_KEY_VARIABLE = "ALIQUOT_API_KEY"
 class Commands(click.Group):
     """Ends bad input with its message and status 1."""
 
+    def resolve_command(
+        self, context: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(context, args)
+        if command and not context.resilient_parsing:
+            _refuse_repeats(command, click.Context(command, context, name, **command.context_settings), rest)
+        return name, command, rest
+
     def invoke(self, context: click.Context) -> Any:
         # A fifth of a short command would go on searching its libraries' objects for garbage, also at exit.
         gc.set_threshold(50_000)
@@ -29,6 +37,15 @@ class Commands(click.Group):
             return super().invoke(context)
         except InputError as error:
             raise click.ClickException(str(error)) from None
+
+
+def _refuse_repeats(command: click.Command, context: click.Context, args: list[str]) -> None:
+    """Of an option that is given twice, click would take the last and say nothing."""
+    given = command.make_parser(context).parse_args(list(args))[2]
+    for option in given:
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if takes_one and given.count(option) > 1:
+            raise click.UsageError(f"{option.opts[0]} is given more than once, and takes one value.", context)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -58,7 +75,6 @@ predict_options = _together(
     click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path)),
     click.option(
         "--maps",
-        default=".",
         type=click.Path(file_okay=False, path_type=Path),
         help="The folder for a slide's heat map and GeoJSON. By default, the current one.",
     ),
@@ -66,6 +82,10 @@ predict_options = _together(
         "--axis", type=click.Path(path_type=Path), help="A file of wavenumbers, for spectra that have none."
     ),
     click.option("--reasons", is_flag=True, help="Add a column that says why a sample is unfamiliar."),
+    click.option("--id", "id_column", metavar="COL", help="The column that names the samples."),
+    click.option(
+        "--keep-going", is_flag=True, help="Give what cannot be scored the status `refused`, and go on."
+    ),
 )
 _bundle = click.argument("bundle", type=click.Path(path_type=Path))
 
@@ -80,7 +100,7 @@ def main() -> None:
 @_bundle
 @predict_options
 def predict(bundle: Path, **options: Any) -> None:
-    """Score files, and print the results as CSV."""
+    """Score files, folders or manifests, and print the results as CSV."""
     from aliquot_scorer.batch import predict_to_csv
     from aliquot_scorer.scorer import Scorer
 

@@ -1,11 +1,23 @@
 """The errors that users can mend. Commands print them without a traceback; the server answers 4xx."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Bad input. The message names the file, row or column, the cause and the remedy."""
+
+
+class RefusedRows(InputError):
+    """Bad input in some rows, without which the others can be read."""
+
+    def __init__(self, reasons: Mapping[int, str]) -> None:
+        super().__init__(reasons)
+        self.reasons = reasons
+
+    def __str__(self) -> str:
+        others = len(self.reasons) - 1
+        return self.reasons[min(self.reasons)] + (f" Other rows with a fault: {others:,}." if others else "")
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

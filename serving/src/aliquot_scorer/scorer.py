@@ -16,22 +16,24 @@ from aliquot_scorer.arrays import INPUT, OUTPUT, FloatArray
 from aliquot_scorer.bundle import GRAPH, Bundle, damaged, read_bundle
 from aliquot_scorer.decision import decide
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.intake import Intake, Item, NamedFile
+from aliquot_scorer.names import Place, called
 from aliquot_scorer.prepare.base import Batch, Sample
-from aliquot_scorer.prepare.spectra import SpectraPreparation
+from aliquot_scorer.prepare.reading import Reading
 from aliquot_scorer.trial import TOLERANCE, trial_rows
 
-Status = Literal["ok", "uncertain", "unfamiliar"]
-NamedFile = tuple[Path, str]  # where it is, and what its user calls it
+Status = Literal["ok", "uncertain", "unfamiliar", "refused"]
 
 _EXTRA_MODULES = {"spectra": ["scipy", "pybaselines", "pentapy"], "tiles": ["numba", "PIL", "tifffile"]}
 
 
 class Result(msgspec.Struct, omit_defaults=True, gc=False):
     id: str
-    prediction: str
-    probabilities: dict[str, float]
     status: Status
-    reason: str | None = None  # why the sample is unfamiliar
+    prediction: str = ""  # a refused sample has none, and no probabilities
+    probabilities: dict[str, float] = {}
+    reason: str | None = None  # why the sample is unfamiliar or refused
+    identified: bool = True  # false if `id` only says where the sample stood, as `row 269` does
 
 
 class Outcome(NamedTuple):
@@ -59,7 +61,14 @@ class Verdicts(msgspec.Struct, gc=False):
         shares = map(dict, map(zip, repeat(self.classes), self.probabilities.tolist()))
         outcomes = map(self.outcomes.__getitem__, self.picks)
         return [
-            Result(name, prediction, probabilities, status, reason)
+            Result(
+                str(name),
+                status,
+                prediction,
+                {} if status == "refused" else probabilities,
+                reason,
+                type(name) is not Place,
+            )
             for name, probabilities, (prediction, status, reason) in zip(
                 self.ids, shares, outcomes, strict=True
             )
@@ -78,6 +87,8 @@ class Scorer:
         self.classes = self.manifest.classes
         statuses: tuple[Status, ...] = ("ok", "uncertain")
         self._familiar = [Outcome(name, status) for name in self.classes for status in statuses]
+        self._study_id = self.manifest.id_column or Reading.of(self.preparation).study_id
+        self._plain = self.intake()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers are the parallelism
         options.log_severity_level = 4
@@ -110,27 +121,49 @@ class Scorer:
             )
         return scorer
 
-    def predict(self, samples: Sequence[Sample] | Sample) -> list[Result]:
+    def intake(self, id_column: str | None = None, keep_going: bool = False) -> Intake:
+        """`id_column` names the samples. With `keep_going` a bad one is refused, and the rest are scored."""
+        width, patient = len(self.columns.names), self.manifest.patient_column
+        return Intake(self.preparation, Reading(width, keep_going, id_column, self._study_id, patient))
+
+    def prepare(
+        self, samples: Sequence[Sample], id_column: str | None = None, keep_going: bool = False
+    ) -> Batch:
+        intake = self.intake(id_column, keep_going) if id_column or keep_going else self._plain
+        return intake.samples(samples)
+
+    def predict(
+        self, samples: Sequence[Sample] | Sample, *, id_column: str | None = None, keep_going: bool = False
+    ) -> list[Result]:
         """Score samples in the form that `POST /predict` takes."""
-        return self.score(
-            self.preparation.from_samples([samples] if isinstance(samples, Mapping) else samples)
-        )
+        given = [samples] if isinstance(samples, Mapping) else samples
+        return self.score(self.prepare(given, id_column, keep_going))
 
     def predict_file(
-        self, path: str | PathLike[str], axis: str | PathLike[str] | None = None
+        self,
+        path: str | PathLike[str],
+        axis: str | PathLike[str] | None = None,
+        *,
+        id_column: str | None = None,
+        keep_going: bool = False,
     ) -> Iterator[Result]:
-        """Score a file of any length in batches. `axis` has the wavenumbers of spectra that have none."""
-        for batch in self.prepare_file((Path(path), str(path)), (Path(axis), str(axis)) if axis else None):
-            yield from self.score(batch)
+        """Score a file, folder or manifest in batches. `axis` has wavenumbers for spectra that have none."""
+        intake = self.intake(id_column, keep_going)
+        items = intake.items([(Path(path), str(path))], (Path(axis), str(axis)) if axis else None)
+        for item in items:
+            for batch in intake.batches(item, len(items) > 1):
+                yield from self.score(batch)
 
-    def prepare_file(self, file: NamedFile, axis: NamedFile | None) -> Iterator[Batch]:
-        if axis is None:
-            return self.preparation.from_file(*file)
-        if not isinstance(self.preparation, SpectraPreparation):
-            raise InputError(f"{axis[1]} is given as an axis, but the model takes no spectra. Leave it out.")
-        from aliquot_scorer.readers.spectra import read_axis
-
-        return self.preparation.from_file(*file, read_axis(*axis))
+    def prepare_file(
+        self,
+        file: NamedFile,
+        axis: NamedFile | None,
+        id_column: str | None = None,
+        keep_going: bool = False,
+        is_one_of_several: bool = False,
+    ) -> Iterator[Batch]:
+        """This file alone: a manifest is not followed, for an upload's could name any file of the server."""
+        return self.intake(id_column, keep_going).batches(Item(*file, axis), is_one_of_several)
 
     def probabilities(self, matrix: FloatArray) -> FloatArray:
         """Samples x classes, from prepared rows."""
@@ -144,9 +177,16 @@ class Scorer:
         picks = decide(probabilities, self.manifest.threshold, self.manifest.cutoffs)
         outcomes = self._familiar.copy()
         reasons = {**self.manifest.novelty.reasons(batch.matrix, self.columns), **batch.doubts}
-        for row, reason in reasons.items():
-            if math.isnan(probabilities[row, 0]):
-                raise InputError(f"Sample {batch.ids[row]!r} cannot be scored: {reason}. Check its values.")
-            outcomes.append(Outcome(outcomes[picks[row]].prediction, "unfamiliar", reason))
-            picks[row] = len(outcomes) - 1
+        for row, reason in (reasons | dict(batch.refusals) if batch.refusals else reasons).items():
+            if row in batch.refusals:
+                outcome, probabilities[row] = Outcome("", "refused", reason), np.nan
+            elif math.isnan(probabilities[row, 0]):
+                reason = f"The values of {called(batch.ids[row])} cannot be scored: {reason}. Check them."
+                if not batch.keeps_going:
+                    raise InputError(reason)
+                outcome = Outcome("", "refused", reason)
+            else:
+                outcome = Outcome(outcomes[picks[row]].prediction, "unfamiliar", reason)
+            picks[row] = len(outcomes)
+            outcomes.append(outcome)
         return Verdicts(self.classes, batch.ids, probabilities, outcomes, picks)

@@ -11,6 +11,7 @@ from aliquot.cohort.labels import Labelling, assign_labels
 from aliquot.cohort.source import Samples, Source
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.names import Place
 from aliquot_scorer.prepare.base import Preparation
 from aliquot_scorer.readers.table import Table, read_table
 
@@ -29,7 +30,7 @@ def labelled_source(
     data = study.settings.data
     column = sheet.position(data.label)
     labelling = assign_labels(sheet.text(column), data, lambda row: sheet.where(row, column), known)
-    ids = roles.ids(sheet, data)
+    ids = roles.ids(sheet, data, is_external=bool(known))
     patients = roles.patients(sheet, data, ids)
     reasons = {row: "no patient" for row, patient in enumerate(patients) if not patient} | labelling.reasons
     if len(reasons) == len(sheet):
@@ -41,13 +42,17 @@ def labelled_source(
         name,
         sheet,
         sheet.take(kept) if reasons else sheet,
-        np.array(ids)[kept],
+        np.array(ids, dtype=object)[kept],
         np.array(patients)[kept],
         labelling.classes,
         labelling.labels[kept],
         roles.features(sheet, data),
     )
-    return source, labelling, [Exclusion(int(sheet.rows[row]), ids[row], why) for row, why in reasons.items()]
+    return (
+        source,
+        labelling,
+        [Exclusion(int(sheet.rows[row]), str(ids[row]), why) for row, why in reasons.items()],
+    )
 
 
 def assemble(
@@ -64,13 +69,13 @@ def assemble(
     if not len(samples.positions):
         cause = f" (such as: {exclusions[-1].reason})" if exclusions else ""
         raise InputError(f"{name}: every sample was left out{cause}. Check the file.")
-    ids = roles.numbered(source.ids[samples.positions].tolist() if samples.ids is None else samples.ids)
+    names = source.ids[samples.positions].tolist() if samples.ids is None else samples.ids
     positions, sites = samples.positions, roles.sites(source.sheet, data)
     return Cohort(
         kind=data.kind,
         classes=labelling.classes,
         labels=source.labels[positions],
-        ids=ids,
+        ids=roles.numbered(names),
         rows=source.sheet.rows[positions],
         patients=source.patients[positions] if samples.patients is None else np.array(samples.patients),
         views=samples.views,
@@ -81,4 +86,5 @@ def assemble(
         exclusions=tuple(sorted(exclusions, key=lambda exclusion: exclusion.row)),
         findings=(*labelling.findings, *samples.findings),
         details=samples.details,
+        identified=np.array([not isinstance(name, Place) for name in names]),
     )

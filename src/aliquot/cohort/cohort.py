@@ -1,5 +1,6 @@
 """The cohort: what ingest hands to every later stage."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,8 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
+from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
 from aliquot_scorer.prepare.base import Preparation
+
+_ROW_NAME = re.compile(r"(?:.*, )?row \d+")
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Cohort:
     exclusions: tuple[Exclusion, ...] = ()
     findings: tuple[Finding, ...] = ()
     details: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # of one kind, for the report
+    identified: BoolArray | None = None  # false where the id only says where the sample stood: `row 269`
 
     def for_storage(self) -> Self:
         return replace(self, findings=tuple(each for each in self.findings if not each.on_screen_only))
@@ -57,4 +61,8 @@ class Cohort:
     @cached_property
     def groups(self) -> IntArray:
         """The patients as the numbers 0, 1, ..."""
-        return np.unique(self.patients, return_inverse=True)[1]
+        names, firsts, groups = np.unique(self.patients, return_index=True, return_inverse=True)
+        if not all(map(_ROW_NAME.fullmatch, names)):
+            return groups
+        # A title or a blank line changes the rows' names, and must not change the folds.
+        return np.argsort(np.argsort((self.rows[firsts] + 1).astype(str), kind="stable"))[groups]

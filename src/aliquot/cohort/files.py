@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from aliquot.cohort.source import Source
-from aliquot_scorer.errors import InputError
 from aliquot_scorer.readers.cells import is_gap
-from aliquot_scorer.readers.table import Table, read_table, stream_table
+from aliquot_scorer.readers.manifest import existing
+from aliquot_scorer.readers.table import read_table, stream_table
 
 FILE_COLUMNS = ("file", "axis", "annotations")
 
@@ -17,7 +17,7 @@ def listed_files(path: Path) -> list[Path]:
     sheet = read_table(path, str(path), ["file"])
     columns = [position for column in FILE_COLUMNS if (position := sheet.find(column)) is not None]
     files = [
-        _existing(sheet, path.parent, row, position)
+        existing(sheet, path.parent, row, position)
         for position in columns
         for row, cell in enumerate(sheet.text(position))
         if not is_gap(cell)
@@ -27,19 +27,4 @@ def listed_files(path: Path) -> list[Path]:
 
 def listed_path(source: Source, position: int, column: str = "file") -> Path:
     """The file that one row of a manifest names."""
-    return _existing(source.sheet, source.path.parent, position, source.sheet.position(column))
-
-
-def resolve(folder: Path, cell: str) -> Path:
-    """A manifest made on Windows has backslashes."""
-    return folder / cell.replace("\\", "/")
-
-
-def _existing(sheet: Table, folder: Path, row: int, position: int) -> Path:
-    cell = sheet.cells[row, position]
-    if not cell or not (path := resolve(folder, cell)).exists():
-        raise InputError(
-            f"{sheet.where(row, position)}: there is no file {cell!r}. Write its path from the manifest's "
-            "folder."
-        )
-    return path
+    return existing(source.sheet, source.path.parent, position, source.sheet.position(column))

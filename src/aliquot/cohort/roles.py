@@ -11,6 +11,7 @@ from aliquot.cohort.spelling import unify
 from aliquot.study.data import Data
 from aliquot_scorer.arrays import StrArray
 from aliquot_scorer.errors import InputError, suggestion
+from aliquot_scorer.names import in_file
 from aliquot_scorer.readers.cells import key
 from aliquot_scorer.readers.table import Table
 
@@ -33,15 +34,20 @@ def check_columns(sheet: Table, data: Data) -> None:
             raise InputError(f"`data.{role}` and `data.label` both name {column!r}. Change one.")
 
 
-def ids(sheet: Table, data: Data) -> list[str]:
-    if not data.id or (position := sheet.find(data.id)) is None:
-        is_manifest = data.kind in ("spectra", "tiles") and sheet.find("file") is not None
-        return sheet.text("file") if is_manifest else sheet.row_numbers()
-    names = [cell or f"row {line}" for cell, line in zip(sheet.text(position), sheet.lines, strict=True)]
+def ids(sheet: Table, data: Data, is_external: bool = False) -> list[str]:
+    """The id, else a manifest's file, else the patient, else the row."""
+    names = [in_file(name, sheet.name) if is_external else name for name in sheet.row_names()]
+    position = sheet.find(data.id) if data.id else None
+    is_manifest = position is None and data.kind in ("spectra", "tiles")
+    for column in filter(None, (data.patient, "file" if is_manifest else None, data.id)):
+        if sheet.find(column) is not None:
+            names = [cell or name for cell, name in zip(sheet.text(column), names, strict=True)]
+    if position is None:
+        return names
     if not data.patient or sheet.find(data.patient) != position:
         first: dict[str, int] = {}
-        for row, name in enumerate(names):
-            if first.setdefault(name, row) != row:
+        for row, name in enumerate(sheet.text(position)):
+            if name and first.setdefault(name, row) != row:
                 raise InputError(
                     f"{sheet.where(row, position)}: the id {name!r} is also in row "
                     f"{sheet.lines[first[name]]}. Give each sample its own id or, if the column names "

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from aliquot.cohort.cohort import Exclusion, Finding, View
@@ -26,7 +27,7 @@ class Source:
     name: str  # what its user calls that file
     whole_sheet: Table  # with the rows that are left out
     sheet: Table
-    ids: StrArray  # the id column, else the `file` column, else the row's number
+    ids: NDArray[np.object_]  # the id, else the `file`, else the patient, else a `Place`: the row
     patients: StrArray
     classes: tuple[str, ...]
     labels: IntArray
@@ -35,7 +36,7 @@ class Source:
 
     def exclusion(self, position: int, reason: str, sample: str | None = None) -> Exclusion:
         """Records that a row of the sheet, or one of the samples that it stands for, is left out."""
-        return Exclusion(int(self.sheet.rows[position]), sample or str(self.ids[position]), reason)
+        return Exclusion(int(self.sheet.rows[position]), str(sample or self.ids[position]), reason)
 
 
 @dataclass(frozen=True)

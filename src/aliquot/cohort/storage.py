@@ -15,7 +15,7 @@ from aliquot_scorer.prepare.table import TablePreparation
 from aliquot_scorer.prepare.tiles import TilePreparation
 
 _INDEX = "cohort.json"
-_PER_SAMPLE = ("labels", "ids", "rows", "patients", "sites")
+_PER_SAMPLE = ("labels", "ids", "rows", "patients", "sites", "identified")
 
 
 class _Index(msgspec.Struct):

@@ -5,9 +5,10 @@ import os
 import shutil
 from pathlib import Path
 
-from aliquot.cohort.files import FILE_COLUMNS, listed_files, resolve
+from aliquot.cohort.files import FILE_COLUMNS, listed_files
 from aliquot.store import file_digest
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.readers.manifest import resolve
 from aliquot_scorer.readers.slide import is_slide
 from aliquot_scorer.readers.table import read_table
 

@@ -36,6 +36,9 @@ def run(study: StudyFolder) -> None:
         provenance={"cohort": digest(view.matrix, cohort.labels, cohort.groups)},
     )
     answers = run_graph(graph, trial_rows(manifest.novelty)).round(DECIMALS).tolist()
-    manifest = msgspec.structs.replace(manifest, answers=answers)
+    data = study.settings.data
+    manifest = msgspec.structs.replace(
+        manifest, answers=answers, id_column=data.id, patient_column=data.patient
+    )
     card = model_card(study.settings, cohort, assessment, winner, manifest)
     write_bundle(study.bundle, manifest, graph, card)

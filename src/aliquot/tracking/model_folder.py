@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from aliquot.models.tracked import TrackedClassifier
 
 MODEL, CODE, BUNDLE = "model.pkl", "code", "bundle"
+_GUARDED_GRAPH = "prepared-values.onnx"
 _ONLY_FOR_STUDIES = {"dvc", "matplotlib"}
 
 
@@ -38,9 +39,8 @@ def save_model(model: "TrackedClassifier", folder: Path, own_code: Iterable[Path
     YAML().dump({"python": python, "dependencies": ["-r requirements.txt"]}, folder / "python_env.yaml")
     flavors = {
         "python_function": {
-            "loader_module": "mlflow.sklearn",
-            "model_path": MODEL,
-            "predict_fn": "predict_proba",
+            "loader_module": "aliquot.tracking.pyfunc",
+            "data": MODEL,
             "code": CODE,
             "env": {"virtualenv": "python_env.yaml"},
             "python_version": python,
@@ -58,10 +58,17 @@ def save_model(model: "TrackedClassifier", folder: Path, own_code: Iterable[Path
 
 def add_bundle(folder: Path, bundle: Path) -> None:
     """Give a model folder its bundle, as MLflow's ONNX flavour."""
+    from aliquot.tracking.onnx_flavour import guarded_graph
+    from aliquot_scorer.bundle import GRAPH, read_bundle
+
     shutil.copytree(bundle, folder / BUNDLE)
+    read, graph = read_bundle(bundle), f"{BUNDLE}/{GRAPH}"
+    if changes_scale := read.manifest.preparation.changes_scale():
+        (folder / (graph := _GUARDED_GRAPH)).write_bytes(guarded_graph(read).SerializeToString())
     description = YAML().load(folder / "MLmodel")
     description["flavors"]["onnx"] = {
-        "data": f"{BUNDLE}/model.onnx",
+        "data": graph,
+        "input": "prepared values" if changes_scale else "numbers as they are, and categories as codes",
         "onnx_version": version("onnx"),
         "providers": ["CPUExecutionProvider"],
     }

@@ -97,7 +97,7 @@ def test_an_axis_that_tells_the_class(tmp_path, batch_of, is_confounded):
         == is_confounded
     )
     recalibrated = {"wavenumbers": (AXIS + 3).tolist(), "intensities": SPECTRA[0].tolist()}
-    assert cohort.views["plain"].preparation.from_samples([recalibrated]).ids == ["1"]
+    assert cohort.views["plain"].preparation.from_samples([recalibrated]).ids == ["row 1"]
 
 
 @pytest.mark.cohorts

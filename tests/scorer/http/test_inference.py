@@ -139,7 +139,8 @@ def test_nested_data_and_null(numbers):
         ({"shape": [0, 2], "data": []}, 400, ">= 1"),
         ({"name": "input-0"}, 400, "'age'"),
         ({"datatype": "FP128"}, 400, "datatype"),
-        ({"parameters": {"binary_data_size": 16}}, 400, "2 values"),
+        ({"data": None, "parameters": {"binary_data_size": 16}}, 400, "2 values"),
+        ({"parameters": {"binary_data_size": 16}}, 400, "both `data`"),
     ],
 )
 def test_refusals(numbers, changes, code, message):

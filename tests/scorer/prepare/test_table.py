@@ -22,9 +22,10 @@ JSON = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.
 def test_json_and_files_give_the_same_numbers_and_ids(tmp_path, sample):
     samples = [{**sample, "case": "007"}, dict.fromkeys(sample)]
     pd.DataFrame(samples).assign(note="x").iloc[:, ::-1].to_csv(tmp_path / "a.csv", index=False)
-    for batch in (PREPARATION.from_samples(samples), *PREPARATION.from_file(tmp_path / "a.csv", "a.csv")):
+    batches = PREPARATION.from_samples(samples), *PREPARATION.from_file(tmp_path / "a.csv", "a.csv")
+    for batch, second in zip(batches, ["row 2", "row 3"], strict=True):
         np.testing.assert_equal(batch.matrix, [[61.5, 1, 0], [np.nan] * 3])
-        assert (batch.ids, batch.doubts) == (["007", "2"], {})
+        assert (batch.ids, batch.doubts) == (["007", second], {})
 
 
 def test_an_absent_input_is_an_error_unless_the_model_does_not_use_it():

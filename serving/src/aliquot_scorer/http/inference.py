@@ -19,24 +19,29 @@ from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, check
 from aliquot_scorer.http.kinds import NamedValues, Tile, tensor
 from aliquot_scorer.http.live import MOST_SAMPLES, LiveModel
 from aliquot_scorer.http.tensors import Tensor, TensorParameters, read_tensors, text_bytes
+from aliquot_scorer.names import row_name
 from aliquot_scorer.prepare.base import Batch
 from aliquot_scorer.scorer import Verdicts
 
 HEADER_LENGTH = "inference-header-content-length"
 _TEXT_OUTPUTS = ("prediction", "status", "reason")
-_NUMBERS = [str(number + 1) for number in range(MOST_SAMPLES)]  # the ids of rows that have none
+_ROWS: list[str] = [row_name(number + 1) for number in range(MOST_SAMPLES)]  # the ids of rows that have none
 
 
-class RequestedOutput(msgspec.Struct, frozen=True):
+class OutputParameters(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    binary_data: bool | None = None
+
+
+class RequestedOutput(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
-    parameters: TensorParameters | None = None
+    parameters: OutputParameters | None = None
 
 
-class InferenceParameters(msgspec.Struct):
+class InferenceParameters(msgspec.Struct, forbid_unknown_fields=True):
     binary_data_output: bool = False
 
 
-class InferenceRequest(msgspec.Struct, gc=False):
+class InferenceRequest(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     inputs: Annotated[list[Tensor], msgspec.Meta(min_length=1)]
     id: str | None = None
     outputs: list[RequestedOutput] | None = None
@@ -124,6 +129,9 @@ def _batch(live: LiveModel, arrays: dict[str, NDArray[Any]]) -> Batch:
     names = live.scorer.columns.names
     if isinstance(live.kind, NamedValues) and INPUT in arrays and INPUT not in names:
         matrix = arrays[INPUT]
+        if len(arrays) > 1:
+            others = listing(name for name in arrays if name != INPUT)
+            raise InputError(f"{INPUT!r} holds every input, so {others} would have no effect. Send it alone.")
         if matrix.shape[1:] != (len(names),):
             raise InputError(f"{INPUT!r} must have the shape [samples, {len(names)}]: {listing(names)}.")
         live.check_count(len(matrix))
@@ -132,7 +140,7 @@ def _batch(live: LiveModel, arrays: dict[str, NDArray[Any]]) -> Batch:
             and matrix.dtype != object
             and not np.count_nonzero(np.isinf(matrix))
         ):
-            return Batch(_NUMBERS[: len(matrix)], matrix)
+            return Batch(_ROWS[: len(matrix)], matrix)
         arrays = dict(zip(names, matrix.T, strict=True))
     if "intensities" in arrays and "wavenumbers" in arrays:  # one axis may serve every spectrum
         spectra, axes = np.atleast_2d(arrays["intensities"], arrays["wavenumbers"])

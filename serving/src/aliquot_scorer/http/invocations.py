@@ -1,17 +1,19 @@
 """MLflow's scoring protocol, so that a client of `mlflow models serve` needs only another address."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.http.endpoint import JSON, Call, Operation, Scoring, answer, check_json
 from aliquot_scorer.http.live import LiveModel, ModelName
 from aliquot_scorer.http.uploads import FILE, Upload, prepare_uploads
-from aliquot_scorer.prepare.base import Sample
+from aliquot_scorer.names import Place, row_name
+from aliquot_scorer.prepare.base import Batch, Sample
 from aliquot_scorer.scorer import Result, Verdicts
 
 CSV = "text/csv"
@@ -20,16 +22,18 @@ _FORMS = "exactly one of dataframe_split, dataframe_records, instances and input
 Rows = list[dict[str, Any] | list[Any]] | dict[str, list[Any]]
 
 
-class SplitFrame(msgspec.Struct):
+class SplitFrame(msgspec.Struct, forbid_unknown_fields=True):
     data: list[list[Any]]
     columns: list[str | int | float] | None = None
+    index: list[Any] | None = None  # names the rows that have no id
 
 
-class Invocation(msgspec.Struct):
+class Invocation(msgspec.Struct, forbid_unknown_fields=True):
     dataframe_split: SplitFrame | None = None
     dataframe_records: list[dict[str, Any]] | None = None
     instances: Rows | None = None
     inputs: Rows | None = None
+    params: dict[str, Any] | None = None  # MLflow's clients may send it empty
 
 
 class InvocationAnswer(msgspec.Struct):
@@ -45,7 +49,10 @@ def invocations(call: Call) -> Scoring:
     if call.media_type == CSV.encode():
         batch = prepare_uploads(live, [Upload(FILE, "request.csv", call.body)])
     elif call.media_type == JSON.encode():
-        batch = live.prepare(_samples(live, _invocation(call.body)))
+        invocation = _invocation(call.body)
+        batch = live.prepare(_samples(live, invocation))
+        if invocation.dataframe_split and invocation.dataframe_split.index is not None:
+            batch = _under_index(batch, invocation.dataframe_split.index)
     else:
         raise HTTPException(415, f"Send {JSON} or {CSV}, and say which in Content-Type.")
 
@@ -73,8 +80,20 @@ def _invocation(body: bytes) -> Invocation:
         raise InputError(f"The request cannot be read: {error}. Send JSON with {_FORMS}.") from None
 
 
+def _under_index(batch: Batch, index: list[Any]) -> Batch:
+    if len(index) != len(batch.ids):
+        raise InputError(f"The request's `index` has {len(index)} labels for {len(batch.ids)} rows.")
+    pairs = zip(batch.ids, index, strict=True)
+    return replace(batch, ids=[row_name(label) if isinstance(name, Place) else name for name, label in pairs])
+
+
 def _samples(live: LiveModel, invocation: Invocation) -> list[Sample]:
-    given = [form for form in msgspec.structs.astuple(invocation) if form is not None]
+    if invocation.params:
+        raise InputError(
+            f"The model takes no `params`, so {listing(invocation.params)} would have no effect."
+        )
+    forms = invocation.dataframe_split, invocation.dataframe_records, invocation.instances, invocation.inputs
+    given: list[Any] = [form for form in forms if form is not None]
     if len(given) != 1:
         raise InputError(f"The request must have {_FORMS}.")
     rows, names = given[0], live.scorer.columns.names

@@ -14,7 +14,7 @@ from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.drift import MOST_WATCHED
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.kinds import kind_of
-from aliquot_scorer.prepare.base import Batch, Sample
+from aliquot_scorer.prepare.base import Batch, Sample, joined
 from aliquot_scorer.scorer import Scorer, Verdicts
 
 MOST_SAMPLES = 10_000
@@ -53,14 +53,19 @@ class LiveModel:
         if not samples:
             raise InputError("The request holds no sample.")
 
-    def prepare(self, samples: Sequence[Sample]) -> Batch:
+    def prepare(
+        self, samples: Sequence[Sample], id_column: str | None = None, keep_going: bool = False
+    ) -> Batch:
         self.check_count(len(samples))
-        return self.scorer.preparation.from_samples(samples)
+        return self.scorer.prepare(samples, id_column, keep_going)
 
     def judge(self, batch: Batch) -> Verdicts:
         """Score, and note the samples for `/metrics` and `/drift`."""
         verdicts = self.scorer.judge(batch)
         inputs, scores = batch.matrix, verdicts.probabilities
+        if batch.keeps_going:
+            is_scored = ~np.isnan(scores[:, 0])
+            inputs, scores = inputs[is_scored], scores[is_scored]
         if inputs.shape[1] > MOST_WATCHED or len(inputs) > WINDOW:  # copies, so that the whole can be freed
             inputs, scores = inputs[-WINDOW:, self._watched], scores[-WINDOW:].copy()
         with self._lock:
@@ -100,13 +105,3 @@ class LiveModel:
             batches = list(self._recent)
         recent = np.hstack([np.concatenate(parts)[-WINDOW:] for parts in zip(*batches, strict=True)])
         return self.scorer.manifest.reference.binned(recent)
-
-
-def joined(batches: Sequence[Batch]) -> Batch:
-    ids: list[str] = []
-    doubts = {}
-    for batch in batches:
-        for row, doubt in batch.doubts.items():
-            doubts[len(ids) + row] = doubt
-        ids += batch.ids
-    return Batch(ids, np.concatenate([batch.matrix for batch in batches]), doubts)

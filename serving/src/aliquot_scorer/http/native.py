@@ -19,7 +19,7 @@ MULTIPART = "multipart/form-data"
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
-class Samples(msgspec.Struct):
+class Samples(msgspec.Struct, forbid_unknown_fields=True):
     samples: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
 
 

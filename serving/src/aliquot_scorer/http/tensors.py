@@ -24,12 +24,11 @@ Size = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 Dimension = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
 
 
-class TensorParameters(msgspec.Struct, frozen=True, omit_defaults=True):
+class TensorParameters(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     binary_data_size: Size | None = None
-    binary_data: bool | None = None
 
 
-class Tensor(msgspec.Struct, omit_defaults=True, gc=False):
+class Tensor(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     name: str
     shape: Annotated[list[Dimension], msgspec.Meta(min_length=1, max_length=2)]
     datatype: Datatype
@@ -42,6 +41,8 @@ def read_tensors(tensors: Sequence[Tensor], binary: memoryview) -> dict[str, NDA
     arrays, start = {}, 0
     for tensor in tensors:
         size = tensor.parameters.binary_data_size if tensor.parameters else None
+        if size is not None and tensor.data:
+            raise InputError(f"The tensor {tensor.name!r} has both `data` and `binary_data_size`. Send one.")
         try:
             values = _from_json(tensor) if size is None else _from_bytes(tensor, binary[start : start + size])
             arrays[tensor.name] = values.reshape(tensor.shape)

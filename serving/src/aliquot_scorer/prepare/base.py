@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
+
+if TYPE_CHECKING:
+    from aliquot_scorer.prepare.reading import Reading
+    from aliquot_scorer.readers.table import Table
 
 Sample = Mapping[str, Any]
 
@@ -39,9 +43,24 @@ class Columns:
 class Batch:
     """Prepared samples. `doubts` maps a row to why it is unlike training, such as an unknown code."""
 
-    ids: list[str]
+    ids: list[str]  # a `Place` for a sample that was given none
     matrix: FloatArray  # samples x columns; NaN is a gap
     doubts: Mapping[int, str] = field(default_factory=dict)
+    refusals: Mapping[int, str] = field(default_factory=dict)  # rows that hold nothing to score, and why
+    keeps_going: bool = False  # a row that the model gives no number for is refused too, and no error
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    ids: list[str] = []
+    doubts, refusals = {}, {}
+    for batch in batches:
+        for row, doubt in batch.doubts.items():
+            doubts[len(ids) + row] = doubt
+        for row, refusal in batch.refusals.items():
+            refusals[len(ids) + row] = refusal
+        ids += batch.ids
+    matrix = np.concatenate([batch.matrix for batch in batches])
+    return Batch(ids, matrix, doubts, refusals, all(batch.keeps_going for batch in batches))
 
 
 class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
@@ -51,6 +70,7 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
     """
 
     extra: ClassVar[str | None] = None  # the scorer's extra that these steps need
+    has_manifests: ClassVar[bool] = False  # a table with a column `file` lists its samples
 
     def columns(self) -> Columns:
         raise NotImplementedError
@@ -59,9 +79,24 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
         """Prepare samples as JSON gives them. A sample without an `id` is named by its position."""
         raise NotImplementedError
 
-    def from_file(self, path: Path, name: str) -> Iterator[Batch]:
+    def from_file(self, path: Path, name: str, reading: "Reading | None" = None) -> Iterator[Batch]:
         """Prepare a file in batches of bounded size. `name` is what its user calls it."""
         raise NotImplementedError
+
+    def changes_scale(self) -> bool:
+        """Whether a prepared number may differ from the one that was given."""
+        return True
+
+    def has_rows(self, table: "Table") -> bool:
+        """Whether the table's rows, and not its columns, are the samples."""
+        return True
+
+    def from_table(self, table: "Table") -> Batch:
+        raise NotImplementedError
+
+    def from_rows(self, table: "Table", reading: "Reading") -> Batch:
+        """A sample, or with `keep_going` a refusal, for each row."""
+        return reading.table(table, self.from_table)
 
     def narrowed(self, used: IntArray) -> Self | None:
         """A preparation that asks only for the `used` columns; None if a sample is indivisible."""

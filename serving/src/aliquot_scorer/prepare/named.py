@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.names import row_name
 from aliquot_scorer.prepare.base import Sample
 from aliquot_scorer.readers.cells import key
 from aliquot_scorer.readers.table import Table
@@ -44,15 +45,19 @@ def locate(table: Table, names: Sequence[str]) -> list[int]:
 
 
 def sample_ids(table: Table, id_column: str | None) -> list[str]:
-    """The study's id column, else one that is called so, else the rows' numbers from 1."""
+    """The study's id column, else one that is called so, else the rows' names."""
     for column in filter(None, (id_column, *_ID_COLUMNS)):
         if (position := table.find(column)) is not None:
-            return [cell or row for cell, row in zip(table.text(position), table.row_numbers(), strict=True)]
-    return table.row_numbers()
+            return [cell or row for cell, row in zip(table.text(position), table.row_names(), strict=True)]
+    return table.row_names()
 
 
 def sample_id(sample: Sample, id_column: str | None, row: int) -> str:
-    return cell_text(sample.get("id", sample.get(id_column or "id"))) or str(row + 1)
+    return _given_id(sample, id_column) or row_name(row + 1)
+
+
+def _given_id(sample: Sample, id_column: str | None) -> str:
+    return cell_text(sample.get("id", sample.get(id_column or "id")))
 
 
 def samples_as_table(samples: Sequence[Sample], names: Sequence[str], id_column: str | None) -> Table:
@@ -63,7 +68,7 @@ def samples_as_table(samples: Sequence[Sample], names: Sequence[str], id_column:
             values = [sample[name] for name in names]
         except KeyError:
             values = _loosely(sample, names, row)
-        cells[row] = [*map(cell_text, values), sample_id(sample, id_column, row)]
+        cells[row] = [*map(cell_text, values), _given_id(sample, id_column)]
     rows = np.arange(len(samples))
     return _Request("The request", (*names, id_column or "id"), cells, rows, rows + 1)
 

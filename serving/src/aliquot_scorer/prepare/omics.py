@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -11,9 +12,11 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import InputError, RefusedRows
+from aliquot_scorer.names import called
 from aliquot_scorer.prepare.base import Batch, Columns, Preparation, Sample
 from aliquot_scorer.prepare.named import MissingInputs
+from aliquot_scorer.prepare.reading import Reading
 from aliquot_scorer.prepare.table import Input, TablePreparation
 from aliquot_scorer.readers.cells import key
 from aliquot_scorer.readers.omics import Matrix, is_engine_report, read_matrix
@@ -34,6 +37,21 @@ class Analyte(msgspec.Struct, frozen=True, omit_defaults=True):
 class Scale(msgspec.Struct, frozen=True):
     is_logged: bool  # the file's values are logarithms already, or too small to need it
     zero_is_gap: bool
+    is_signed: bool = True  # training had negative values, as logarithms may
+
+    def check(self, values: FloatArray, samples: Sequence[str], analytes: Sequence[str], holder: str) -> None:
+        """A negative abundance is a code or a slip, or shows another scale. It is no gap."""
+        if self.is_logged or not (is_negative := values < 0).any():
+            return
+        firsts = {row: is_negative[row].argmax() for row in np.flatnonzero(is_negative.any(axis=1)).tolist()}
+        raise RefusedRows(
+            {
+                row: f"{holder}, {called(samples[row])}: {analytes[at]!r} is {values[row, at]:g}, but an "
+                "abundance that is not logged cannot be negative. Correct it, or empty the cell if nothing "
+                "was detected."
+                for row, at in firsts.items()
+            }
+        )
 
     def apply(self, values: FloatArray) -> FloatArray:
         if self.is_logged:
@@ -67,28 +85,38 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
 
     def from_samples(self, samples: Sequence[Sample]) -> Batch:
         if all(sample.keys() >= self._names for sample in samples):
-            return self._scaled(self._as_named.from_samples(samples), self._everything)
+            return self._scaled(self._as_named.from_samples(samples), self._everything, "The request")
         offered = list(dict.fromkeys(name for sample in samples for name in sample))
         found = self._find(offered, "The request")
         reader = self._reader([offered[position] for position in found.values()])
         if len(self.analytes) > LARGEST_PANEL:
             undetected = dict.fromkeys(item.name for item in reader.inputs[: len(found)])
             samples = [{**undetected, **sample} for sample in samples]
-        return self._scaled(reader.from_samples(samples), found)
+        return self._scaled(reader.from_samples(samples), found, "The request")
 
-    def from_file(self, path: Path, name: str) -> Iterator[Batch]:
-        blocks = stream_table(path, name, self._spellings)
+    def from_file(self, path: Path, name: str, reading: Reading | None = None) -> Iterator[Batch]:
+        reading = reading or Reading.of(self)
+        blocks = stream_table(path, name, self._spellings, reading.keep_going)
         first = next(blocks)
-        if self.is_wide(first):
-            yield from map(self.from_table, chain([first], blocks))
+        if self.has_rows(first):
+            yield from (self.from_rows(table, reading) for table in chain([first], blocks))
             return
-        matrix = read_matrix(chain([first], blocks), self.quantity)
-        batch, size = self.from_matrix(matrix, name), max(1, _BATCH_CELLS // len(self._names))
-        for start in range(0, len(batch.ids), size):
-            doubts = {row - start: why for row, why in batch.doubts.items() if start <= row < start + size}
-            yield Batch(batch.ids[start : start + size], batch.matrix[start : start + size], doubts)
+        reading.refuse_asked_id(name)
+        # Here a row that cannot be read is missing from every sample.
+        blocks = stream_table(path, name, self._spellings) if reading.keep_going else chain([first], blocks)
+        matrix, size = read_matrix(blocks, self.quantity), max(1, _BATCH_CELLS // len(self._names))
 
-    def is_wide(self, table: Table) -> bool:
+        def prepared(start: int, rows: IntArray) -> Batch:
+            runs = [matrix.runs[start + row] for row in rows]
+            return self.from_matrix(replace(matrix, runs=runs, values=matrix.values[start + rows]), name)
+
+        for start in range(0, len(matrix.runs), size):
+            yield reading.sound(matrix.runs[start : start + size], partial(prepared, start))
+
+    def changes_scale(self) -> bool:
+        return not self.scale.is_logged
+
+    def has_rows(self, table: Table) -> bool:
         """Whether the table's columns, and not its rows, are the analytes."""
         return not is_engine_report(table) and any(
             not self._spellings.isdisjoint(_parts(column)) for column in table.header
@@ -97,13 +125,13 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
     def from_table(self, table: Table) -> Batch:
         found = self._find(table.header, table.name)
         batch = self._reader([table.header[position] for position in found.values()]).from_table(table)
-        return self._scaled(batch, found)
+        return self._scaled(batch, found, table.name)
 
     def from_matrix(self, matrix: Matrix, name: str) -> Batch:
         if self.covariates:
             raise MissingInputs(name, [item.name for item in self.covariates])
         found = self._find(matrix.analytes, name)
-        return self._scaled(Batch(matrix.runs, matrix.values[:, list(found.values())]), found)
+        return self._scaled(Batch(matrix.runs, matrix.values[:, list(found.values())]), found, name)
 
     @cached_property
     def _names(self) -> frozenset[str]:
@@ -170,8 +198,10 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
                 if len(positions) == 1 and claims[position := positions.pop()] == 1:
                     found[at] = position
 
-    def _scaled(self, batch: Batch, found: Collection[int]) -> Batch:
+    def _scaled(self, batch: Batch, found: Collection[int], holder: str) -> Batch:
         """`batch` holds the `found` analytes as written, then the covariates."""
+        if not self.scale.is_logged and np.count_nonzero((given := batch.matrix[:, : len(found)]) < 0):
+            self.scale.check(given, batch.ids, [self.analytes[at].name for at in found], holder)
         if found is self._everything and not self.covariates:
             matrix = self.scale.apply(batch.matrix)
             return Batch(batch.ids, matrix, self.doubts(matrix))
@@ -183,6 +213,14 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
 
     def doubts(self, values: FloatArray) -> dict[int, str]:
         """Why rows of prepared abundances look like failed runs, or are on another scale."""
+        doubts = self._doubts_of_scale(values)
+        if self.scale.is_logged and not self.scale.is_signed:
+            for row in np.flatnonzero((values < 0).any(axis=1)).tolist():
+                name = self.analytes[(values[row] < 0).argmax()].name
+                doubts.setdefault(row, f"{name!r} is negative, and no value in training was")
+        return doubts
+
+    def _doubts_of_scale(self, values: FloatArray) -> dict[int, str]:
         low, high, detected = self._usual
         if np.count_nonzero((values >= low) & (values <= high)) == values.size:
             return {}

@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.errors import InputError
 from aliquot_scorer.prepare.base import Batch, Columns, Preparation, Sample
 from aliquot_scorer.prepare.named import locate, sample_id, sample_ids, samples_as_table
+from aliquot_scorer.prepare.reading import Reading
 from aliquot_scorer.readers.cells import (
     censoring_limit,
     is_gap,
@@ -21,7 +21,6 @@ from aliquot_scorer.readers.cells import (
     parse_number,
     parse_numbers,
     tidy,
-    why_not_a_number,
 )
 from aliquot_scorer.readers.table import Table, stream_table
 
@@ -49,8 +48,13 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
         except (KeyError, TypeError, OverflowError, msgspec.ValidationError):
             return self.from_table(samples_as_table(samples, self.columns().names, self.id_column))
 
-    def from_file(self, path: Path, name: str) -> Iterator[Batch]:
-        return map(self.from_table, stream_table(path, name, self.columns().names))
+    def from_file(self, path: Path, name: str, reading: Reading | None = None) -> Iterator[Batch]:
+        reading = reading or Reading.of(self)
+        for table in stream_table(path, name, self.columns().names, reading.keep_going):
+            yield self.from_rows(table, reading)
+
+    def changes_scale(self) -> bool:
+        return False
 
     def narrowed(self, used: IntArray) -> Self:
         return msgspec.structs.replace(self, inputs=tuple(self.inputs[position] for position in used))
@@ -61,13 +65,14 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
         doubts: dict[int, str] = {}
         for column, (item, position) in enumerate(zip(self.inputs, positions, strict=True)):
             if item.levels is None:
-                matrix[:, column] = self._measurements(table, position)
+                matrix[:, column] = measurements(table, position, self.censored_as_limit)
                 continue
             cells = table.text(position)
             matrix[:, column] = _codes(cells, item.levels, item.exact)
             for row in np.flatnonzero(np.isinf(matrix[:, column])).tolist():
                 matrix[row, column] = np.nan
                 doubts.setdefault(row, f"{item.name} is {cells[row][:40]!r}, which training never saw")
+        table.check_numbers(matrix, positions)
         return Batch(sample_ids(table, self.id_column), matrix, doubts)
 
     @cached_property
@@ -95,13 +100,6 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
         if np.count_nonzero(np.isinf(matrix)):
             raise OverflowError
         return Batch([sample_id(sample, self.id_column, row) for row, sample in enumerate(samples)], matrix)
-
-    def _measurements(self, table: Table, position: int) -> FloatArray:
-        values = measurements(table, position, self.censored_as_limit)
-        if (unread := np.isinf(values)).any():
-            row = int(unread.argmax())
-            raise InputError(f"{table.where(row, position)}: {why_not_a_number(table.cells[row, position])}")
-        return values
 
 
 def measurements(table: Table, position: int, censored_as_limit: bool) -> FloatArray:

@@ -1,8 +1,8 @@
 """Tables with a header, from CSV, TSV and Excel files as people save them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
-from aliquot_scorer.errors import InputError, listing, suggestion
+from aliquot_scorer.errors import InputError, RefusedRows, listing, suggestion
+from aliquot_scorer.names import row_name
 from aliquot_scorer.readers import limits
 from aliquot_scorer.readers.cells import decimal_mark, key, parse_numbers, tidy, why_not_a_number
 from aliquot_scorer.readers.margins import is_units, without_totals
@@ -33,16 +34,17 @@ class Table:
     rows: IntArray  # 0-based data rows; blank rows and units do not count
     lines: IntArray  # the rows' numbers as an editor shows them
     decimal: str = ""  # the decimal mark, if the file shows it
+    faults: Mapping[int, str] = field(default_factory=dict)  # with `keep_going`: rows left empty, and why
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def take(self, rows: IntArray | BoolArray) -> Self:
-        return replace(self, cells=self.cells[rows], rows=self.rows[rows], lines=self.lines[rows])
+        return replace(self, cells=self.cells[rows], rows=self.rows[rows], lines=self.lines[rows], faults={})
 
-    def row_numbers(self) -> list[str]:
-        """What stands in for ids: the rows' numbers from 1."""
-        return [str(row + 1) for row in self.rows.tolist()]
+    def row_names(self) -> list[str]:
+        """What stands in for ids."""
+        return list(map(row_name, self.lines.tolist()))
 
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
@@ -88,11 +90,20 @@ class Table:
         matrix = np.empty((len(self), len(positions)))
         for column, position in enumerate(positions):
             matrix[:, column] = parse_numbers(self.text(position), self.decimal)
-        if (unread := np.isinf(matrix)).any():
-            row, column = divmod(int(unread.argmax()), len(positions))
-            cause = why_not_a_number(self.cells[row, positions[column]])
-            raise InputError(f"{self.where(row, positions[column])}: {cause}")
+        self.check_numbers(matrix, positions)
         return matrix
+
+    def check_numbers(self, matrix: FloatArray, positions: Sequence[int]) -> None:
+        """Refuse the rows in which a column at `positions` was parsed as no number."""
+        if (unread := np.isinf(matrix)).any():
+            rows = np.flatnonzero(unread.any(axis=1)).tolist()
+            firsts = {row: positions[unread[row].argmax()] for row in rows}
+            raise RefusedRows(
+                {
+                    row: f"{self.where(row, position)}: {why_not_a_number(self.cells[row, position])}"
+                    for row, position in firsts.items()
+                }
+            )
 
     def where(self, row: int, position: int | None = None) -> str:
         """The start of a message about a row or a cell."""
@@ -115,14 +126,16 @@ def read_table(path: Path, name: str, expect: Collection[str] = ()) -> Table:
     )
 
 
-def stream_table(path: Path, name: str, expect: Collection[str] = ()) -> Iterator[Table]:
+def stream_table(
+    path: Path, name: str, expect: Collection[str] = (), keep_going: bool = False
+) -> Iterator[Table]:
     """The table in blocks of rows, in flat memory. There is at least one, and none is empty."""
     separator, rows = read_rows(path, name, expect)
-    return tables_from_rows(rows, separator, name, expect)
+    return tables_from_rows(rows, separator, name, expect, keep_going)
 
 
 def tables_from_rows(
-    rows: Iterator[Row], separator: str, name: str, expect: Collection[str] = ()
+    rows: Iterator[Row], separator: str, name: str, expect: Collection[str] = (), keep_going: bool = False
 ) -> Iterator[Table]:
     head = _head(rows)
     start = _header_position(head, expect) if head else 0
@@ -137,10 +150,17 @@ def tables_from_rows(
     # Cells are read by column, which is slow for a few rows; so a wide table's blocks are larger.
     size = min(max(50, _BLOCK_CELLS // len(header)), 10 * _BLOCK_CELLS // len(header) + 1)
     while block := list(islice(rows, size)):
-        cells = [row[1] if len(row[1]) == len(header) else _fit(row, header, needed, name) for row in block]
+        cells, faults = [row[1] for row in block], {}
+        for at in [at for at, row in enumerate(cells) if len(row) != len(header)]:
+            try:
+                cells[at] = _fit(block[at], header, needed, name)
+            except InputError as error:
+                if not keep_going:
+                    raise
+                cells[at], faults[at] = [""] * len(header), str(error)
         lines = np.array([number for number, _ in block])
         text = np.array(cells, dtype=np.dtypes.StringDType())
-        yield Table(name, header, text, np.arange(done, done + len(block)), lines, decimal)
+        yield Table(name, header, text, np.arange(done, done + len(block)), lines, decimal, faults)
         done += len(block)
 
 

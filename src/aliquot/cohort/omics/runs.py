@@ -16,7 +16,7 @@ from aliquot.cohort.roles import check_patterns, matches
 from aliquot.cohort.source import Source
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.errors import InputError, listing
-from aliquot_scorer.prepare.omics import OmicsPreparation
+from aliquot_scorer.prepare.omics import OmicsPreparation, Scale
 from aliquot_scorer.prepare.table import TablePreparation
 from aliquot_scorer.readers.omics import Matrix, holds_numbers, is_engine_report, read_matrix
 from aliquot_scorer.readers.table import Table, stream_table
@@ -59,7 +59,8 @@ def wide_runs(source: Source) -> Runs:
 def _look_like_covariates(values: FloatArray) -> BoolArray:
     """Columns of small codes or with negative values, where they are rare: a logarithm would erase them."""
     is_code = np.all(np.isnan(values) | np.isin(values, np.arange(11)), axis=0)
-    is_signed = np.any(values < 0, axis=0) & (exceeds_logs(values).sum() > values.shape[1] / 2)
+    is_large = exceeds_logs(values)  # such a column is an analyte, and its negative value a fault
+    is_signed = np.any(values < 0, axis=0) & ~is_large & (is_large.sum() > values.shape[1] / 2)
     is_odd = is_code | is_signed
     return is_odd & (is_odd.sum() <= max(3, len(is_odd) / 50))
 
@@ -144,6 +145,24 @@ def _read_wide(blocks: Iterator[Table], column: int, sheet: Table) -> Matrix:
     )
 
 
+def _refuse_negatives(source: Source, matrix: Matrix, scale: Scale) -> None:
+    exclude = source.study.settings.data.exclude
+    signed = [
+        at
+        for at in np.flatnonzero((matrix.values < 0).any(axis=0))
+        if not any(matches(name, exclude) for name in (matrix.analytes[at], matrix.titles[at]) if name)
+    ]
+    try:
+        scale.check(
+            matrix.values[:, signed], matrix.runs, [matrix.analytes[at] for at in signed], source.name
+        )
+    except InputError as error:
+        raise InputError(
+            f"{error} If the values are logarithms, set `prepare.omics.logged`; if the column is no analyte, "
+            "list it under `prepare.omics.covariates` or `data.exclude`."
+        ) from None
+
+
 def _settle(source: Source, matrix: Matrix) -> tuple[OmicsPreparation, FloatArray, list[Finding]]:
     data, options = source.study.settings.data, source.study.settings.prepare.omics
     if repeated := [name for name, count in Counter(matrix.analytes).items() if count > 1]:
@@ -156,6 +175,7 @@ def _settle(source: Source, matrix: Matrix) -> tuple[OmicsPreparation, FloatArra
             f"{source.name} holds no abundances. Check the file, `data.kind` and `data.exclude`."
         )
     scale, finding = settle_scale(matrix.values, options)
+    _refuse_negatives(source, matrix, scale)
     prepared, findings = scale.apply(matrix.values), [finding]
     is_seen = np.any(~np.isnan(prepared), axis=0)
     kept = [

@@ -30,7 +30,7 @@ def settle_scale(values: FloatArray, options: OmicsOptions) -> tuple[Scale, Find
     else:
         has_ones = np.any(values == 1, axis=0).mean() > 0.05
         zero_is_gap = not (has_ones and np.array_equal(values, np.round(values), equal_nan=True))
-    scale = Scale(bool(is_logged), bool(zero_is_gap))
+    scale = Scale(bool(is_logged), bool(zero_is_gap), bool(not is_logged or smallest < 0))
     what = "are taken as they are, as logarithms" if is_logged else "are put on the log2 scale"
     zeros = "means not detected" if zero_is_gap else "is a value" + ("" if is_logged else ", so 1 is added")
     return scale, Finding(f"The abundances {what}; zero {zeros}. `prepare.omics` can change that.")

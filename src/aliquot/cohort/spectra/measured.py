@@ -1,7 +1,5 @@
 """The spectra that the rows of a wide table, a manifest or a sample sheet stand for."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -11,12 +9,10 @@ from aliquot.cohort.files import listed_path
 from aliquot.cohort.source import Source
 from aliquot_scorer.errors import InputError, listing, suggestion
 from aliquot_scorer.readers.cells import is_gap, key
+from aliquot_scorer.readers.manifest import chosen, members
 from aliquot_scorer.readers.spectra import Spectra, read_axis, stream_spectra
 from aliquot_scorer.readers.spectra.spectra import numbered_ids
 from aliquot_scorer.readers.spectra.wide import axis_columns, wide_spectra
-
-_CHOICE = re.compile(r"(\d{1,9})(?: ?[-–:] ?(\d{1,9}))?")
-_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
 @dataclass
@@ -68,10 +64,10 @@ def _by_name(source: Source) -> Measured:
                 "`data.id` should be the column of names. "
                 + suggestion(name, (spectrum.ids[0] for spectrum in named.values()))
             )
-    chosen = [named.pop(key(name)) for name in ids]
+    matched = [named.pop(key(name)) for name in ids]
     unused = listing(spectrum.ids[0] for spectrum in named.values())
     findings = [Finding(f"The sample sheet gives no class to the spectra {unused}.")] if named else []
-    return Measured(chosen, list(range(len(ids))), ids, findings)
+    return Measured(matched, list(range(len(ids))), ids, findings)
 
 
 def _listed(source: Source) -> Measured:
@@ -86,8 +82,8 @@ def _listed(source: Source) -> Measured:
     @lru_cache(maxsize=8)
     def spectra_in(path: Path, name: str, axis_file: tuple[Path, str] | None) -> list[Spectra]:
         axis = axis_in(*axis_file) if axis_file else None
-        members = _members(path, name, axis_file[0] if axis_file else None)
-        return [part for member in members for part in stream_spectra(*member, axis)]
+        files = members(path, name, axis_file[0] if axis_file else None)
+        return [part for member in files for part in stream_spectra(*member, axis)]
 
     taken: dict[tuple[Path, str], int] = {}
     for row, name in enumerate(files):
@@ -95,7 +91,7 @@ def _listed(source: Source) -> Measured:
         axis_file = None if is_gap(axes[row]) else (listed_path(source, row, "axis"), axes[row])
         parts = spectra_in(path, name, axis_file)
         if not is_gap(choices[row]):
-            parts = list(_chosen(parts, choices[row], sheet.where(row, sheet.position("spectra"))))
+            parts = list(chosen(parts, choices[row], sheet.where(row, sheet.position("spectra"))))
         ids = [id_ for part in parts for id_ in part.ids]
         for id_ in ids:
             if (first := taken.setdefault((path.resolve(), id_.removeprefix(name)), row)) != row:
@@ -109,32 +105,3 @@ def _listed(source: Source) -> Measured:
         measured.positions += [row] * len(ids)
         measured.ids += ids
     return measured
-
-
-def _members(path: Path, name: str, axis_path: Path | None) -> list[tuple[Path, str]]:
-    """The file, or every file in and below the folder."""
-    if not path.is_dir():
-        return [(path, name)]
-    members = [
-        (member, f"{name.rstrip('/')}/{member.relative_to(path).as_posix()}")
-        for member in sorted(path.rglob("*"))
-        if member.is_file()
-        and member != axis_path
-        and member.name.lower() not in _SYSTEM_FILES
-        and not any(part.startswith(".") for part in member.relative_to(path).parts)
-    ]
-    if not members:
-        raise InputError(f"The folder {name} holds no files. Remove its row from the manifest.")
-    return members
-
-
-def _chosen(parts: list[Spectra], text: str, where: str) -> Iterator[Spectra]:
-    count = sum(map(len, parts))
-    match = _CHOICE.fullmatch(text)
-    first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
-    if not 1 <= first <= last <= count:
-        raise InputError(f"{where}: {text!r} is not a number, or a range such as 1-3, from 1 to {count}.")
-    for part in parts:
-        if chosen := part.take(range(max(first - 1, 0), max(last, 0))):
-            yield chosen
-        first, last = first - len(part), last - len(part)

@@ -1,11 +1,11 @@
 """A sample's pixels, read again from its file: the cohort holds only where they lie."""
 
 from aliquot.cohort.cohort import Cohort
-from aliquot.cohort.files import resolve
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.prepare.tiles import TilePreparation
 from aliquot_scorer.prepare.tiles.measure import centre
 from aliquot_scorer.readers.image import Pixels, read_image
+from aliquot_scorer.readers.manifest import resolve
 from aliquot_scorer.readers.slide import Slide
 
 

@@ -22,7 +22,7 @@ def test_a_file_and_its_base64_give_the_features_of_the_centre(tmp_path):
     batch = PREPARATION.from_samples([{"id": 7, "image": text}, {"image": f"data:image/png;base64,{text}\n"}])
     expected = tile_features(tissue(96)[16:80, 16:80].copy(), PREPARATION.choices)
     np.testing.assert_array_equal([*batch.matrix, *prepared(path).matrix], [expected] * 3)
-    assert (batch.ids, batch.doubts) == (["7", "2"], {})
+    assert (batch.ids, batch.doubts) == (["7", "row 2"], {})
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,26 @@
 """A grid and the steps on it, frozen for a bundle."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.base import Batch, Columns, Preparation, Sample
+from aliquot_scorer.prepare.base import Batch, Columns, Preparation, Sample, joined
+from aliquot_scorer.prepare.named import sample_ids
+from aliquot_scorer.prepare.reading import Reading
 from aliquot_scorer.prepare.spectra.grid import Grid
 from aliquot_scorer.prepare.spectra.quality import DESCRIPTIONS, Fault
 from aliquot_scorer.prepare.spectra.samples import sample_spectra
 from aliquot_scorer.prepare.spectra.steps import Steps
 from aliquot_scorer.readers.spectra import Spectra, stream_spectra
+from aliquot_scorer.readers.spectra.formats import spectra_in_rows
+from aliquot_scorer.readers.spectra.layouts import row_ids
+from aliquot_scorer.readers.spectra.spectra import FEWEST_POINTS, Unit
+from aliquot_scorer.readers.spectra.wide import axis_columns, wide_spectra
+from aliquot_scorer.readers.table import Table
 
 BLOCK_ROWS = 256  # keeps each step's arrays in the processor's cache
 
@@ -21,6 +29,7 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
     """A spectrum's result depends on no other spectrum."""
 
     extra: ClassVar[str] = "spectra"
+    has_manifests: ClassVar[bool] = True
 
     grid: Grid
     steps: Steps = Steps()
@@ -42,10 +51,38 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
                 ids += batch.ids
         return Batch(ids, matrix, doubts)
 
-    def from_file(self, path: Path, name: str, axis: FloatArray | None = None) -> Iterator[Batch]:
+    def from_file(
+        self, path: Path, name: str, reading: Reading | None = None, axis: FloatArray | None = None
+    ) -> Iterator[Batch]:
         """`axis` is for a file that holds intensities only."""
+        reading = reading or Reading.of(self)
+        if axis is None and (found := spectra_in_rows(path, name, reading.keep_going)):
+            tables, unit = found
+            for table in tables:
+                ids = row_ids(table, self.id_column)
+                if ids == [name] and reading.patient and table.find(reading.patient) is not None:
+                    ids = table.row_names()  # its patient says more than its file
+                yield reading.table(table, partial(self._from_wide, reading, unit), ids)
+            return
+        reading.refuse_asked_id(name)
         for spectra in stream_spectra(path, name, axis, self.id_column):
-            yield from self.from_spectra(spectra)
+            yield from (self.from_part(block, reading) for block in spectra.blocks(BLOCK_ROWS))
+
+    def has_rows(self, table: Table) -> bool:
+        return len(axis_columns(table.header).positions) >= FEWEST_POINTS
+
+    def from_rows(self, table: Table, reading: Reading) -> Batch:
+        return reading.table(table, partial(self._from_wide, reading, "cm-1"))
+
+    def _from_wide(self, reading: Reading, unit: Unit, table: Table) -> Batch:
+        return self.from_part(wide_spectra(table, sample_ids(table, self.id_column), unit), reading)
+
+    def from_part(self, spectra: Spectra, reading: Reading) -> Batch:
+        def prepared(part: Spectra) -> Batch:
+            return joined(list(self.from_spectra(part)))
+
+        each = ((one.ids[0], partial(prepared, one)) for one in spectra.blocks(1))
+        return reading.together_or_alone(partial(prepared, spectra), each)
 
     def from_spectra(self, spectra: Spectra) -> Iterator[Batch]:
         for block in spectra.blocks(BLOCK_ROWS):

@@ -7,6 +7,7 @@ import numpy as np
 
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.names import row_name
 from aliquot_scorer.prepare.base import Sample
 from aliquot_scorer.prepare.named import cell_text, sample_ids, samples_as_table
 from aliquot_scorer.readers.spectra.spectra import FEWEST_POINTS, Spectra
@@ -34,7 +35,7 @@ def sample_spectra(samples: Sequence[Sample], id_column: str | None) -> Iterator
 def _spectrum(sample: Sample, number: int) -> Spectra:
     name = f"Sample {number}"
     axis, values = (_numbers(sample, key, name) for key in ("wavenumbers", "intensities"))
-    return Spectra.checked(axis, values, name, ids=[cell_text(sample.get("id")) or str(number)])
+    return Spectra.checked(axis, values, name, ids=[cell_text(sample.get("id")) or row_name(number)])
 
 
 def _numbers(sample: Sample, key: str, name: str) -> FloatArray:

@@ -4,13 +4,16 @@ import os
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.names import Place
 from aliquot_scorer.prepare.base import Batch, Sample
+from aliquot_scorer.prepare.named import sample_id
 from aliquot_scorer.prepare.tiles.definition import FEATURES
 from aliquot_scorer.prepare.tiles.measure import Fault, Measured, measure, measure_at
 from aliquot_scorer.prepare.tiles.preparation import TilePreparation
@@ -24,9 +27,9 @@ _MOST_THREADS = 16  # each holds a tile's working arrays
 
 
 def batch_of_samples(preparation: TilePreparation, samples: Sequence[Sample]) -> Batch:
-    ids = [str(row if sample.get("id") is None else sample["id"]) for row, sample in enumerate(samples, 1)]
-    images = (_decoded(sample, f"Sample {name}") for name, sample in zip(ids, samples, strict=True))
-    return _batch_of_images(preparation, ids, images, "Sample ")
+    ids = [sample_id(sample, None, row) for row, sample in enumerate(samples)]
+    names = [f"Sample {row if isinstance(name, Place) else name}" for row, name in enumerate(ids, 1)]
+    return replace(_batch_of_images(preparation, names, map(_decoded, samples, names)), ids=ids)
 
 
 def batches_of_file(preparation: TilePreparation, path: Path, name: str) -> Iterator[Batch]:
@@ -51,20 +54,18 @@ def _decoded(sample: Sample, name: str) -> Pixels:
     return read_image(BytesIO(data), name)
 
 
-def _batch_of_images(
-    preparation: TilePreparation, ids: list[str], images: Iterator[Pixels], noun: str = ""
-) -> Batch:
+def _batch_of_images(preparation: TilePreparation, ids: list[str], images: Iterator[Pixels]) -> Batch:
     size, matrix, doubts = preparation.size, np.empty((len(ids), len(FEATURES))), {}
     for row, image in enumerate(images):
         shape = f"{image.shape[1]} × {image.shape[0]} pixels"
         measured = measure(image, [size], preparation.choices)
         if measured is Fault.SMALL:
             raise InputError(
-                f"{noun}{ids[row]} has {shape}, but the model measures {size} × {size}. "
+                f"{ids[row]} has {shape}, but the model measures {size} × {size}. "
                 "Send a tile of that size, at the magnification of training."
             )
         if isinstance(measured, Fault):
-            raise InputError(f"{noun}{ids[row]} is {measured}. Send a tile of tissue.")
+            raise InputError(f"{ids[row]} is {measured}. Send a tile of tissue.")
         matrix[row] = measured.features[0]
         if measured.tissue < preparation.min_tissue:
             doubts[row] = f"only {measured.tissue:.0%} of the tile is tissue; training left such tiles out"

@@ -4,8 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from aliquot_scorer.errors import InputError
 from aliquot_scorer.prepare.base import Batch, Columns, Preparation, Sample
+from aliquot_scorer.prepare.reading import Reading
 from aliquot_scorer.prepare.tiles.definition import FEATURES, FeatureChoices
+from aliquot_scorer.readers.table import Table
 
 if TYPE_CHECKING:
     from aliquot_scorer.readers.slide import Cut, Slide
@@ -17,6 +20,7 @@ class TilePreparation(Preparation, frozen=True, tag="tiles"):
     """A sample is an image, or one tile of a slide. Its central square of `size` pixels is measured."""
 
     extra: ClassVar[str | None] = "tiles"
+    has_manifests: ClassVar[bool] = True
 
     size: int
     largest_image: int  # the training images' largest central square
@@ -42,7 +46,12 @@ class TilePreparation(Preparation, frozen=True, tag="tiles"):
 
         return batch_of_samples(self, samples)
 
-    def from_file(self, path: Path, name: str) -> Iterator[Batch]:
+    def from_table(self, table: Table) -> Batch:
+        raise InputError(f"{table.name} holds no tiles. Give paths in a column 'file', or base64 in 'image'.")
+
+    def from_file(self, path: Path, name: str, reading: Reading | None = None) -> Iterator[Batch]:
         from aliquot_scorer.prepare.tiles.batches import batches_of_file
 
+        if reading:
+            reading.refuse_asked_id(name)
         return batches_of_file(self, path, name)

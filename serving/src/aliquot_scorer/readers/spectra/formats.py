@@ -11,10 +11,11 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.readers.limits import check_file
 from aliquot_scorer.readers.spectra import vendors
-from aliquot_scorer.readers.spectra.layouts import arrange
+from aliquot_scorer.readers.spectra.layouts import arrange, row_tables
 from aliquot_scorer.readers.spectra.sheet import open_sheet
-from aliquot_scorer.readers.spectra.spectra import Spectra, require_wavenumbers
+from aliquot_scorer.readers.spectra.spectra import Spectra, Unit, require_wavenumbers
 from aliquot_scorer.readers.spectra.wide import is_axis
+from aliquot_scorer.readers.table import Table
 
 Reader = Callable[[Path, str], Iterator[Spectra]]
 
@@ -57,6 +58,15 @@ def stream_spectra(
             f"{name} cannot be read as a {title} file: it is damaged, cut short or of a rare variant. "
             "Copy it again, or export it from the instrument's software as text."
         ) from None
+
+
+def spectra_in_rows(path: Path, name: str, keep_going: bool) -> tuple[Iterator[Table], Unit] | None:
+    """The file as a table, and the unit of its header, if it has a spectrum in each row."""
+    check_file(path, name)
+    if _vendor_format(path, name):
+        return None
+    sheet = open_sheet(path, name)
+    return (tables, sheet.unit("")) if (tables := row_tables(sheet, keep_going)) else None
 
 
 def read_axis(path: Path, name: str) -> FloatArray:

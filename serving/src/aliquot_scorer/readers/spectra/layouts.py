@@ -8,12 +8,13 @@ import numpy as np
 
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.names import Place
 from aliquot_scorer.prepare.named import sample_ids
 from aliquot_scorer.readers.cells import is_counter, parse_numbers
 from aliquot_scorer.readers.spectra.sheet import Sheet, filled, is_number
 from aliquot_scorer.readers.spectra.spectra import FEWEST_POINTS, Spectra, Unit, unit_named
 from aliquot_scorer.readers.spectra.wide import axis_columns, is_axis, wide_spectra
-from aliquot_scorer.readers.table import tables_from_rows
+from aliquot_scorer.readers.table import Table, tables_from_rows
 
 # Of several axes in one file, as B&W Tek writes them, the earliest here is taken.
 _AXIS_TITLES = [
@@ -31,8 +32,13 @@ _CORRECTED = re.compile(r"dark subtracted", re.IGNORECASE)
 def arrange(sheet: Sheet, axis: FloatArray | None, id_column: str | None) -> Iterator[Spectra]:
     if axis is not None:
         yield _on_given_axis(sheet, axis)
-    elif (position := _axis_row(sheet)) is not None:
-        yield from _as_rows(sheet, position, id_column)
+    elif tables := row_tables(sheet):
+        for table in tables:
+            ids = [
+                f"{sheet.name}#{row + 1}" if isinstance(name, Place) else name
+                for name, row in zip(row_ids(table, id_column), table.rows.tolist(), strict=True)
+            ]
+            yield wide_spectra(table, ids, sheet.unit(""))
     else:
         yield _as_columns(sheet)
 
@@ -60,17 +66,22 @@ def _titles_an_axis(title: str) -> bool:
     return any(pattern.search(title) for pattern in _AXIS_TITLES)
 
 
-def _as_rows(sheet: Sheet, position: int, id_column: str | None) -> Iterator[Spectra]:
-    rows = chain(sheet.head[position:], sheet.rest)
-    is_single = position + 2 == len(sheet.head)
-    for table in tables_from_rows(rows, sheet.separator, sheet.name, filled(sheet.head[position][1])[-3:]):
-        numbers = table.row_numbers()
-        ids = sample_ids(table, id_column)
-        if ids == numbers and not table.is_named(0) and not any(map(is_number, table.text(0))):
-            ids = [cell or number for cell, number in zip(table.text(0), numbers, strict=True)]
-        elif ids == numbers and all(table.find(column) is None for column in (id_column or "id", "sample")):
-            ids = [sheet.name] if is_single else [f"{sheet.name}#{number}" for number in numbers]
-        yield wide_spectra(table, ids, sheet.unit(""))
+def row_tables(sheet: Sheet, keep_going: bool = False) -> Iterator[Table] | None:
+    """The sheet as a table, if it has a spectrum in each row."""
+    if (position := _axis_row(sheet)) is None:
+        return None
+    rows, last = chain(sheet.head[position:], sheet.rest), filled(sheet.head[position][1])[-3:]
+    return tables_from_rows(rows, sheet.separator, sheet.name, last, keep_going)
+
+
+def row_ids(table: Table, id_column: str | None) -> list[str]:
+    """A column of ids, else R's row names. A file's only spectrum is called as the file is."""
+    ids = sample_ids(table, id_column)
+    if not all(isinstance(name, Place) for name in ids):
+        return ids
+    if not table.is_named(0) and not any(map(is_number, table.text(0))):
+        return [cell or name for cell, name in zip(table.text(0), ids, strict=True)]
+    return [table.name] if table.rows.tolist() == [0] else ids
 
 
 def _as_columns(sheet: Sheet) -> Spectra:

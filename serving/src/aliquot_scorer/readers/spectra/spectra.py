@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.names import Place
 
 FEWEST_POINTS = 8
 LARGEST_VALUE = 1e30  # squares and sums of anything smaller stay finite
@@ -90,7 +91,8 @@ class Spectra:
         first = self.ids[rows[0]]
         if len(rows) == len(self) > 1 or first == self.source:
             return self.source
-        return first if first.startswith(f"{self.source}#") else f"{self.source}, spectrum {first!r}"
+        title = first if isinstance(first, Place) else f"spectrum {first!r}"
+        return first if first.startswith(f"{self.source}#") else f"{self.source}, {title}"
 
     def measured(self) -> Iterator[tuple[IntArray, FloatArray, FloatArray]]:
         """Rows, axis and intensities, without gaps, of each set of spectra that have the same points."""

@@ -1,0 +1,156 @@
+"""Whatever holds samples, as batches: JSON, files, folders, manifests, and tables already in memory."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from aliquot_scorer.errors import InputError
+from aliquot_scorer.names import Place, in_file
+from aliquot_scorer.prepare.base import Batch, Preparation, Sample, joined
+from aliquot_scorer.prepare.named import cell_text, sample_id, sample_ids
+from aliquot_scorer.prepare.reading import Reading
+from aliquot_scorer.prepare.spectra import SpectraPreparation
+from aliquot_scorer.readers import manifest
+from aliquot_scorer.readers.cells import is_gap
+from aliquot_scorer.readers.limits import check_file
+from aliquot_scorer.readers.spectra import read_axis, stream_spectra
+from aliquot_scorer.readers.table import Table
+
+NamedFile = tuple[Path, str]  # where it is, and what its user calls it
+_ONLY_SAMPLE = re.compile(r"^(Sample|The request, row) 1\b")
+
+
+@dataclass(frozen=True)
+class Item:
+    """A file, or what one row of a manifest says of one."""
+
+    path: Path
+    name: str
+    axis: NamedFile | None = None
+    id: str | None = None  # the manifest's
+    choice: tuple[str, str] | None = None  # which of its spectra, and where that is written
+    fault: str | None = None  # why it cannot be read, if that is known beforehand
+
+
+@dataclass(frozen=True)
+class Intake:
+    preparation: Preparation
+    reading: Reading
+
+    def samples(self, samples: Sequence[Sample]) -> Batch:
+        reading, prepare = self.reading, self.preparation.from_samples
+        if not (reading.keep_going or reading.asked_id or reading.patient):
+            return prepare(samples)
+        ids = [self._name(sample, row) for row, sample in enumerate(samples)]
+
+        def alone(row: int) -> Batch:
+            try:
+                return prepare([samples[row]])
+            except InputError as error:
+                raise InputError(_ONLY_SAMPLE.sub(rf"\1 {row + 1}", str(error))) from None
+
+        each = ((name, partial(alone, row)) for row, name in enumerate(ids))
+        batch = reading.together_or_alone(partial(prepare, samples), each)
+        return Batch(ids, batch.matrix, batch.doubts, batch.refusals, reading.keep_going)
+
+    def _name(self, sample: Sample, row: int) -> str:
+        if column := self.reading.asked_id:
+            if column not in sample:
+                raise InputError(f"Sample {row + 1} has no {column!r}, which was named as the id.")
+            return sample_id({"id": sample[column]}, None, row)
+        name = sample_id(sample, self.reading.study_id, row)
+        if self.reading.patient and isinstance(name, Place):
+            return cell_text(sample.get(self.reading.patient)) or name
+        return name
+
+    def items(self, paths: Sequence[NamedFile], axis: NamedFile | None = None) -> list[Item]:
+        """The files that local paths stand for. Never for uploads, whose manifest could name any file."""
+        items = []
+        for path, name in paths:
+            try:
+                if not path.is_dir():
+                    check_file(path, name)
+                if self.preparation.has_manifests and (sheet := manifest.read_manifest(path, name)):
+                    items += self.listed(sheet, path.parent, axis)
+                else:
+                    items += [
+                        Item(*member, axis)
+                        for member in manifest.members(path, name, axis[0] if axis else None)
+                    ]
+            except InputError as error:
+                items.append(self._faulty(name, None, error))
+        return items
+
+    def listed(self, sheet: Table, folder: Path, axis: NamedFile | None = None) -> Iterator[Item]:
+        """Each row of a manifest."""
+        if axis and sheet.find("axis") is not None:
+            raise InputError(f"{sheet.name} has a column 'axis', so {axis[1]} has no effect. Leave it out.")
+        ids = replace(self.reading, patient=None).names(sheet, sample_ids(sheet, self.reading.study_id))
+        files, axes, choices = (
+            [""] * len(sheet) if sheet.find(column) is None else sheet.text(column)
+            for column in (manifest.FILE, "axis", "spectra")
+        )
+        for row, name in enumerate(files):
+            given = None if isinstance(ids[row], Place) or ids[row] == name else ids[row]
+            try:
+                path, its_axis = manifest.existing(sheet, folder, row, sheet.position(manifest.FILE)), axis
+                if not is_gap(axes[row]):
+                    its_axis = manifest.existing(sheet, folder, row, sheet.position("axis")), axes[row]
+                choice = None if is_gap(choices[row]) else (choices[row], sheet.where(row))
+                yield Item(path, name, its_axis, given or name, choice)
+            except InputError as error:
+                yield self._faulty(name or ids[row], given or name, error)
+
+    def _faulty(self, name: str, given: str | None, error: InputError) -> Item:
+        if not self.reading.keep_going:
+            raise error
+        return Item(Path(), name, id=given, fault=str(error))
+
+    def batches(self, item: Item, is_one_of_several: bool = False) -> Iterator[Batch]:
+        if item.axis and not isinstance(self.preparation, SpectraPreparation):
+            raise InputError(
+                f"{item.axis[1]} is given as an axis, but the model takes no spectra. Leave it out."
+            )
+        done = 0
+        try:
+            if item.fault:
+                raise InputError(item.fault)
+            for batch in self._listed(item) if item.id else self._read(item, self.reading):
+                done += len(batch.ids)
+                ids = [in_file(name, item.name) for name in batch.ids] if is_one_of_several else batch.ids
+                yield replace(batch, ids=ids, keeps_going=self.reading.keep_going)
+        except InputError as error:
+            if not self.reading.keep_going:
+                raise
+            rest = f" Only its first {done:,} samples were read." if done else ""
+            yield self.reading.refusal(item.id or Place(item.name), f"{error}{rest}")
+
+    def _read(self, item: Item, reading: Reading) -> Iterator[Batch]:
+        preparation = self.preparation
+        if not isinstance(preparation, SpectraPreparation):
+            return preparation.from_file(item.path, item.name, reading)
+        axis = read_axis(*item.axis) if item.axis else None
+        return preparation.from_file(item.path, item.name, reading, axis)
+
+    def _listed(self, item: Item) -> Iterator[Batch]:
+        """A manifest's row, whose samples take its id as they do in training."""
+        reading, preparation = replace(self.reading, asked_id=None), self.preparation
+        files = manifest.members(item.path, item.name, item.axis[0] if item.axis else None)
+        if item.choice and isinstance(preparation, SpectraPreparation):
+            axis = read_axis(*item.axis) if item.axis else None
+            parts = [part for file in files for part in stream_spectra(*file, axis)]
+            batches = [preparation.from_part(part, reading) for part in manifest.chosen(parts, *item.choice)]
+        else:
+            batches = [each for file in files for each in self._read(Item(*file, item.axis), reading)]
+        batch = joined(batches)
+        if item.id == item.name:
+            ids = [in_file(name, item.name) for name in batch.ids]
+        elif len(batch.ids) == 1:
+            ids = [str(item.id)]
+        elif all(name.startswith(f"{item.name}_x") for name in batch.ids):  # tiles keep their corner
+            ids = [f"{item.id}{name.removeprefix(item.name)}" for name in batch.ids]
+        else:
+            ids = [f"{item.id}#{number + 1}" for number in range(len(batch.ids))]
+        yield replace(batch, ids=ids)
