@@ -16,7 +16,7 @@ def test_samples_get_the_graphs_probabilities(kind, request):
     samples = [server.made.samples[0] | {"id": "007"}, *server.made.samples[1:3]]
     answer = server.post("/predict", json={"samples": samples}).json()
     assert answer["model"] == {"name": "thyroid", "version": server.service.live.scorer.version}
-    assert [result["id"] for result in answer["results"]] == ["007", "2", "3"]
+    assert [result["id"] for result in answer["results"]] == ["007", "row 2", "row 3"]
     assert list(answer["results"][0]) == ["id", "prediction", "probabilities", "status"]
     np.testing.assert_allclose(shares(answer["results"]), server.made.expected[:3], atol=1e-9)
 

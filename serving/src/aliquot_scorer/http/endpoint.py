@@ -16,6 +16,7 @@ from starlette.types import Receive, Scope, Send
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.access import check_key, check_local
 from aliquot_scorer.http.live import MOST_VALUES, LiveModel
+from aliquot_scorer.http.query import NO_QUERY, Query, read_query
 from aliquot_scorer.http.service import Service
 from aliquot_scorer.prepare.base import Batch
 from aliquot_scorer.readers.allowance import ALLOWANCE, Allowance, check_wanted
@@ -36,6 +37,7 @@ class Call(msgspec.Struct, gc=False):
     path: Mapping[str, str]
     media_type: bytes
     body: bytes
+    query: Query = NO_QUERY
 
 
 class Scoring(msgspec.Struct, gc=False):
@@ -84,6 +86,7 @@ class Operation:
     work: Literal["none", "scoring", "explaining"] = "none"
     is_public: bool = False  # needs no API key: it tells nothing of the model's inputs, nor of any sample
     problem: Callable[[str], object] = Problem
+    query: tuple[str, ...] = ()  # the fields of `Query` that it heeds
 
 
 class Endpoint:
@@ -110,7 +113,8 @@ class Endpoint:
             if operation.takes:
                 body = await service.bodies.read(headers, receive)
             media_type = headers.get(b"content-type", b"").partition(b";")[0].strip().lower()
-            call = Call(service, service.live, headers, scope["path_params"], media_type, body)
+            query = read_query(scope["query_string"], operation.path, operation.query)
+            call = Call(service, service.live, headers, scope["path_params"], media_type, body, query)
             if operation.work == "none" or (operation.work == "scoring" and _is_quick(call)):
                 response = operation.handle(call)
                 if isinstance(response, Scoring):
@@ -164,9 +168,13 @@ class Endpoint:
 
 
 def _is_quick(call: Call) -> bool:
-    """An upload never is: a small workbook can unpack to a large one."""
+    """An upload never is: a small workbook can unpack to a large one. Nor is trying each sample."""
     is_upload = call.media_type in (b"multipart/form-data", b"text/csv")
-    return call.live.kind.is_quick and len(call.body) <= _QUICK_BYTES and not is_upload
+    return (
+        call.live.kind.is_quick
+        and len(call.body) <= _QUICK_BYTES
+        and not (is_upload or call.query.keep_going)
+    )
 
 
 async def _departure(receive: Receive) -> None:

@@ -86,8 +86,11 @@ def explain(call: Call) -> Response:
 
 def _batch(call: Call) -> Batch:
     if call.media_type == b"multipart/form-data":
-        return prepare_uploads(call.live, read_multipart(call.headers[b"content-type"], call.body))
-    return call.live.prepare(decoded(_SAMPLES, call.body, '{"samples": [{...}, ...]}').samples)
+        return prepare_uploads(
+            call.live, read_multipart(call.headers[b"content-type"], call.body), call.query
+        )
+    samples = decoded(_SAMPLES, call.body, '{"samples": [{...}, ...]}').samples
+    return call.live.prepare(samples, call.query.id, call.query.keep_going)
 
 
 def _spectrum(axis: FloatArray, intensities: FloatArray, features: list[str]) -> PreparedSpectrum:
@@ -101,6 +104,8 @@ def _spectrum(axis: FloatArray, intensities: FloatArray, features: list[str]) ->
 
 
 OPERATIONS = [
-    Operation("POST", "/predict", predict, Predictions, (Samples, MULTIPART), "scoring"),
-    Operation("POST", "/explain", explain, Explanations, (Samples, MULTIPART), "explaining"),
+    Operation(
+        "POST", "/predict", predict, Predictions, (Samples, MULTIPART), "scoring", query=("keep_going", "id")
+    ),
+    Operation("POST", "/explain", explain, Explanations, (Samples, MULTIPART), "explaining", query=("id",)),
 ]

@@ -11,11 +11,17 @@ from aliquot_scorer.http.endpoint import JSON, Operation, Problem
 from aliquot_scorer.http.kinds import Schema
 from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.native import MULTIPART, Samples
+from aliquot_scorer.http.query import SCHEMAS
 from aliquot_scorer.http.uploads import AXIS, FILE
 
 _BINARY = {"type": "string", "format": "binary"}
 _FILES = {"type": "array", "minItems": 1, "items": _BINARY}
-_UPLOAD = {"type": "object", "properties": {FILE: _FILES, AXIS: _BINARY}, "required": [FILE]}
+_UPLOAD = {
+    "type": "object",
+    "properties": {FILE: _FILES, AXIS: _BINARY},
+    "required": [FILE],
+    "additionalProperties": False,
+}
 _KEYS = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
@@ -45,7 +51,8 @@ def describe(operations: Sequence[Operation], live: LiveModel, has_key: bool) ->
         refusal = {"description": "The cause, and what to do about it.", "content": content(Problem)}
         described: Schema = {
             "summary": each.handle.__doc__,
-            "parameters": [_parameter(name, live) for name in re.findall(r"{(\w+)}", each.path)],
+            "parameters": [_parameter(name, live) for name in re.findall(r"{(\w+)}", each.path)]
+            + [{"name": name, "in": "query", "schema": SCHEMAS[name]} for name in each.query],
             "responses": {"200": {"description": "Done.", "content": content(each.returns)}, "4XX": refusal},
         }
         if each.takes:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from aliquot_scorer.errors import InputError
-from aliquot_scorer.http.live import LiveModel, joined
+from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.http.live import LiveModel
+from aliquot_scorer.http.query import NO_QUERY, Query
 from aliquot_scorer.http.scratch import upload_folder
-from aliquot_scorer.prepare.base import Batch
+from aliquot_scorer.intake import NamedFile
+from aliquot_scorer.prepare.base import Batch, joined
 from aliquot_scorer.readers.allowance import check_wanted
-from aliquot_scorer.scorer import NamedFile
 
 FILE, AXIS = "file", "axis"
 MOST_FILES = 1_000
@@ -48,6 +49,15 @@ def read_multipart(content_type: bytes, body: bytes) -> list[Upload]:
         ended.clear()
     if not ended:
         raise InputError("The upload is incomplete, or is not multipart/form-data. Send it again.")
+    if strays := [
+        _text(part.field_name)
+        for part in parts
+        if not isinstance(part, File) or _text(part.field_name) not in (FILE, AXIS)
+    ]:
+        raise InputError(
+            f"The form's fields {listing(strays)} would have no effect. It takes files in {FILE!r} and "
+            f"{AXIS!r}, and nothing else."
+        )
     return [
         Upload(_text(part.field_name), _text(part.file_name) or "upload", part.file_object.getvalue())
         for part in parts
@@ -55,7 +65,7 @@ def read_multipart(content_type: bytes, body: bytes) -> list[Upload]:
     ]
 
 
-def prepare_uploads(live: LiveModel, uploads: Sequence[Upload]) -> Batch:
+def prepare_uploads(live: LiveModel, uploads: Sequence[Upload], query: Query = NO_QUERY) -> Batch:
     files, axes = ([upload for upload in uploads if upload.field == field] for field in (FILE, AXIS))
     if not files or len(axes) > 1:
         raise InputError(f"Upload one file or more in the field {FILE!r}, and at most one in {AXIS!r}.")
@@ -63,7 +73,9 @@ def prepare_uploads(live: LiveModel, uploads: Sequence[Upload]) -> Batch:
     with upload_folder() as folder:
         axis = _saved(axes[0], folder) if axes else None
         for file in files:
-            for batch in live.scorer.prepare_file(_saved(file, folder), axis):
+            for batch in live.scorer.prepare_file(
+                _saved(file, folder), axis, query.id, query.keep_going, len(files) > 1
+            ):
                 check_wanted()
                 batches.append(batch)
                 if (samples := samples + len(batch.ids)) > live.most_samples:

@@ -1,0 +1,40 @@
+"""A request's query. A parameter that would have no effect is an error."""
+
+from collections.abc import Sequence
+from urllib.parse import parse_qsl
+
+import msgspec
+
+from aliquot_scorer.errors import InputError, listing
+
+SCHEMAS = {
+    "keep_going": {"type": "boolean", "description": "Give a bad sample the status `refused`, and go on."},
+    "id": {"type": "string", "description": "The column or key that names the samples."},
+}
+
+
+class Query(msgspec.Struct, frozen=True):
+    keep_going: bool = False
+    id: str | None = None
+
+
+NO_QUERY = Query()
+
+
+def read_query(text: bytes, path: str, taken: Sequence[str]) -> Query:
+    if not text:
+        return NO_QUERY
+    pairs = parse_qsl(text.decode(errors="replace"), keep_blank_values=True)
+    if unknown := [name for name, _ in pairs if name not in taken]:
+        offer = f"It takes {listing(taken)}." if taken else "It takes none."
+        hint = " The server has one version, which /health names." * ("version" in unknown)
+        raise InputError(f"{path} has no query parameter {listing(unknown)}. {offer}{hint}")
+    given: dict[str, str] = {}
+    for name, value in pairs:
+        if name in given or not value:
+            raise InputError(f"The query parameter {name!r} needs one value.")
+        given[name] = value
+    try:
+        return msgspec.convert(given, Query, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The query cannot be read: {error}.") from None
