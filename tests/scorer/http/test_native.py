@@ -17,7 +17,7 @@ def test_samples_get_the_graphs_probabilities(kind, request):
     answer = server.post("/predict", json={"samples": samples}).json()
     assert answer["model"] == {"name": "thyroid", "version": server.service.live.scorer.version}
     assert [result["id"] for result in answer["results"]] == ["007", "row 2", "row 3"]
-    assert list(answer["results"][0]) == ["id", "prediction", "probabilities", "status"]
+    assert list(answer["results"][0]) == ["id", "status", "prediction", "probabilities"]
     np.testing.assert_allclose(shares(answer["results"]), server.made.expected[:3], atol=1e-9)
 
 
@@ -75,7 +75,7 @@ _MULTIPART = {"Content-Type": "multipart/form-data; boundary=x"}
         ({"content": b'{"samples": [' + b"{}," * 1_000_000}, 413, "too many values"),
         ({"files": {"file": ("my.csv", b"")}}, 400, "my.csv is empty"),
         ({"files": {"file": ("my.xlsx", b"PK\x03\x04 cut short")}}, 400, "my.xlsx"),
-        ({"files": {"upload": ("a.csv", b"x")}}, 400, "field 'file'"),
+        ({"files": {"upload": ("a.csv", b"x")}}, 400, "fields 'upload'"),
         ({"files": [("file", ("a.csv", b"x"))] * 1001}, 400, "1,000 files"),
         ({"content": _PART + b"\r\n" + _PART, "headers": _MULTIPART}, 400, "incomplete"),
         ({"content": b"x", "headers": {"Content-Type": "multipart/form-data"}}, 400, "incomplete"),
