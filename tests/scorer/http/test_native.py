@@ -101,7 +101,7 @@ def test_unknown_routes_and_methods_are_json_errors(table):
 
 
 def test_a_failure_is_logged_without_the_sample(table, monkeypatch, caplog):
-    def fail(samples):
+    def fail(samples, *options):
         raise KeyError(samples)
 
     monkeypatch.setattr(table.service.live, "prepare", fail)
