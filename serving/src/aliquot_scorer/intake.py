@@ -67,7 +67,7 @@ class Intake:
 
     def items(self, paths: Sequence[NamedFile], axis: NamedFile | None = None) -> list[Item]:
         """The files that local paths stand for. Never for uploads, whose manifest could name any file."""
-        items = []
+        items: list[Item] = []
         for path, name in paths:
             try:
                 if not path.is_dir():
