@@ -201,7 +201,7 @@ def test_an_option_without_effect_is_an_error(made, tmp_path, kind, arguments, n
     assert done.exit_code and not rows and named in done.stderr
 
 
-@pytest.mark.parametrize("twice", [["--label", "a", "--label", "b"]])
+@pytest.mark.parametrize("twice", [["--label", "a"] * 2, ["--set", "a=1"] * 2, ["--external", "a=b"] * 2])
 def test_init_takes_nothing_twice(twice):
     done = CliRunner().invoke(aliquot, ["init", "study", *twice])
     assert done.exit_code and twice[0] in done.stderr and "more than once" in done.stderr

@@ -48,20 +48,27 @@ def init(
     from aliquot.scaffold.create import create_study, data_settings
     from aliquot.study.params import parse
 
-    given = data_settings(external=dict(_pair(each, "--external NAME=PATH") for each in external), **data)
-    for key, text in (_pair(each, "--set KEY=YAML") for each in assignments):
-        given[tuple(key.split("."))] = parse(text, f"--set {key}")
+    given = data_settings(external=_pairs(external, "--external NAME=PATH"), **data)
+    for key, text in _pairs(assignments, "--set KEY=YAML").items():
+        if (keys := tuple(key.split("."))) in given:
+            raise InputError(f"{key} is given more than once: by --set, and by its own option. Keep one.")
+        given[keys] = parse(text, f"--set {key}")
     for choice in create_study(folder, recipe, paper, given):
         click.echo(f"Chose {choice}")
     click.echo(f"Made the study {folder}. Its settings are in params.yaml.")
     click.echo(f"Next: cd {shlex.quote(str(folder))} && aliquot check && aliquot run")
 
 
-def _pair(text: str, form: str) -> tuple[str, str]:
-    key, separator, value = text.partition("=")
-    if not (key and separator):
-        raise InputError(f"{text!r} is not of the form {form}.")
-    return key, value
+def _pairs(texts: tuple[str, ...], form: str) -> dict[str, str]:
+    pairs = {}
+    for text in texts:
+        key, separator, value = text.partition("=")
+        if not (key and separator):
+            raise InputError(f"{text!r} is not of the form {form}.")
+        if key in pairs:
+            raise InputError(f"{form.split()[0]} gives {key!r} more than once. Keep one.")
+        pairs[key] = value
+    return pairs
 
 
 @click.command()
