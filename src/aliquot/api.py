@@ -88,13 +88,17 @@ class Study:
         reason: str = "",
         override: bool = False,
         tell: Callable[[str], None] = print,
+        dry_run: bool = False,
     ) -> str:
-        """Move `champion` through the gates, telling each one's verdict. Returns its version."""
+        """Move `champion` through the gates, telling each one's verdict. Returns its version.
+
+        A dry run raises the same error for a failed gate, but moves nothing.
+        """
         from aliquot.tracking.gates import promote
 
         registry = self.registry
         wanted = registry.resolve(str(version))
-        promote(registry, wanted, reason, override, tell)
+        promote(registry, wanted, reason, override, tell, dry_run)
         return wanted.number
 
     def rollback(self, reason: str = "") -> str:

@@ -62,12 +62,8 @@ def _number(tag: str) -> float:
 def promote(version: str, reason: str, override: bool, dry_run: bool) -> None:
     """Make VERSION (the challenger) the champion, if it passes the gates."""
     from aliquot.api import Study
-    from aliquot.tracking import gates
 
-    registry = Study().registry
-    wanted = registry.resolve(version)
-    gates.promote(registry, wanted, reason, override, click.echo, dry_run)
-    number = wanted.number
+    number = Study().promote(version, reason, override, tell=click.echo, dry_run=dry_run)
     outcome = (
         "would be the champion. Nothing was changed." if dry_run else "is the champion. Next: aliquot serve"
     )
