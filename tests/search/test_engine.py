@@ -271,3 +271,11 @@ def test_notes_are_counted_and_row_keepers_may_not_win(tmp_path):
     assert list(result.notes["svm (kernel=linear)"].values()) == [3]
     assert result.scores(cohort, False).eligible.tolist() == [True, False, False, False]
     assert result.scores(cohort, True).eligible.tolist() == [True, True, True, False]
+
+
+def test_going_back_to_earlier_settings_refits_nothing(tmp_path, fitted):
+    cohort = gaussian_cohort()
+    for seed, model in (0, "lda"), (0, "naive-bayes"), (1, "lda"), (0, "lda"):
+        fitted.clear()
+        search(*planned(cohort, tmp_path, {"models": [model]}, validation={"seed": seed}), folds_of(cohort))
+    assert fitted == []

@@ -1,6 +1,5 @@
 """Score or fit candidates on many sets of rows, in parallel, doing nothing that is already stored."""
 
-import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from aliquot.cohort.cohort import Cohort
 from aliquot.folds import Split
 from aliquot.models.ensemble import Ensemble
 from aliquot.parallel import as_finished, in_order
+from aliquot.search import fitting
 from aliquot.search.candidates import Candidate
 from aliquot.search.fitting import Outcome, Parts, Prefixes, TrainingData, fit_split, through_steps
 from aliquot.sources import digest_of
@@ -126,7 +126,7 @@ class Engine:
     def _training_data(self) -> dict[str, tuple[TrainingData, str]]:
         """Each view as fitting reads it, with a hash of that and of the code."""
         cohort, seed = self.cohort, self._study.settings.validation.seed
-        code = digest_of(Path(inspect.getfile(fit_split)))  # each step's key holds its own
+        code = digest_of(Path(fitting.__file__))  # each step's key holds its own
         by_view = {}
         for name, view in cohort.views.items():
             columns = view.preparation.columns()

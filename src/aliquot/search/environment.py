@@ -11,6 +11,10 @@ _OUT_OF_MEMORY = re.compile(
 _OPENMP = "XGBoost needs OpenMP: `brew install libomp` on macOS, or the package libgomp1 on Debian."
 
 
+class MachineFault(InputError):
+    """No candidate is to blame."""
+
+
 def raise_if_environmental(error: BaseException, step: str) -> None:
     cause = " ".join(str(error).split()) or type(error).__name__
     # XGBoost reports a library that will not load as a ValueError, from its import.
@@ -23,7 +27,7 @@ def raise_if_environmental(error: BaseException, step: str) -> None:
         remedy = "Mend that."
     else:
         return
-    raise InputError(
+    raise MachineFault(
         f"{step!r} cannot be fitted on this machine: {cause.rstrip('.')}. {remedy} "
         "Then run again; finished work is kept."
     ) from error

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from aliquot.cohort.cohort import View
 from aliquot.folds import patient_folds, splits_of
 from aliquot.search.candidates import Candidate, Step
+from aliquot.search.environment import MachineFault
 from aliquot.stress.results import Leak, LeakAudit
 from aliquot.stress.stability import selects
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -48,6 +49,8 @@ def run(probe: "Probe") -> LeakAudit | None:
     for name, audit in audits.items():
         try:
             description, auc, beside = audit(probe, honest)
+        except MachineFault:
+            raise
         except InputError as error:
             description, auc, beside = str(error), None, None
         if auc is None and beside is not None:
