@@ -16,7 +16,7 @@ import pytest
 
 from tests.processes import started, wait_until
 from tests.scorer import bundles
-from tests.scorer.swelling_files import HEADER, MEBIBYTE, SWELLING, packed, xls
+from tests.scorer.swelling_files import HEADER, MEBIBYTE, SWELLING, xls
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits address space")
 
@@ -87,8 +87,8 @@ def test_files_that_swell_are_refused_in_two_seconds_while_others_are_answered(t
 
 
 def test_files_share_their_requests_allowance_and_the_next_request_has_its_own(table):
-    file = ("file", ("a.csv.gz", packed(b"," * 1000 + b"\n", 3, HEADER + b"50,1,smooth\n")))
-    assert "once unpacked" in table.post("/predict", files=[file] * 2).text
+    file = ("file", ("a.csv.gz", gzip.compress(HEADER + b"50,1,smooth\n" + b",,\n" * 150_000)))
+    assert "lines for a request" in table.post("/predict", files=[file] * 2).text
     assert len(table.post("/predict", files=[file]).json()["results"]) == 1
 
 

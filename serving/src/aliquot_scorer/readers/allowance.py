@@ -20,6 +20,8 @@ class Ration(NamedTuple):
 
 TEXT = Ration("bytes of text once unpacked", 2**22, 25, 2**28)
 LINES = Ration("lines", 200_000, 0.5, 10_000_000)
+CELLS = Ration("cells of text", 1_000_000, 3, 2**26)
+SPECTRUM_COLUMNS = Ration("columns of spectra", 30_000, 0, 30_000)
 VALUES = Ration("values", 10_000_000, 1, 50_000_000)
 PIXELS = Ration("pixels", 2**24, 200, 2**34)
 

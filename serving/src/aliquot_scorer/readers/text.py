@@ -11,7 +11,7 @@ from charset_normalizer import from_bytes
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.readers import limits
-from aliquot_scorer.readers.allowance import ALLOWANCE, LINES, TEXT, check_wanted, spend
+from aliquot_scorer.readers.allowance import ALLOWANCE, CELLS, LINES, TEXT, check_wanted, spend
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**16
@@ -62,6 +62,7 @@ def _telling_bytes(stream: BinaryIO, name: str) -> bytes:
         if is_upload:
             spend(TEXT, len(block), name)
             spend(LINES, _line_ends(block), name)
+            spend(CELLS, len(block) - len(block.translate(None, b"\t,;| ")), name)
         if not block.lstrip(_BLANK):
             blank += _line_ends(block)
             limits.check_limit(blank, limits.BLANK_LINES, "blank lines", name, "Delete them.")

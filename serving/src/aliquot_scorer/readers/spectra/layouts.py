@@ -10,6 +10,7 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.names import Place
 from aliquot_scorer.prepare.named import sample_ids
+from aliquot_scorer.readers.allowance import SPECTRUM_COLUMNS, spend
 from aliquot_scorer.readers.cells import is_counter, parse_numbers
 from aliquot_scorer.readers.spectra.sheet import Sheet, filled, is_number
 from aliquot_scorer.readers.spectra.spectra import FEWEST_POINTS, Spectra, Unit, unit_named
@@ -86,6 +87,7 @@ def row_ids(table: Table, id_column: str | None) -> list[str]:
 
 def _as_columns(sheet: Sheet) -> Spectra:
     numbers = sheet.numbers()
+    spend(SPECTRUM_COLUMNS, numbers.shape[1], sheet.name)
     rows = sheet.titles(numbers.shape[1])
     titles = [" ".join(column) for column in zip(*rows, strict=True)] or [""] * numbers.shape[1]
     column = _axis_column(numbers, titles, sheet.name)
