@@ -145,6 +145,8 @@ def test_the_search_finds_them_in_the_studys_own_report(lived):
 
 
 def test_mlflow_holds_the_shareable_edition(lived):
-    (logged,) = (content for place, content in lived.places.items() if place.endswith("artifacts/report.html"))
+    (logged,) = (
+        content for place, content in lived.places.items() if place.endswith("artifacts/report.html")
+    )
 
     assert logged == lived.study.shareable_report.read_bytes()

@@ -24,7 +24,7 @@ _SIDE_BY_SIDE = 3
 class _Bin:
     feature: str
     label: str
-    rank: float | None  # from 0 for the lowest values to 1; a category has none
+    rank: float | None  # from 0 for the lowest values to 1; a category or a lone bin has none
     patients: int
     shap: float
 
@@ -60,7 +60,7 @@ def group_means(
             axes.set_axis_off()
 
     data = dict(zip(("measure", "group", "mean", "sd"), zip(*records, strict=True), strict=True))
-    size = min(9.0, (HALF[0] - 0.5) * across), down * (1.1 + 0.25 * len(shown))
+    size = min(9.0, (HALF[0] - 0.5) * across), down * (1.5 + 0.25 * len(shown))
     return figure(name, f"{caption} Means, with one standard deviation.", data, draw, size, (down, across))
 
 
@@ -89,7 +89,7 @@ class BinnedShap:
 
         caption = (
             "Each dot is the mean of five or more patients with like values; to the right, the feature "
-            f"speaks for {quoted(self.title)}. Low values are blue, high ones orange, and categories grey."
+            f"speaks for {quoted(self.title)}. Low values are blue, high ones orange, and all others grey."
         )
         return figure(name, caption, _columns(features), draw, size)
 
@@ -128,9 +128,12 @@ class BinnedShap:
             bins = [(level, None, np.flatnonzero(values == code)) for code, level in enumerate(levels)]
         else:
             found = crowded_bins(values, self.patients, _BINS)
+            ranks: Sequence[float | None] = (
+                [None] if len(found) == 1 else np.linspace(0, 1, len(found)).tolist()
+            )
             bins = [
                 (measured(float(f"{np.median(values[rows]):.2g}")), rank, rows)
-                for rank, rows in zip(np.linspace(0, 1, len(found)).tolist(), found, strict=True)
+                for rank, rows in zip(ranks, found, strict=True)
             ]
         title, effects = self.names.title(key), self.explanation.values[:, feature, self.target]
         return [
