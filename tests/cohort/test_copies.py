@@ -12,7 +12,7 @@ def with_copies(count):
 
 
 def test_a_few_copies_are_named_and_many_stop_the_run(tmp_path):
-    assert "such as '101' and '1'" in said(cohort_of(tmp_path, with_copies(4)), urgent=True)
+    assert "such as 'row 102' and 'row 2'" in said(cohort_of(tmp_path, with_copies(4)), urgent=True)
     with pytest.raises(InputError, match="30 samples have the same values"):
         cohort_of(tmp_path, with_copies(30))
 

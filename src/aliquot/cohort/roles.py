@@ -11,6 +11,7 @@ from aliquot.cohort.spelling import unify
 from aliquot.study.data import Data
 from aliquot_scorer.arrays import StrArray
 from aliquot_scorer.errors import InputError, suggestion
+from aliquot_scorer.names import in_file
 from aliquot_scorer.readers.cells import key
 from aliquot_scorer.readers.table import Table
 
@@ -35,7 +36,7 @@ def check_columns(sheet: Table, data: Data) -> None:
 
 def ids(sheet: Table, data: Data, is_external: bool = False) -> list[str]:
     """The id, else a manifest's file, else the patient, else the row."""
-    names = [str(row + 1) for row in sheet.rows.tolist()]
+    names = [in_file(name, sheet.name) if is_external else name for name in sheet.row_names()]
     position = sheet.find(data.id) if data.id else None
     is_manifest = position is None and data.kind in ("spectra", "tiles")
     for column in filter(None, (data.patient, "file" if is_manifest else None, data.id)):
