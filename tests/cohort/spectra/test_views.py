@@ -77,10 +77,10 @@ def test_one_short_spectrum_is_named(tmp_path):
     spectra = SPECTRA.copy()
     spectra[6, -20:] = np.nan
     write(tmp_path, spectra)
-    assert "spectrum '7': the axis covers 400 to 947.5" in said(cohort_of(tmp_path))
+    assert "row 8: the axis covers 400 to 947.5" in said(cohort_of(tmp_path))
     spectra[6, 100:] = np.nan
     write(tmp_path, spectra)
-    with pytest.raises(InputError, match=r"spectrum '7': the axis covers 400 to 647\.5"):
+    with pytest.raises(InputError, match=r"row 8: the axis covers 400 to 647\.5"):
         cohort_of(tmp_path)
     assert cohort_of(tmp_path, crop=[400, 640]).views["plain"].matrix.shape == (20, 97)
 
