@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import config_context
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 
@@ -65,12 +64,11 @@ class Svm(Classifier):
     def score_grid(
         cls, models: Sequence[Self], X: FloatArray, y: IntArray, test: FloatArray
     ) -> list[FloatArray]:
-        """Each model's probabilities. The input is checked once: that costs more than a small fit."""
+        """Each model's probabilities. Our checks of the input are made once."""
         (X, y), test = models[0]._training_data(X, y), models[0]._scoring_data(test)
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            for model in models:
-                model._fit(X, y)
-            return [model._proba(test) for model in models]
+        for model in models:
+            model._fit(X, y)
+        return [model._proba(test) for model in models]
 
     @property
     def embeds_rows(self) -> bool:
