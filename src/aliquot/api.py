@@ -65,13 +65,17 @@ class Study:
     def check(self) -> dict[str, Any]:
         """Read the data and the settings, and fit nothing."""
         from aliquot.cohort.build import read_cohort
+        from aliquot.cohort.effects import check_cohort_effects
         from aliquot.cohort.summary import summary
         from aliquot.search.plan import plan
         from aliquot.search.study_folds import study_folds
+        from aliquot.study.effects import check_effects
 
         study = self._folder
         study.allow_own_code()
+        check_effects(study.settings)
         cohort = read_cohort(study)
+        check_cohort_effects(study, cohort)
         study_folds(cohort, study)
         return summary(cohort) | {"candidates": len(plan(cohort, study.settings.candidates))}
 

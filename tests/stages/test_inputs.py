@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from aliquot import stages
+from aliquot import Study, stages
 from aliquot.stages import ingest, run_stage
 from aliquot.study.folder import StudyFolder
 from aliquot.study.params import parse
@@ -100,3 +100,18 @@ def test_a_comment_the_gates_and_an_unrelated_script_stop_nothing(study, stage):
     (study / "poster.py").touch()
     stage("ingest")
     assert (study / "results/work/cohort").exists()
+
+
+def test_check_and_the_first_stage_refuse_a_setting_without_effect(study, stage):
+    change(study, "prepare.omics.covariates", ["age"])
+    for attempt in Study(study).check, lambda: stage("stamp"):
+        with pytest.raises(InputError, match=r"`prepare\.omics\.covariates` has no effect"):
+            attempt()
+
+
+def test_init_puts_the_ids_of_waterfalls_under_dvc(made, tmp_path):
+    settings = {"report.waterfalls": ["P007"]}
+    root = Study.create(tmp_path, made / "data/cohort.csv", label="diagnosis", settings=settings).root
+    assert StudyFolder(root).waterfall_ids() == ["P007"]
+    assert "data.dvc" in command("git", "ls-files", cwd=root).stdout
+    assert "P007" not in command("git", "log", "--patch", cwd=root).stdout

@@ -1,6 +1,5 @@
 """Settings that have moved since a release. They are read at the old place until `aliquot run` moves them."""
 
-from functools import reduce
 from typing import Any
 
 from aliquot_scorer.errors import InputError
@@ -11,7 +10,9 @@ RENAMED: dict[str, str] = {}  # the former dotted key: today's
 def rename(tree: dict[str, Any]) -> None:
     for old, new in RENAMED.items():
         (*sections, key), (*new_sections, new_key) = old.split("."), new.split(".")
-        source = reduce(lambda place, name: isinstance(place, dict) and place.get(name), sections, tree)
+        source: Any = tree
+        for name in sections:
+            source = source.get(name) if isinstance(source, dict) else None
         if not isinstance(source, dict) or key not in source:
             continue
         target = tree

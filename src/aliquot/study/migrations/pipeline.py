@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml.comments import CommentedMap
+
 from aliquot.study import params
 from aliquot.study.migrations.comments import dumped
 from aliquot.study.recipes import TEMPLATE
@@ -19,7 +21,7 @@ def updated_pipeline(root: Path) -> dict[str, str]:
     if written == template_text:
         return {}
     tree = params.parse(written, "dvc.yaml", keep_comments=True)
-    if not isinstance(tree, dict) or not isinstance(tree.get("stages"), dict):
+    if not isinstance(tree, CommentedMap) or not isinstance(tree.get("stages"), dict):
         raise InputError("dvc.yaml has no stages. Restore it from git, or copy it from a new study.")
     # Through JSON, which leaves no anchor to clash with the user's.
     template = json.loads(json.dumps(params.parse(template_text, "dvc.yaml")))

@@ -33,7 +33,8 @@ def moved_settings(root: Path) -> dict[str, str]:
     """The text of each file that must change, by its name. params.yaml follows the files that it names."""
     written = (root / "params.yaml").read_bytes()
     tree = params.parse(written, "params.yaml", keep_comments=True)
-    before, files = deepcopy(tree), {}
+    before = deepcopy(tree)
+    files: dict[str, str] = {}
     rename(tree)
     for move in _MOVES:
         files |= move(tree, root)
