@@ -60,7 +60,7 @@ def test_the_form_is_scored_and_explained(visit, table):
 def test_a_table_is_listed_and_any_row_can_be_explained(visit, table):
     with visit(table) as page:
         upload(page, "new.csv", csv_text(table.made.samples[:12]).encode())
-        page.get_by_role("button", name="7", exact=True).click()
+        page.get_by_role("button", name="row 8", exact=True).click()
         assert f"{table.made.expected[6, 1]:.1%}" in shown(page)
         page.get_by_role("button", name="Explain these 12 samples").click()
         assert f"age = {table.made.samples[6]['age']}" in page.locator("#waterfall").text_content()
