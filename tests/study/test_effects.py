@@ -35,7 +35,7 @@ def named(key):
         ("prepare.omics.replicates", "specimen", {"data.kind": "spectra"}),
         ("prepare.omics.run_column", "run", {"data.kind": "omics"}),
         ("prepare.omics.run_pattern", "(.+)_", {"data.kind": "omics"}),
-        ("prepare.omics.quantity", "iBAQ", {"data.kind": "omics"}),
+        ("prepare.omics.quantity", "iBAQ", {"data.kind": "spectra"}),
         ("prepare.spectra.crop", [600, 1800], {}),
         ("prepare.spectra.views.a.window", 30, {"data.kind": "spectra"}),
         ("prepare.spectra.views.a.baseline_lam", 1e5, {"data.kind": "spectra"}),

@@ -8,19 +8,23 @@ import numpy as np
 from aliquot.cohort import roles
 from aliquot.cohort.cohort import Cohort, Exclusion
 from aliquot.cohort.labels import Labelling, assign_labels
+from aliquot.cohort.omics.own_sheet import read_labelled
 from aliquot.cohort.source import Samples, Source
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.names import Place
 from aliquot_scorer.prepare.base import Preparation
+from aliquot_scorer.readers.omics.export import Known
 from aliquot_scorer.readers.table import Table, read_table
 
 
 def read_sheet(study: StudyFolder, name: str) -> Table:
     data = study.settings.data
-    return read_table(
-        study.root / name, name, [column for column in (data.label, data.id, data.patient) if column]
-    )
+    named = [column for column in (data.label, data.id, data.patient) if column]
+    if data.kind != "omics" or name in (data.samples, *data.external_samples.values()):
+        return read_table(study.root / name, name, named)
+    known = Known(data.label, named, quantity=study.settings.prepare.omics.quantity)
+    return read_labelled(study.root / name, name, known)[0]
 
 
 def labelled_source(

@@ -12,6 +12,7 @@ from aliquot.cohort.rarity import without_rarities
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.prepare.base import Preparation
+from aliquot_scorer.readers.omics.matrix import OwnSheet
 
 
 def read_cohort(study: StudyFolder) -> Cohort:
@@ -24,7 +25,8 @@ def read_cohort(study: StudyFolder) -> Cohort:
     sheet = read_sheet(study, data.samples or data.path)
     roles.check_columns(sheet, data)
     if not data.samples:
-        roles.check_patterns(sheet.header, data, sheet.name)
+        analytes = [*sheet.matrix.analytes, *sheet.matrix.titles] if isinstance(sheet, OwnSheet) else []
+        roles.check_patterns([*sheet.header, *analytes], data, sheet.name)
     specimen = study.settings.prepare.omics.replicates if data.kind == "omics" else None
     checks.check_independence(sheet, data, specimen)
     cohort = assemble(study, data.path, sheet)

@@ -41,7 +41,7 @@ def check_independence(sheet: Table, data: Data, specimen: str | None = None) ->
                 f"{sheet.name}, column {column!r}: values such as {usual!r} repeat, as if patients had "
                 f"several rows. Set `data.patient` to the column that names the patient. {_OR_INDEPENDENT}"
             )
-        if pattern := replicate_pattern(cells):
+        if pattern := replicate_pattern(column, cells):
             raise InputError(
                 f"{sheet.name}, column {column!r}: values such as {listing(sorted(cells)[:3])} look like "
                 f"replicates. Set `data.patient` to {column!r} and `data.patient_pattern` to '{pattern}'. "

@@ -16,6 +16,7 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.prepare.table import Input, measurements
 from aliquot_scorer.readers.cells import censoring_limit, is_date, tidy, why_not_a_number
+from aliquot_scorer.readers.databases.redcap import is_bookkeeping
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 MOST_LEVELS = 50
@@ -30,6 +31,7 @@ _STAND_INS = (-9999, -999, -99, 999, 9999, 99999)
 
 _EMPTY = "they are empty or hold one value"
 _DATES = "they hold dates; derive an age or a duration to use one"
+_BOOKKEEPING = "they are REDCap's record of its forms; `data.keep` overrules that"
 _IDENTIFIERS = "they look like identifiers or free text; `data.keep` overrules that"
 
 
@@ -95,6 +97,8 @@ def _settle(source: Source, position: int, findings: list[Finding]) -> Input:
     is_kept = matches(name, data.keep)
     values = measurements(sheet, position, data.censored_as_limit)
     if not is_kept:
+        if is_bookkeeping(name, sheet.cells[:, position]):
+            raise _NoFeature(_BOOKKEEPING)
         _screen_name(name, sheet.is_named(position), values)
         if names_a_personal_number(name, values[np.isfinite(values)], among_analytes=data.kind == "omics"):
             raise _NoFeature(_IDENTIFIERS)

@@ -26,6 +26,9 @@ _SITE_WORDS |= {"clinical", "medical", "id", "name", "code"}
 
 # What follows the patient in a replicate's id, plainest first: `309_1`, `S4-rep2`, `12a`.
 _ENDINGS = (r"_\d\d?", r"-\d\d?", r"[_. -][A-Za-z]{0,9}_?\d\d?", r"[_. -][A-Za-z]", r"(?<=\d)[A-Za-z]")
+# Project, site and participant. The participant's last letter numbers no replicate; a sample's code follows.
+_TCGA = re.compile(r"TCGA[-._]\w\w[-._]\w{4}", re.IGNORECASE)
+_PARTICIPANT = re.compile(r"[A-Z]{4}-[A-Z\d]{2}-[A-Z][A-Z\d]{3}")
 _EXTENSION = r"\.[A-Za-z]{2,4}"
 
 
@@ -51,6 +54,8 @@ def names_an_id(column: str) -> bool:
 def names_a_site(column: str, cells: Collection[str]) -> bool:
     """`site` alone is as often a place in the body, so its values must speak of sites too."""
     parts = set(words(column))
+    if parts - {"redcap"} == {"data", "access", "group"}:  # REDCap's name for a centre
+        parts = {"centre"}
     if not parts <= _INSTITUTIONS | _SITE_WORDS:
         return False
     values = {key(cell) for cell in cells if not is_gap(cell)}
@@ -99,9 +104,15 @@ def repeats_like_patients(column: str, cells: Sequence[str]) -> bool:
     return fewest <= len(counts) < counts.total() and counts.total() >= 0.8 * len(cells)
 
 
-def replicate_pattern(ids: Sequence[str]) -> str | None:
+def replicate_pattern(column: str, ids: Sequence[str]) -> str | None:
     """The pattern that takes the patient out of ids such as `309_1` and `309_2`, if they are like that."""
     names = set(filter(None, ids))
+    barcodes = {name: match[0] for name in names if (match := _TCGA.match(name))}
+    if len(set(barcodes.values())) < len(barcodes):
+        return f"(?i)^({_TCGA.pattern}|.+)"
+    names -= set(barcodes)
+    if names_a_patient(column):
+        names -= set(filter(_PARTICIPANT.fullmatch, names))
     end = f"{_EXTENSION}$" if all(re.search(f"{_EXTENSION}$", name) for name in names) else "$"
     patients = {}
     for ending in _ENDINGS:

@@ -16,13 +16,17 @@ from aliquot.cohort.identifiers import (
     repeats_like_patients,
     replicate_pattern,
 )
+from aliquot.cohort.omics.join import run_spellings
+from aliquot.cohort.omics.own_sheet import read_labelled
 from aliquot.cohort.omics.scale import exceeds_logs
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing, suggestion
 from aliquot_scorer.readers.cells import is_counter, is_gap, key
-from aliquot_scorer.readers.omics import is_engine_report
+from aliquot_scorer.readers.omics.export import Known
+from aliquot_scorer.readers.omics.formats import open_export
+from aliquot_scorer.readers.omics.matrix import OwnSheet
 from aliquot_scorer.readers.spectra.wide import axis_columns, is_axis
-from aliquot_scorer.readers.table import Table, read_table, stream_table
+from aliquot_scorer.readers.table import Table, read_table
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".svs", ".ndpi", ".scn", ".bif", ".qptiff")
 _INSTRUMENT_FILES = {".wdf", ".spc", ".spa", ".spg", ".jdx", ".dx", ".jcm"}
@@ -38,13 +42,22 @@ class Proposal(NamedTuple):
 
 
 def propose(
-    path: Path, label: str, samples: Path | None = None, given: Mapping[str, object] | None = None
+    path: Path,
+    label: str,
+    samples: Path | None = None,
+    given: Mapping[str, object] | None = None,
+    quantity: str | None = None,
 ) -> dict[str, Proposal]:
     """Values for the keys of `data` that the user has not `given`, where the file suggests any."""
     chosen = {name: value for name, value in (given or {}).items() if value}
-    sheet = read_table(samples or path, (samples or path).name, [label])
+    if samples or chosen.get("kind", "omics") != "omics":
+        sheet, title = read_table(samples or path, (samples or path).name, [label]), None
+    else:
+        sheet, title = read_labelled(path, path.name, Known(label, [label], quantity=quantity))
     _check_label(sheet, label)
-    proposals = {} if "kind" in chosen else {"kind": _kind_beside_sheet(path) if samples else _kind(sheet)}
+    proposals = {}
+    if "kind" not in chosen:
+        proposals["kind"] = _kind_beside_sheet(path, sheet) if samples else _of_format(title) or _kind(sheet)
     kind = chosen.get("kind") or proposals["kind"].value
     taken = {sheet.find(str(name)) for name in (label, *map(chosen.get, ("id", "patient", "site"))) if name}
     for position, column in enumerate(sheet.header):
@@ -71,9 +84,11 @@ def propose(
 def _check_label(sheet: Table, label: str) -> None:
     if sheet.find(label) is not None:
         return
-    if is_engine_report(sheet):
+    if isinstance(sheet, OwnSheet):
+        others = f", or choose from {listing(sheet.header, 30)}" * (len(sheet.header) > 1)
         raise InputError(
-            f"{sheet.name} is a matrix of proteins, without labels. Name its sample sheet with --samples."
+            f"{sheet.name} is a matrix of abundances, without the labels {label!r}. Name its sample sheet "
+            f"with --samples{others}."
         )
     # Among thousands of measurements, the columns with few values are the ones worth listing.
     head = sheet.take(np.arange(min(len(sheet), 200)))
@@ -99,9 +114,16 @@ def _is_wavenumbers(values: FloatArray) -> bool:
     return is_axis(values) and not is_counter(values) and bool(values.max() < 30_000)
 
 
-def _kind_beside_sheet(path: Path) -> Proposal:
+def _of_format(title: str | None) -> Proposal | None:
+    return Proposal("omics", f"it is {title}") if title else None
+
+
+def _kind_beside_sheet(path: Path, sheet: Table) -> Proposal:
     if not {suffix.lower() for suffix in path.suffixes} & _INSTRUMENT_FILES:
-        first = next(stream_table(path, path.name))
+        export, kind = open_export(path, path.name, Known(samples=run_spellings(sheet)))
+        if known := _of_format(kind.title if kind else None):
+            return known
+        first = export.first
         in_column = first.parsed(0)
         is_measured_axis = (
             _is_wavenumbers(in_column) and np.diff(in_column).std() < abs(np.diff(in_column).mean()) / 2
@@ -152,7 +174,7 @@ def _patient(sheet: Table, columns: list[str], unique: list[str]) -> dict[str, P
             )
         }
     for column in named or unique:
-        if pattern := replicate_pattern(cells := sheet.text(column)):
+        if pattern := replicate_pattern(column, cells := sheet.text(column)):
             match = next(match for cell in cells if (match := re.search(pattern, cell)) and match[1] != cell)
             return {
                 "patient": Proposal(column, "its values look like a patient's name and a replicate's number"),

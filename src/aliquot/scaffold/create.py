@@ -120,11 +120,13 @@ def _write_demo(folder: Path, recipe: str, paper: bool) -> dict[Keys, Any]:
 
 
 def _propose(tree: CommentedMap, recipe: str, given: Mapping[Keys, Any]) -> list[str]:
-    data = params.validate(tree).data
+    settings = params.validate(tree)
+    data = settings.data
     chosen = {keys[1]: value for keys, value in given.items() if len(keys) == 2 and keys[0] == "data"}
     if recipe != "auto":
         chosen["kind"] = data.kind
-    proposals = propose(Path(data.path), data.label, Path(data.samples) if data.samples else None, chosen)
+    samples = Path(data.samples) if data.samples else None
+    proposals = propose(Path(data.path), data.label, samples, chosen, settings.prepare.omics.quantity)
     for key, proposal in proposals.items():
         tree["data"][key] = proposal.value
     return [f"data.{key}: {proposal.value} ({proposal.reason})" for key, proposal in proposals.items()]

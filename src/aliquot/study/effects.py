@@ -66,7 +66,7 @@ def _idle(settings: Settings) -> Iterator[tuple[str, str]]:
         for key in ("data.categorical", "data.censored_as_limit", "prepare.omics.covariates"):
             yield key, f"it is for the columns of a wide table, and {reason}"
     if not data.samples and not data.external_samples:
-        for key in ("run_column", "run_pattern", "quantity"):
+        for key in ("run_column", "run_pattern"):
             yield (
                 f"prepare.omics.{key}",
                 "it is for a matrix with a sample sheet, and `data.samples` is not set",

@@ -1,19 +1,7 @@
 """The `prepare.omics` section."""
 
-from typing import Literal
-
 from aliquot.study.data import Names, Pattern
 from aliquot.study.section import Section
-
-Quantity = Literal[
-    "LFQ intensity",
-    "Reporter intensity corrected",
-    "iBAQ",
-    "Intensity",
-    "MaxLFQ Intensity",
-    "PG.Quantity",
-    "PG.MS2Quantity",
-]
 
 
 class OmicsOptions(Section):
@@ -21,8 +9,8 @@ class OmicsOptions(Section):
     """Whether the values are logarithms already; if not, log2 is taken. By default, their size tells."""
     zero_is_missing: bool | None = None
     """Whether 0 means not detected. By default it does, except in counts and in logarithms near 0."""
-    quantity: Quantity | None = None
-    """Which columns of a search engine's file to read. By default, the first of these it has."""
+    quantity: str | None = None
+    """Which quantity to read, such as `iBAQ`, or a long table's column of values. By default, the first."""
     replicates: str | None = None
     """The column that names the specimen. Rows of one specimen are technical replicates, and are averaged."""
     run_column: str | None = None

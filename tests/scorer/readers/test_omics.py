@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.readers.omics import read_matrix
-from aliquot_scorer.readers.table import stream_table
+from tests.omics_files import matrix_of
 
 MAXQUANT = """Protein IDs|Gene names|Peptides a|Intensity|Intensity a|Intensity b|LFQ intensity a|LFQ intensity b|Reverse|Potential contaminant
 P1;P9|TG|3|30|10|20|100.5|200||
@@ -39,7 +38,7 @@ a|P2||300""",
 
 def read(folder, text, quantity=None):
     (folder / "report").write_text(text.replace("|", "\t"))
-    return read_matrix(stream_table(folder / "report", "report"), quantity)
+    return matrix_of(folder / "report", quantity=quantity)
 
 
 @pytest.mark.parametrize("text", REPORTS.values(), ids=REPORTS)
@@ -64,5 +63,5 @@ def test_positions_and_unassigned_reads_are_no_counts(tmp_path):
     (tmp_path / "a").write_text(
         "Geneid,Chr,Start,End,Length,s1,s2\nTG,8,100,900,801,5,7\n__no_feature,,,,,90,80\n"
     )
-    matrix = read_matrix(stream_table(tmp_path / "a", "a"))
+    matrix = matrix_of(tmp_path / "a")
     assert (matrix.runs, matrix.analytes, matrix.values.tolist()) == (["s1", "s2"], ["TG"], [[5], [7]])

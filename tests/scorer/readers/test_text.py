@@ -35,14 +35,26 @@ def test_the_first_accent_may_come_late(tmp_path, encoding, pack):
     ("content", "cause"),
     [
         (b"", "is empty"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "of the type 'PNG"),
+        (gzip.compress(b"X\n\0\0\0\3\0\4\2\0\0\3\5\0" + bytes(50)), "once unpacked, is .*R RDS"),
+        (b"\x89HDF\r\n\x1a\n" + bytes(99), "Hierarchical Data Format"),
+        (b"\x07\0\3\x10\0\0" * 99, "no binary format that is read"),
+        (b"age,size\n50,1\n" * 50 + bytes(99), "damaged"),
         (gzip.compress(b"a,b\n" * 1000)[:-12], "incomplete gzip"),
     ],
-    ids=["empty", "image", "cut short"],  # gzip's bytes hold the time, and would name the test
+    ids=[
+        "empty",
+        "image",
+        "R",
+        "HDF5",
+        "unknown",
+        "damaged",
+        "cut short",
+    ],  # gzip's bytes hold the time, and would name the test
 )
 def test_what_is_no_text_is_named(tmp_path, content, cause):
     (tmp_path / "a").write_bytes(content)
-    with pytest.raises(InputError, match=f"mine.csv .*{cause}"):
+    with pytest.raises(InputError, match=f"mine.csv.*{cause}"):
         read_text(tmp_path / "a", "mine.csv")
 
 

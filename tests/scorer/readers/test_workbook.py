@@ -68,8 +68,8 @@ def test_other_archives_and_half_a_workbook_are_refused(tmp_path):
     (tmp_path / "half").write_bytes((tmp_path / "upload").read_bytes()[:2000])
     with zipfile.ZipFile(tmp_path / "other", "w") as archive:
         archive.writestr("word/document.xml", "<a/>")
-    for name in ("half", "other"):
-        with pytest.raises(InputError, match="not an Excel workbook"):
+    for name, cause in (("half", "not an Excel workbook"), ("other", "'Microsoft Word")):
+        with pytest.raises(InputError, match=cause):
             read_table(tmp_path / name, name)
 
 

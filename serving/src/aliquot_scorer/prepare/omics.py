@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -19,8 +18,11 @@ from aliquot_scorer.prepare.named import MissingInputs
 from aliquot_scorer.prepare.reading import Reading
 from aliquot_scorer.prepare.table import Input, TablePreparation
 from aliquot_scorer.readers.cells import key
-from aliquot_scorer.readers.omics import Matrix, is_engine_report, read_matrix
-from aliquot_scorer.readers.table import Table, stream_table
+from aliquot_scorer.readers.omics.export import Known
+from aliquot_scorer.readers.omics.formats import open_export
+from aliquot_scorer.readers.omics.matrix import Matrix
+from aliquot_scorer.readers.omics.plain import read_matrix
+from aliquot_scorer.readers.table import Table
 
 LARGEST_PANEL = 100  # up to here every analyte must be present; a larger search never finds the same list
 _BATCH_CELLS = 1_000_000
@@ -96,15 +98,14 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
 
     def from_file(self, path: Path, name: str, reading: Reading | None = None) -> Iterator[Batch]:
         reading = reading or Reading.of(self)
-        blocks = stream_table(path, name, self._spellings, reading.keep_going)
-        first = next(blocks)
-        if self.has_rows(first):
-            yield from (self.from_rows(table, reading) for table in chain([first], blocks))
+        known = Known(analytes=self._spellings, quantity=self.quantity)
+        export, kind = open_export(path, name, known, reading.keep_going)
+        if kind is None and self.has_rows(export.first):
+            yield from (self.from_rows(table, reading) for table in export.blocks())
             return
         reading.refuse_asked_id(name)
-        # Here a row that cannot be read is missing from every sample.
-        blocks = stream_table(path, name, self._spellings) if reading.keep_going else chain([first], blocks)
-        matrix, size = read_matrix(blocks, self.quantity), max(1, _BATCH_CELLS // len(self._names))
+        matrix = kind.read(export) if kind else read_matrix(export.sound_blocks(), self.quantity)
+        size = max(1, _BATCH_CELLS // len(self._names))
 
         def prepared(start: int, rows: IntArray) -> Batch:
             runs = [matrix.runs[start + row] for row in rows]
@@ -118,9 +119,7 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
 
     def has_rows(self, table: Table) -> bool:
         """Whether the table's columns, and not its rows, are the analytes."""
-        return not is_engine_report(table) and any(
-            not self._spellings.isdisjoint(_parts(column)) for column in table.header
-        )
+        return any(not self._spellings.isdisjoint(_parts(column)) for column in table.header)
 
     def from_table(self, table: Table) -> Batch:
         found = self._find(table.header, table.name)

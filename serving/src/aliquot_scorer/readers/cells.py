@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -45,6 +46,15 @@ def tidy(text: str) -> str:
 def key(text: str) -> str:
     """What two spellings of one name share. Punctuation counts: `COV+` is not `COV-`."""
     return tidy(text).casefold()
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """A name that recurs is numbered from its second time: `a`, `a (2)`."""
+    seen, distinct = Counter[str](), []
+    for name in names:
+        seen[key(name)] += 1
+        distinct.append(f"{name} ({seen[key(name)]})" if name and seen[key(name)] > 1 else name)
+    return distinct
 
 
 def is_gap(text: str) -> bool:

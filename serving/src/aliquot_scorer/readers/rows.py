@@ -1,15 +1,16 @@
-"""The rows of a delimited text file or a workbook, as text, before any is taken for a header."""
+"""The rows of a delimited text file or a binary table, as text, before any is taken for a header."""
 
 import csv
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 from pathlib import Path
 
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.readers.binary.child import Wanted
+from aliquot_scorer.readers.binary.formats import binary_format, binary_rows
 from aliquot_scorer.readers.limits import COLUMNS, check_file, check_limit
 from aliquot_scorer.readers.text import read_lines
-from aliquot_scorer.readers.workbook import is_workbook, workbook_rows
 
 Row = tuple[int, list[str]]  # the row's number as an editor shows it, and its cells
 
@@ -19,14 +20,17 @@ _FEWEST_HEAD_ROWS = 20
 _SEPARATORS = "\t;,|"
 
 
-def read_rows(path: Path, name: str, expect: Collection[str] = ()) -> tuple[str, Iterator[Row]]:
-    """The separator (none for a workbook) and the rows that are not blank, with their cells stripped.
+def read_rows(
+    path: Path, name: str, expect: Collection[str] = (), needed: Callable[[list[str]], list[str]] = list
+) -> tuple[str, Iterator[Row]]:
+    """The separator (none for a binary table) and the rows that are not blank, with their cells stripped.
 
-    Of a workbook's sheets, the one that holds the `expect`ed column names is read.
+    Of a workbook's sheets, the one that holds the `expect`ed column names is read. A format that stores
+    columns apart gives only those that are `needed` of its header.
     """
     check_file(path, name)
-    if is_workbook(path):
-        return "", workbook_rows(path, name, expect)
+    if kind := binary_format(path):
+        return "", binary_rows(kind, path, name, Wanted(expect, needed))
     lines = read_lines(path, name)
     head = first_lines(lines, HEAD_ROWS, name)
     separator = max(_SEPARATORS, key=lambda candidate: _regularity(head, candidate))

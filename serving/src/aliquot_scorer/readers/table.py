@@ -1,4 +1,4 @@
-"""Tables with a header, from CSV, TSV and Excel files as people save them."""
+"""Tables with a header, from text and binary files as people save them."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -16,6 +16,7 @@ from aliquot_scorer.errors import InputError, RefusedRows, listing, suggestion
 from aliquot_scorer.names import row_name
 from aliquot_scorer.readers import limits
 from aliquot_scorer.readers.cells import decimal_mark, key, parse_numbers, tidy, why_not_a_number
+from aliquot_scorer.readers.databases import plain_head
 from aliquot_scorer.readers.margins import is_units, without_totals
 from aliquot_scorer.readers.rows import HEAD_ROWS, Row, read_rows
 
@@ -113,11 +114,15 @@ class Table:
 
 def read_table(path: Path, name: str, expect: Collection[str] = ()) -> Table:
     """The whole table. Names that the caller `expect`s help to find the header and the worksheet."""
+    return whole_table(stream_table(path, name, expect))
+
+
+def whole_table(stream: Iterator[Table]) -> Table:
     blocks, cells = [], 0
-    for block in stream_table(path, name, expect):
+    for block in stream:
         blocks.append(block)
         cells += block.cells.size
-        limits.check_limit(cells, limits.TABLE_CELLS, "cells", name, "Leave out some rows or columns.")
+        limits.check_limit(cells, limits.TABLE_CELLS, "cells", block.name, "Leave out some rows or columns.")
     return replace(
         blocks[0],
         cells=np.concatenate([block.cells for block in blocks]),
@@ -137,7 +142,7 @@ def stream_table(
 def tables_from_rows(
     rows: Iterator[Row], separator: str, name: str, expect: Collection[str] = (), keep_going: bool = False
 ) -> Iterator[Table]:
-    head = _head(rows)
+    head = plain_head(first_rows(rows))
     start = _header_position(head, expect) if head else 0
     body = head[start + 1 :]
     if not body:
@@ -164,7 +169,7 @@ def tables_from_rows(
         done += len(block)
 
 
-def _head(rows: Iterator[Row]) -> list[Row]:
+def first_rows(rows: Iterator[Row]) -> list[Row]:
     head, cells = [], 0
     for row in rows:
         head.append(row)

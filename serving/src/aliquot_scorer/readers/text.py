@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.readers import limits
 from aliquot_scorer.readers.allowance import ALLOWANCE, CELLS, LINES, TEXT, check_wanted, spend
+from aliquot_scorer.readers.file_types import unread
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**16
@@ -30,7 +31,7 @@ def read_lines(path: Path, name: str) -> Iterator[str]:
         with _open(path) as stream:
             match = from_bytes(_telling_bytes(stream, name), cp_isolation=_ENCODINGS, threshold=100).best()
             if match is None:
-                raise _not_text(name)
+                raise _not_text(path, name)
             stream.seek(0)
             with io.TextIOWrapper(stream, match.encoding) as text:
                 unchecked = 0
@@ -40,10 +41,10 @@ def read_lines(path: Path, name: str) -> Iterator[str]:
                         check_wanted()
                         unchecked = 0
                     if "\0" in line:
-                        raise _not_text(name)
+                        raise _not_text(path, name)
                     yield line.removeprefix("\ufeff")
     except UnicodeError:
-        raise _not_text(name) from None
+        raise _not_text(path, name) from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{name} is a damaged or incomplete gzip file. Copy it again.") from None
 
@@ -75,7 +76,7 @@ def _line_ends(block: bytes) -> int:
     return max(block.count(b"\n"), block.count(b"\r"))
 
 
-def _not_text(name: str) -> InputError:
-    return InputError(
+def _not_text(path: Path, name: str) -> InputError:
+    return unread(path, name) or InputError(
         f"{name} is not a text file, or is damaged or mixes encodings. Save it again as UTF-8 text or CSV."
     )

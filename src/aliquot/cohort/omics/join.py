@@ -8,7 +8,7 @@ from aliquot.study.data import Data
 from aliquot.study.omics import OmicsOptions
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.readers.cells import key
-from aliquot_scorer.readers.omics import run_name
+from aliquot_scorer.readers.omics.matrix import run_name
 from aliquot_scorer.readers.table import Table
 
 # Offered in the message only: a join that was guessed could give runs the wrong labels.
@@ -23,6 +23,12 @@ _PATTERNS = (
 
 def spelling(name: str) -> str:
     return key(run_name(name))
+
+
+def run_spellings(sheet: Table) -> set[str]:
+    """The values of the columns that could name runs."""
+    columns = (set(sheet.text(position)) - {""} for position in range(len(sheet.header)))
+    return {spelling(cell) for cells in columns if len(cells) > len(sheet) / 2 for cell in cells}
 
 
 def best_column(sheet: Table, runs: Sequence[str], first: str | None = None) -> tuple[int, int]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from aliquot.cohort.cohort import Exclusion, Finding
 from aliquot.cohort.column_types import settle_inputs
-from aliquot.cohort.omics.join import best_column, join, name_parts, spelling
+from aliquot.cohort.omics.join import best_column, join, name_parts, run_spellings, spelling
 from aliquot.cohort.omics.scale import describe, exceeds_logs, settle_scale
 from aliquot.cohort.roles import check_patterns, matches
 from aliquot.cohort.source import Source
@@ -18,8 +18,12 @@ from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.prepare.omics import OmicsPreparation, Scale
 from aliquot_scorer.prepare.table import TablePreparation
-from aliquot_scorer.readers.omics import Matrix, holds_numbers, is_engine_report, read_matrix
-from aliquot_scorer.readers.table import Table, stream_table
+from aliquot_scorer.readers.omics.columns import holds_numbers
+from aliquot_scorer.readers.omics.export import Known
+from aliquot_scorer.readers.omics.formats import open_export
+from aliquot_scorer.readers.omics.matrix import Matrix, OwnSheet
+from aliquot_scorer.readers.omics.plain import read_matrix
+from aliquot_scorer.readers.table import Table
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,19 @@ class Runs:
     exclusions: list[Exclusion] = field(default_factory=list)
 
 
+def own_runs(source: Source, sheet: OwnSheet) -> Runs:
+    """Of a file that describes its own samples. As with a sample sheet, only the analytes are features."""
+    data, matrix = source.study.settings.data, sheet.matrix
+    ids = source.ids.tolist() if data.id else [matrix.runs[row] for row in sheet.rows]
+    matrix, positions = replace(matrix, runs=ids, values=matrix.values[sheet.rows]), np.arange(len(sheet))
+    if frozen := cast(OmicsPreparation | None, source.frozen):
+        return Runs(frozen, frozen.from_matrix(matrix, source.name).matrix, positions, ids)
+    preparation, prepared, findings = _settle(source, matrix)
+    if others := [sheet.header[at] for at in source.features]:
+        findings.append(Finding(f"Not features, because they describe the samples: {listing(others)}."))
+    return Runs(preparation, prepared, positions, ids, findings)
+
+
 def wide_runs(source: Source) -> Runs:
     positions, ids = np.arange(len(source.sheet)), source.ids.tolist()
     if frozen := cast(OmicsPreparation | None, source.frozen):
@@ -39,6 +56,8 @@ def wide_runs(source: Source) -> Runs:
     data, options = source.study.settings.data, source.study.settings.prepare.omics
     specimen = source.sheet.find(options.replicates) if options.replicates else None
     inputs, findings = settle_inputs(source, (at for at in source.features if at != specimen))
+    if options.quantity and not data.external_samples:
+        findings.append(Finding("`prepare.omics.quantity` has no effect: a wide table has one quantity."))
     values = TablePreparation(inputs, None, data.censored_as_limit).from_table(source.sheet).matrix
     is_other = np.array(
         [bool(item.levels) or matches(item.name, options.covariates) for item in inputs], bool
@@ -105,17 +124,24 @@ def read_runs(source: Source) -> Matrix:
     """The matrix, whichever way round it is: the sheet's names are in its header, or in one column."""
     frozen, sheet = cast(OmicsPreparation | None, source.frozen), source.whole_sheet
     options = source.study.settings.prepare.omics
-    blocks = stream_table(source.path, source.name)
-    first = next(blocks)
-    blocks = chain([first], blocks)
-    if (column := _column_of_runs(first, sheet, options.run_pattern)) is None:
-        return read_matrix(blocks, frozen.quantity if frozen else options.quantity)
-    return _read_wide(blocks, column, sheet)
+    quantity = frozen.quantity if frozen else options.quantity
+    export, kind = open_export(
+        source.path, source.name, Known(samples=run_spellings(sheet), quantity=quantity)
+    )
+    if kind:
+        matrix = kind.read(export)
+    elif (column := _column_of_runs(export.first, sheet, options.run_pattern)) is None:
+        matrix = read_matrix(export.blocks(), quantity)
+    else:
+        return _read_wide(export.blocks(), column, sheet)
+    runs = max(
+        (matrix.runs, *matrix.aliases),
+        key=lambda runs: best_column(sheet, name_parts(options.run_pattern, runs))[1],
+    )
+    return replace(matrix, runs=runs)
 
 
 def _column_of_runs(table: Table, sheet: Table, pattern: str | None) -> int | None:
-    if is_engine_report(table):
-        return None
     in_header = best_column(sheet, name_parts(pattern, table.header))[1]
     names = range(min(len(table.header), 3))
     in_column = [
@@ -174,9 +200,9 @@ def _settle(source: Source, matrix: Matrix) -> tuple[OmicsPreparation, FloatArra
         raise InputError(
             f"{source.name} holds no abundances. Check the file, `data.kind` and `data.exclude`."
         )
-    scale, finding = settle_scale(matrix.values, options)
+    scale, finding = settle_scale(matrix.values, options, matrix.is_logged)
     _refuse_negatives(source, matrix, scale)
-    prepared, findings = scale.apply(matrix.values), [finding]
+    prepared, findings = scale.apply(matrix.values), [finding, *map(Finding, matrix.notes)]
     is_seen = np.any(~np.isnan(prepared), axis=0)
     kept = [
         position

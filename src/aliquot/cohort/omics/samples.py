@@ -6,15 +6,16 @@ import numpy as np
 
 from aliquot.cohort.cohort import Finding, View
 from aliquot.cohort.omics.replicates import agreement, average
-from aliquot.cohort.omics.runs import Runs, joined_runs, wide_runs
+from aliquot.cohort.omics.runs import Runs, joined_runs, own_runs, wide_runs
 from aliquot.cohort.source import Samples, Source
 from aliquot.cohort.spelling import unify
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.readers.cells import key
+from aliquot_scorer.readers.omics.matrix import OwnSheet
 
 
 def read(source: Source) -> Samples:
-    runs = wide_runs(source) if source.sheet.name == source.name else joined_runs(source)
+    runs = _runs(source)
     preparation, size = runs.preparation, len(runs.preparation.analytes)
     findings, exclusions = list(runs.findings), list(runs.exclusions)
     # An external sample in which a panel found nothing must still count against the model.
@@ -49,6 +50,12 @@ def read(source: Source) -> Samples:
         findings=findings,
         details=details,
     )
+
+
+def _runs(source: Source) -> Runs:
+    if source.sheet.name != source.name:
+        return joined_runs(source)
+    return own_runs(source, source.sheet) if isinstance(source.sheet, OwnSheet) else wide_runs(source)
 
 
 def _specimens(source: Source, runs: Runs, usable: list[int]) -> list[tuple[str, list[int]]]:

@@ -17,20 +17,23 @@ def exceeds_logs(values: FloatArray) -> BoolArray:
     return np.any(values > _LARGEST_LOG, axis=0)
 
 
-def settle_scale(values: FloatArray, options: OmicsOptions) -> tuple[Scale, Finding]:
+def settle_scale(
+    values: FloatArray, options: OmicsOptions, states_logs: bool = False
+) -> tuple[Scale, Finding]:
+    """`states_logs`: the format says that its values are logarithms, which may be zero or negative."""
     large = exceeds_logs(values)
     # A few large columns among logarithms are ages and weights.
-    is_linear = large.mean() >= (0.1 if large.sum() > 5 else 0.5)
+    is_linear = not states_logs and large.mean() >= (0.1 if large.sum() > 5 else 0.5)
     is_logged = not is_linear if options.logged is None else options.logged
     smallest = values.min(where=~np.isnan(values) & (values != 0), initial=np.inf)
     if options.zero_is_missing is not None:
         zero_is_gap = options.zero_is_missing
     elif is_logged:
-        zero_is_gap = smallest > 3  # zeros that stand far below every measured value were filled in
+        zero_is_gap = smallest > 3 and not states_logs  # zeros far below every value were filled in
     else:
         has_ones = np.any(values == 1, axis=0).mean() > 0.05
         zero_is_gap = not (has_ones and np.array_equal(values, np.round(values), equal_nan=True))
-    scale = Scale(bool(is_logged), bool(zero_is_gap), bool(not is_logged or smallest < 0))
+    scale = Scale(bool(is_logged), bool(zero_is_gap), bool(not is_logged or states_logs or smallest < 0))
     what = "are taken as they are, as logarithms" if is_logged else "are put on the log2 scale"
     zeros = "means not detected" if zero_is_gap else "is a value" + ("" if is_logged else ", so 1 is added")
     return scale, Finding(f"The abundances {what}; zero {zeros}. `prepare.omics` can change that.")

@@ -13,12 +13,12 @@ import numpy as np
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.readers import limits
+from aliquot_scorer.readers.binary.formats import binary_format
 from aliquot_scorer.readers.cells import decimal_mark, parse_number, parse_numbers, why_not_a_number
 from aliquot_scorer.readers.rows import Row, first_lines, read_rows, split_rows
 from aliquot_scorer.readers.spectra.spectra import FEWEST_POINTS, Unit, unit_named
 from aliquot_scorer.readers.spectra.wide import continues, is_mistyped_number, numbers_in
 from aliquot_scorer.readers.text import read_lines
-from aliquot_scorer.readers.workbook import is_workbook
 
 HEAD_LINES = 400  # more than any instrument writes above its numbers
 BLOCK_CELLS = 200_000
@@ -152,7 +152,7 @@ def _is_next_row(cells: list[str], nearest: FloatArray) -> bool:
 
 def open_sheet(path: Path, name: str) -> Sheet:
     limits.check_file(path, name)
-    if is_workbook(path):
+    if binary_format(path):
         separator, rows = read_rows(path, name)
         return Sheet(name, separator, list(islice(rows, HEAD_LINES)), rows)
     lines = read_lines(path, name)
