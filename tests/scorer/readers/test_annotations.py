@@ -3,6 +3,7 @@ from collections import Counter
 from math import pi
 
 import pytest
+import shapely
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.readers.annotations import area_of, read_annotations
@@ -112,3 +113,41 @@ def test_real_files_are_read(cohorts):
     assert [region.name for region in qupath] == ["Tumor", "Other", "Negative"]
     for one, other in zip(aperio, [qupath[0], qupath[2], qupath[1]], strict=True):
         assert (one.area ^ other.area).area < 1e-4 * one.area.area
+
+
+def square(side, at=0, **properties):
+    geometry = shapely.geometry.mapping(shapely.box(at, at, at + side, at + side))
+    return {"type": "Feature", "geometry": geometry, "properties": properties}
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        square(9, objectType="tile"),
+        square(9, object_type="cell"),
+        square(9, objectType="tmaCore"),
+        square(9) | {"id": "PathDetectionObject"},
+    ],
+)
+def test_what_qupath_made_is_no_hole_and_what_was_drawn_inside_a_region_is(tmp_path, made):
+    inner = [made, square(20, 50, objectType="annotation", name="Necrosis")]
+    outer = square(100, objectType="annotation", name="Tumor", childObjects=inner)
+    root = {"type": "Feature", "properties": {"objectType": "root", "childObjects": [outer, made]}}
+    (tmp_path / "a").write_text(json.dumps(root))
+    regions = read_annotations(tmp_path / "a", "a")
+    assert [region.name for region in regions] == ["Tumor", "Necrosis"]
+    assert area_of(regions, ["Tumor"]).area == 100**2 - 20**2
+
+
+def test_each_programs_coordinates_on_a_slide_that_maps_the_whole_glass(tmp_path):
+    corners = "".join(f'<Coordinate X="{x}" Y="{y}"/>' for x, y in [(300, 500), (310, 500), (310, 510)])
+    asap = f'<Annotation Type="Polygon"><Coordinates>{corners}</Coordinates></Annotation>'
+    for content in (
+        f"<ASAP_Annotations><Annotations>{asap}</Annotations></ASAP_Annotations>",
+        json.dumps(square(10)),
+    ):
+        (tmp_path / "a").write_text(content)
+        assert read_annotations(tmp_path / "a", "a", (300, 500))[0].area.bounds == (0, 0, 10, 10)
+    (tmp_path / "a").write_text("<Annotations/>")
+    with pytest.raises(InputError, match="does not say where on a Leica"):
+        read_annotations(tmp_path / "a", "a", (300, 500))

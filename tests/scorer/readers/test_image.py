@@ -3,6 +3,7 @@ import zlib
 from contextlib import suppress
 from io import BytesIO
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -67,3 +68,18 @@ def test_a_damaged_header_gives_pixels_or_a_message(kind, at, noise):
     data = saved(Image.fromarray(tissue()), kind)
     with suppress(InputError):
         assert read_image(BytesIO(data[:at] + noise + data[at + len(noise) :]), "a").shape[2] == 3
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+@pytest.mark.parametrize("form", ["tiff", "lzw", "planar", "png"])
+def test_a_cameras_bits_in_a_sixteen_bit_file_keep_their_brightness(tmp_path, bits, form):
+    samples, path = tissue().astype(np.uint16) << (bits - 8), tmp_path / "a"
+    if form == "png":
+        path.write_bytes(imagecodecs.png_encode(samples))
+    elif form == "planar":
+        tifffile.imwrite(path, np.moveaxis(samples, -1, 0), photometric="rgb", planarconfig="separate")
+    else:
+        tifffile.imwrite(path, samples, photometric="rgb", compression="lzw" if form == "lzw" else None)
+    np.testing.assert_array_equal(read_image(path, "a"), tissue())
+    with path.open("rb") as stream:
+        np.testing.assert_array_equal(read_image(stream, "a"), tissue())

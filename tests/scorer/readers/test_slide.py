@@ -4,7 +4,7 @@ import tifffile
 from PIL import Image
 
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.readers.slide import Cut, Slide, is_slide
+from aliquot_scorer.readers.slide import Cut, Slide, is_slide, scan_origin
 from tests.tile_files import tissue, write_image, write_slide
 
 
@@ -76,3 +76,73 @@ def test_an_aperio_slide_gives_the_reference_pixels(cohorts):
         assert (slide.width, slide.height, slide.microns_per_pixel) == (2220, 2967, 0.499)
         tile = slide.tile(984, 1384, slide.cut(256, 0.5, None))
     np.testing.assert_array_equal(tile, Image.open(cohorts / "imagej-reference/cmu-256.png"))
+
+
+def write_ome(path, pixels, axes, **metadata):
+    options = {"tile": (64, 64), "photometric": "rgb" if "S" in axes else "minisblack"}
+    with tifffile.TiffWriter(path, ome=True) as tiff:
+        for step in (1, 2):
+            level = pixels[::step, ::step]
+            more = {"subifds": 1, "metadata": {"axes": axes, **metadata}} if step == 1 else {"subfiletype": 1}
+            tiff.write(level if axes == "YXS" else np.moveaxis(level, -1, 0), **options, **more)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("axes", "metadata"),
+    [
+        ("YXS", {"PhysicalSizeX": 0.5}),
+        ("SYX", {"PhysicalSizeX": 500, "PhysicalSizeXUnit": "nm"}),
+        ("CYX", {"PhysicalSizeX": 0.5, "Channel": {"Name": ["Red", "Green", "Blue"]}}),
+    ],
+)
+def test_an_ome_tiff_gives_its_pixels_at_its_scale(tmp_path, axes, metadata):
+    pixels = tissue(256)[:192]
+    with Slide(write_ome(tmp_path / "s.ome.tif", pixels, axes, **metadata), "s") as slide:
+        assert (slide.width, slide.height, slide.microns_per_pixel) == (256, 192, 0.5)
+        np.testing.assert_array_equal(slide.tile(96, 32, slide.cut(32, 0.5, None)), pixels[32:64, 96:128])
+        np.testing.assert_array_equal(slide.tile(64, 0, slide.cut(32, 1, None)), pixels[:64:2, 64:128:2])
+
+
+@pytest.mark.parametrize("metadata", [{}, {"Channel": {"Name": ["DAPI", "FITC", "Cy5"]}}])
+def test_a_fluorescence_slide_is_refused(tmp_path, metadata):
+    with pytest.raises(InputError, match=r"not an 8-bit RGB slide.*fluorescence"):
+        Slide(write_ome(tmp_path / "s.ome.tif", tissue(256), "CYX", **metadata), "s")
+
+
+def test_a_ventana_slide_is_named_and_refused(tmp_path):
+    with pytest.raises(InputError, match="Ventana BIF"):
+        Slide(write_slide(tmp_path / "s.bif", tissue(256)), "s.BIF")
+
+
+@pytest.mark.parametrize(("written", "scale"), [("0,252000", 0.252), ("0.5", 0.5), ("n/a", None)])
+def test_aperios_scale_in_any_language(tmp_path, written, scale):
+    header = f"Aperio Image Library v12\n256x256|AppMag = 20|MPP = {written}"
+    with Slide(write_slide(tmp_path / "s.svs", tissue(256), None, [1], description=header), "s") as slide:
+        assert slide.microns_per_pixel == scale
+
+
+def test_a_leica_slide_begins_where_its_scan_does(tmp_path):
+    def image(page, side, nanometres, left, top):
+        return f"""<image name="{page}"><creationDate>2020</creationDate><device model="m" version="1"/>
+        <pixels sizeX="{side}" sizeY="{side}"><dimension sizeX="{side}" sizeY="{side}" r="0" ifd="{page}"/>
+        <dimension sizeX="{side // 2}" sizeY="{side // 2}" r="1" ifd="{page + 1}"/></pixels>
+        <view sizeX="{nanometres}" sizeY="{nanometres}" offsetX="{left}" offsetY="{top}"/>
+        <scanSettings><objectiveSettings><objective>20</objective></objectiveSettings><illuminationSettings>
+        <numericalAperture>0.4</numericalAperture><illuminationSource>brightfield</illuminationSource>
+        </illuminationSettings></scanSettings></image>"""
+
+    images = image(0, 128, 1_024_000, 0, 0) + image(2, 256, 128_000, 150_000, 250_000)
+    header = (
+        '<?xml version="1.0"?><scn xmlns="http://www.leica-microsystems.com/scn/2010/10/01">'
+        f'<collection sizeX="1024000" sizeY="1024000">{images}</collection></scn>'
+    )
+    pixels, path = tissue(256), tmp_path / "s.scn"
+    with tifffile.TiffWriter(path) as tiff:
+        for page, level in enumerate([tissue(128), tissue(64), pixels, pixels[::2, ::2]]):
+            tiff.write(level, tile=(64, 64), metadata=None, description=None if page else header)
+    assert scan_origin(path, "s") == (300, 500)
+    with Slide(path, "s") as slide:
+        assert (slide.width, slide.height) == (256, 256)
+        np.testing.assert_array_equal(slide.tile(96, 32, slide.cut(32, 0.5, None)), pixels[32:64, 96:128])
+        np.testing.assert_array_equal(slide.overview(128), pixels[::2, ::2])

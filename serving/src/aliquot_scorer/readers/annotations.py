@@ -1,5 +1,6 @@
 """Regions drawn on a slide: QuPath's GeoJSON, Aperio ImageScope's XML and ASAP's XML."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ import shapely
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 from shapely import Geometry
-from shapely.affinity import scale
+from shapely.affinity import scale, translate
 from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
@@ -25,6 +26,8 @@ MAX_CHARACTERS = 100_000_000  # about two million vertices
 
 _APERIO_ELLIPSE, _APERIO_AREAS = "2", ("0", "1", "2")  # the other types are arrows, rulers and counters
 _ASAP_AREAS = ("polygon", "rectangle", "spline")
+# What QuPath made and nobody drew. Version 0.2 gives the type as the id, and 0.3 as `object_type`.
+_QUPATH_MADE = re.compile(r"(path)?(detection|cell|tile|tma_?core|root)(object)?", re.IGNORECASE)
 _REMEDY = "Export the annotations again, as GeoJSON from QuPath or as XML from ImageScope or ASAP."
 
 
@@ -34,11 +37,14 @@ class Region:
     area: Geometry  # in full-resolution pixels
 
 
-def read_annotations(path: Path, name: str) -> list[Region]:
-    """The regions that have an area. Points, lines and detected cells are passed over."""
+def read_annotations(path: Path, name: str, origin: tuple[int, int] = (0, 0)) -> list[Region]:
+    """The regions that have an area. Points, lines, and QuPath's cells and tiles are passed over.
+
+    Their coordinates start at the slide's scanned area, which begins at `origin` on the glass.
+    """
     text = _text(path, name)
     try:
-        regions = list(_xml_regions(text, name) if text.startswith("<") else _geojson_regions(text))
+        regions = list(_xml_regions(text, name, origin) if text.startswith("<") else _geojson_regions(text))
     except InputError:
         raise
     except DefusedXmlException:
@@ -71,11 +77,18 @@ def _text(path: Path, name: str) -> str:
 
 def _geojson_regions(text: str) -> Iterator[Region]:
     document = msgspec.json.decode(text)
-    for feature in document if isinstance(document, list) else document.get("features", [document]):
+    return _drawn(document if isinstance(document, list) else document.get("features", [document]))
+
+
+def _drawn(features: list[dict[str, Any]]) -> Iterator[Region]:
+    for feature in features:
         properties = feature.get("properties") or {}
-        geometry = feature if "coordinates" in feature else feature["geometry"]
-        if geometry and properties.get("objectType") not in ("detection", "cell"):
+        kind = properties.get("objectType") or properties.get("object_type") or feature.get("id")
+        if not _QUPATH_MADE.fullmatch(str(kind)) and (
+            geometry := feature if "coordinates" in feature else feature["geometry"]
+        ):
             yield Region(_qupath_name(properties), _mended(shape(geometry)))
+        yield from _drawn(properties.get("childObjects") or [])
 
 
 def _qupath_name(properties: dict[str, Any]) -> str:
@@ -85,11 +98,19 @@ def _qupath_name(properties: dict[str, Any]) -> str:
     return str(name or properties.get("name") or "").strip()
 
 
-def _xml_regions(text: str, name: str) -> Iterator[Region]:
+def _xml_regions(text: str, name: str, origin: tuple[int, int]) -> Iterator[Region]:
     root = fromstring(text, forbid_dtd=True)
     if root.tag == "ASAP_Annotations":
-        return _asap_regions(root)
+        # ASAP shows the whole glass.
+        return (
+            Region(each.name, translate(each.area, -origin[0], -origin[1])) for each in _asap_regions(root)
+        )
     if root.tag == "Annotations":
+        if any(origin):
+            raise InputError(
+                f"{name} is ImageScope's, and does not say where on a Leica slide's glass its coordinates "
+                "start. Draw the regions in QuPath or ASAP."
+            )
         return _aperio_regions(root)
     raise InputError(f"{name} is XML of another kind, with the root <{root.tag[:60]}>. {_REMEDY}")
 

@@ -14,6 +14,7 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.prepare.tiles.definition import LARGEST_TILE
 from aliquot_scorer.readers.allowance import PIXELS, spend
 from aliquot_scorer.readers.image import Pixels, UnreadableImage, rgb_of
+from aliquot_scorer.readers.slide_header import is_colour, open_slide, stated_scale
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 SLIDE_SUFFIXES = (".svs", ".ndpi", ".scn", ".bif", ".qptiff")
@@ -23,7 +24,6 @@ MAX_READ = 8192  # the side of the largest region that is decoded at once
 SCALE_TOLERANCE = 0.1
 _MOST_PIXELS_PER_BYTE = 5000  # a scan has tens; searching a vast empty slide would take hours
 _USUAL_BLOCK_BYTES = 3 * 512**2
-_COARSEST_SCAN = 20.0  # µm per pixel; beyond it the figure is a screen's or a printer's dots per inch
 
 
 def is_slide(path: Path, name: str) -> bool:
@@ -40,6 +40,15 @@ def is_slide(path: Path, name: str) -> bool:
         return False
 
 
+def scan_origin(path: Path, name: str) -> tuple[int, int]:
+    """Where on the glass a slide's scanned area begins."""
+    try:
+        with Slide(path, name) as slide:
+            return slide.origin
+    except UnreadableImage:  # which is said when its tiles are read
+        return 0, 0
+
+
 @dataclass(frozen=True)
 class Cut:
     """How tiles of `size` pixels are taken from one slide."""
@@ -51,26 +60,41 @@ class Cut:
 
 
 class Slide:
-    """An open slide. Several threads may read from it."""
+    """An open slide. Several threads may read from it.
+
+    Of Leica's slides, which map the whole glass, it is the scanned area alone, as in QuPath.
+    """
 
     def __init__(self, path: Path, name: str) -> None:
+        if name.lower().endswith(".bif"):
+            raise InputError(
+                f"{name} is a Ventana BIF slide, whose overlapping frames are not stitched here. "
+                "Export it from QuPath or the scanner's software as an OME-TIFF or a tiled TIFF."
+            )
         if not find_spec("tiffslide"):
             raise InputError(f"{name} is a whole slide. Install the `slides` extra to read it.")
-        from tiffslide import TiffSlide
-
         self.name = name
         try:
-            self._slide = TiffSlide(path)
-            self.width, self.height = self._slide.dimensions
+            self._slide = open_slide(path)
             properties = self._slide.properties
+            left, top, width, height = (
+                properties.get(f"tiffslide.bounds-{part}") for part in ("x", "y", "width", "height")
+            )
+            self.origin: tuple[int, int] = left or 0, top or 0
+            self.width, self.height = (width, height) if width else self._slide.dimensions
             series = self._slide.ts_tifffile.series[properties["tiffslide.series-index"]]
+            self.microns_per_pixel = stated_scale(self._slide)
+            is_rgb = is_colour(self._slide.ts_tifffile, series)
         except Exception as error:  # the parsers of five vendors' headers share no error type
             raise UnreadableImage(
                 f"{name} cannot be read as a slide ({error}). Copy or export it again."
             ) from None
-        stated = properties["tiffslide.mpp-x"]
-        self.microns_per_pixel = float(stated) if stated and 0 < float(stated) < _COARSEST_SCAN else None
         try:
+            if not is_rgb:
+                raise InputError(
+                    f"{name} is not an 8-bit RGB slide: it is grey, deeper, or has separate channels, as a "
+                    "fluorescence scan does. Export the bright-field scan as 8-bit RGB."
+                )
             if refusal := _refusal(series, self.width, self.height, path.stat().st_size):
                 raise InputError(f"{name} {refusal}")
             # A stored block is decoded anew for each tile in it, so outsize blocks count many times.
@@ -126,7 +150,15 @@ class Slide:
     def overview(self, longest: int) -> Image.Image:
         """The slide in about `longest` pixels. Read in blocks, since it may have no pyramid."""
         level = self._slide.get_best_level_for_downsample(max(self.width, self.height) / longest)
-        width, height = self._slide.level_dimensions[level]
+        width, height = (
+            max(1, side * own // whole)
+            for side, own, whole in zip(
+                self._slide.level_dimensions[level],
+                (self.width, self.height),
+                self._slide.dimensions,
+                strict=True,
+            )
+        )
         downsample = self._slide.level_downsamples[level]
         factor = max(1, max(width, height) // longest)
         block = factor * max(1, 2048 // factor)
@@ -143,7 +175,8 @@ class Slide:
 
     def _region(self, x: int, y: int, level: int, width: int, height: int) -> Pixels:
         try:
-            region = self._slide.read_region((x, y), level, (width, height), as_array=True)
+            corner = x + self.origin[0], y + self.origin[1]
+            region = self._slide.read_region(corner, level, (width, height), as_array=True)
             return rgb_of(np.asarray(region, dtype=np.uint8))
         except (RuntimeError, ValueError, OSError) as error:  # every codec's error is a RuntimeError
             raise UnreadableImage(
@@ -152,9 +185,6 @@ class Slide:
 
 
 def _refusal(series: tifffile.TiffPageSeries, width: int, height: int, file_bytes: int) -> str | None:
-    colours = series.shape[0 if series.axes == "CYX" else -1]
-    if series.dtype != np.uint8 or series.axes not in ("YXS", "CYX") or colours not in (3, 4):
-        return "is not an 8-bit RGB slide. Export the bright-field scan as one."
     block = max(max(level.keyframe.chunks) for level in series.levels)
     if max(width, height) > MAX_SIDE or block > MAX_READ:
         return (

@@ -10,7 +10,7 @@ from aliquot.cohort.files import listed_path
 from aliquot.cohort.source import Source
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.readers.cells import is_gap, key
-from aliquot_scorer.readers.slide import TIFF_SUFFIXES, is_slide
+from aliquot_scorer.readers.slide import TIFF_SUFFIXES, is_slide, scan_origin
 
 if TYPE_CHECKING:
     from shapely import Geometry
@@ -73,7 +73,8 @@ def _annotated(source: Source, whole: Part) -> Part | None:
     from aliquot_scorer.readers.annotations import area_of, read_annotations
 
     file = listed_path(source, whole.position, "annotations")
-    regions = read_annotations(file, _cell(source, whole.position, "annotations"))
+    origin = scan_origin(whole.path, whole.name)
+    regions = read_annotations(file, _cell(source, whole.position, "annotations"), origin)
     labels = source.sheet.text(source.study.settings.data.label)
     names = sorted({region.name for region in regions})
     if wanted := _cell(source, whole.position, "region"):
