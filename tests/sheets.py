@@ -5,6 +5,7 @@ import pandas as pd
 from ruamel.yaml import YAML
 
 from aliquot.cohort.build import read_cohort
+from aliquot.cohort.propose import propose
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
 
@@ -24,6 +25,14 @@ def cohort_of(folder, frame=None, **data):
     if frame is not None:
         frame.to_csv(folder / "data.csv", index=False)
     return read_cohort(study_of(folder, **data))
+
+
+def proposed_cohort(folder, path, label, samples=None, **given):
+    """With the settings that `init` would write."""
+    proposed = {key: proposal.value for key, proposal in propose(path, label, samples, given).items()}
+    return cohort_of(
+        folder, path=str(path), label=label, samples=samples and str(samples), **proposed, **given
+    )
 
 
 def sheet(rows=40, seed=0, **columns):

@@ -3,9 +3,15 @@
 import gzip
 import io
 import struct
+import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyreadstat
 import tifffile
 from openpyxl import Workbook
 from PIL import Image
@@ -112,6 +118,24 @@ def long_report(rows):
     return gzip.compress(f"Run\tProtein.Group\tPG.MaxLFQ\n{lines}".encode())
 
 
+def parquet(rows, text):
+    """Every cell holds one text."""
+    column = pa.DictionaryArray.from_arrays(np.zeros(rows, np.int8), [text])
+    table = pa.table(dict.fromkeys(("age", "size", "margin"), column))
+    pq.write_table(table, file := io.BytesIO(), compression="zstd", store_schema=False)
+    return file.getvalue()
+
+
+def spss(rows):
+    """A file of one row whose header states more."""
+    with tempfile.TemporaryDirectory() as folder:
+        pyreadstat.write_sav(pd.DataFrame({"age": [50]}), path := Path(folder, "a.sav"))
+        content = path.read_bytes()
+    record = struct.pack("<4iq", 7, 16, 8, 2, 1)  # a second, longer count
+    content = content.replace(record + struct.pack("<q", 1), record + struct.pack("<q", rows))
+    return content[:80] + struct.pack("<i", rows) + content[84:]
+
+
 _FAR_ROW = '<row r="1000000">' + "<c/>" * 16_000 + "<c><v>1</v></c></row>"
 _LINK = b"##TITLE=a\n##JCAMP-DX=5\n##DATA TYPE=LINK\n"
 
@@ -128,6 +152,9 @@ SWELLING = {
         ),
         "unnumbered.xlsx": (lambda: xlsx(f"<row><c><v>1</v></c></row>{_FAR_ROW}"), "stray cells"),
         "empty-cells.xlsx": (lambda: xlsx("<row>" + "<c />" * 12_000_000 + "</row>"), "empty-cells.xlsx"),
+        "rows.parquet": (lambda: parquet(5_000_000, ""), "once unpacked"),
+        "string.parquet": (lambda: parquet(100_000, LONG_TEXT), "to open it"),
+        "rows.sav": (lambda: spss(2_000_000_000), "cells in a file of its size"),
         "blank.csv.gz": (lambda: packed(b"\n", 200), "lines"),
         "blank.csv": (lambda: HEADER + b"\n" * 20 * MEBIBYTE, "blank lines"),
         "sparse.csv.gz": (lambda: packed(b"\n" * 30_000 + b"50,1,smooth\n", 200), "lines"),

@@ -15,9 +15,9 @@ REPORTS = {
 one|P1;P9|TG|2768|1|100.5|200
 contam_two|P4|KRT1|644|1|1|1
 three|P2||99|1|300|""",
-    "DIA-NN": r"""Protein.Group|Genes|First.Protein.Description|N.Sequences|D:\x\a.raw|/x/b.d
-P1;P9|TG|Thyroglobulin|5|100.5|200
-P2|||2|300|""",
+    "DIA-NN": r"""Protein.Group|Protein.Ids|Genes|First.Protein.Description|N.Sequences|D:\x\a.raw|/x/b.d
+P1;P9|P1;P9;P8|TG|Thyroglobulin|5|100.5|200
+P2|P2|||2|300|""",
     "DIA-NN, long": """Run|Protein.Group|Genes|Precursor.Id|PG.MaxLFQ
 a|P1;P9|TG|AAK2|100.5
 a|P1;P9|TG|CCK2|100.5

@@ -126,8 +126,8 @@ class _Merges:
     def fill(self, row: int, cells: list[str]) -> bool:
         """Returns whether to keep the row: the upper one of a two-row header only groups the columns."""
         starting, filled = self._starting.get(row, []), len(cells) - cells.count("")
-        spreads = self._is_below_header and filled > 1
         self._open = [merge for merge in self._open if merge[0] >= row]
+        spreads = self._is_below_header and filled + len(self._open) > 1
         self._open += [
             (bottom, left, right if spreads else left + 1, cells[left]) for bottom, left, right in starting
         ]

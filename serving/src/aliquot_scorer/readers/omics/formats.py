@@ -29,8 +29,8 @@ FORMATS = (
     spectronaut.REPORT,
     long_table.LONG_TABLE,
     # A row for each analyte.
+    diann.MATRIX,  # its `Protein.Ids` is also how R spells MaxQuant's column
     maxquant.PROTEIN_GROUPS,
-    diann.MATRIX,
     spectronaut.PIVOT,
     fragpipe.COMBINED_PROTEINS,
     discoverer.PROTEINS,
