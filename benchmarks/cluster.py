@@ -10,8 +10,8 @@ from pathlib import Path
 
 from distributed import LocalCluster
 
-from aliquot.parallel import as_finished
-from aliquot.store import files_digest, files_in
+from aliquot.runtime.parallel import as_finished
+from aliquot.runtime.store import files_digest, files_in
 from aliquot.study.settings import Compute
 from benchmarks.common import ALIQUOT, aliquot, cost_of, show
 from benchmarks.simulated import write_table

@@ -15,11 +15,11 @@ import numpy as np
 from scipy.special import expit, ndtr
 from tqdm import tqdm
 
+from aliquot.cohort.folds import patient_folds
 from aliquot.evidence.assess import assess
 from aliquot.evidence.choice import CLEAR_LEAD, Contest
 from aliquot.evidence.rule import Rule
 from aliquot.evidence.scores import Scores
-from aliquot.folds import patient_folds
 from aliquot.study.settings import Decision
 from aliquot_scorer.decision import conformal_sets, predicted_classes
 from benchmarks.common import show

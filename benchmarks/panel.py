@@ -16,9 +16,9 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
-from aliquot.cohort.demos.protein_panel import measured, simulate
-from aliquot.folds import Split, inner_splits
+from aliquot.cohort.folds import Split, inner_splits
 from aliquot.notes import FitNote
+from aliquot.scaffold.demos.protein_panel import measured, simulate
 from aliquot.search.candidates import Step
 from aliquot.search.grid import expand
 from aliquot.selection.evolution import evolve

@@ -24,10 +24,10 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
+from aliquot.cohort.folds import splits_of
 from aliquot.cohort.storage import load_cohort
 from aliquot.features.bands import BandMaxima
 from aliquot.features.ratios import Ratios
-from aliquot.folds import splits_of
 from aliquot.stages import STAGES
 from aliquot.study.folder import StudyFolder
 from benchmarks.common import ALIQUOT, aliquot, cohorts, cost_of, cpu_seconds, show

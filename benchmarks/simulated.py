@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from aliquot.cohort.demos.histology_tiles import BUILDS, simulated_tile
-from aliquot.cohort.demos.lines import lorentzians
+from aliquot.scaffold.demos.histology_tiles import BUILDS, simulated_tile
+from aliquot.scaffold.demos.lines import lorentzians
 
 SEED = 2718
 

@@ -12,7 +12,7 @@ from imblearn.pipeline import make_pipeline
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.preprocessing import StandardScaler
 
-from aliquot.folds import patient_folds, splits_of
+from aliquot.cohort.folds import patient_folds, splits_of
 from aliquot.models.network import NetworkClassifier
 from benchmarks.common import cohorts, show
 from benchmarks.network import CLINICAL

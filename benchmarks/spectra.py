@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 
-from aliquot.cohort.demos.lines import lorentzians
-from aliquot.cohort.demos.raman_grading import MATRIX
+from aliquot.scaffold.demos.lines import lorentzians
+from aliquot.scaffold.demos.raman_grading import MATRIX
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.spectra import SpectraPreparation
-from aliquot_scorer.prepare.spectra.grid import Grid
-from aliquot_scorer.prepare.spectra.steps import Steps
-from aliquot_scorer.readers.spectra import Spectra
+from aliquot_scorer.kinds.spectra import SpectraPreparation
+from aliquot_scorer.kinds.spectra.grid import Grid
+from aliquot_scorer.kinds.spectra.readers import Spectra
+from aliquot_scorer.kinds.spectra.steps import Steps
 from benchmarks.common import cpu_seconds, show
 
 AXIS = np.arange(200.0, 2248.0, 2.0)

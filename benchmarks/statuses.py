@@ -20,16 +20,16 @@ from sklearn.preprocessing import StandardScaler
 
 from aliquot.cohort.build import read_cohort
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.folds import Split, patient_folds, splits_of
 from aliquot.evidence.patients import Patients
 from aliquot.evidence.rule import Rule
-from aliquot.folds import Split, patient_folds, splits_of
 from aliquot.search.study_folds import study_folds
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Decision
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.decision import conformal_sets, uncertain
+from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.novelty import Novelty
-from aliquot_scorer.prepare.base import Preparation
 from benchmarks.common import aliquot, show
 from benchmarks.real_cohorts import NAMES, init_options
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from aliquot_scorer.readers.omics.export import Known
-from aliquot_scorer.readers.omics.formats import open_export
-from aliquot_scorer.readers.omics.plain import read_matrix
+from aliquot_scorer.kinds.omics.readers.export import Known
+from aliquot_scorer.kinds.omics.readers.formats import open_export
+from aliquot_scorer.kinds.omics.readers.plain import read_matrix
 
 RUNS = [f"S{n:02}" for n in range(1, 13)]
 LABELS = ["case", "control"] * 6

@@ -1,6 +1,6 @@
 """A searched study in memory, for tests of what comes after the search."""
 
-from aliquot.folds import patient_folds
+from aliquot.cohort.folds import patient_folds
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.engine import Engine
 from aliquot.search.result import search

@@ -15,7 +15,7 @@ from joblib.parallel import get_active_backend
 from python_multipart import parse_form
 from uvicorn.supervisors import Multiprocess
 
-from aliquot.store import PACKAGES
+from aliquot.runtime.store import PACKAGES
 from aliquot.tracking.client import _PATH_COLUMNS, connect
 from aliquot.tracking.location import local_artifacts, local_database
 from tests.cohorts import study_at

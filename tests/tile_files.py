@@ -7,7 +7,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from aliquot.cohort.demos.histology_tiles import simulated_tile
+from aliquot.scaffold.demos.histology_tiles import simulated_tile
 
 
 @cache

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from aliquot import launch
+from aliquot.runtime import launch
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError as InputError
 

@@ -10,12 +10,12 @@ from pandas import DataFrame, Index
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.intake import Intake
+from aliquot_scorer.io.cells import tidy
+from aliquot_scorer.io.manifest import lists_files
+from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.base import Batch, joined
+from aliquot_scorer.kinds.named import cell_text
 from aliquot_scorer.names import Place, row_name
-from aliquot_scorer.prepare.base import Batch, joined
-from aliquot_scorer.prepare.named import cell_text
-from aliquot_scorer.readers.cells import tidy
-from aliquot_scorer.readers.manifest import lists_files
-from aliquot_scorer.readers.table import Table
 from aliquot_scorer.scorer import Result, Scorer
 
 _NAME = "The DataFrame"

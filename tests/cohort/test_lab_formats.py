@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.readers.table import read_table
+from aliquot_scorer.io.table import read_table
 from tests.omics_files import matrix_of
 from tests.sheets import proposed_cohort, view_of
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aliquot.cohort.demos import auto
 from aliquot.cohort.propose import propose
 from aliquot.cohort.summary import summary
+from aliquot.scaffold.demos import auto
 from aliquot_scorer.errors import InputError
 from tests.sheets import cohort_of, sheet
 

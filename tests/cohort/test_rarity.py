@@ -11,8 +11,8 @@ from aliquot.search.portfolio import portfolio
 from aliquot.stages import ingest
 from aliquot_scorer.drift import Reference
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.kinds.base import Columns
 from aliquot_scorer.novelty import Novelty
-from aliquot_scorer.prepare.base import Columns
 from tests.sheets import cohort_of, features_of, said, sheet, study_of, view_of
 
 ROWS = 120

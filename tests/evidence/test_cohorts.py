@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from aliquot.cohort.build import read_cohort
+from aliquot.cohort.folds import Split, patient_folds, splits_of
 from aliquot.evidence.auc import pooled_auc
 from aliquot.evidence.patients import Patients
 from aliquot.evidence.rule import Rule
-from aliquot.folds import Split, patient_folds, splits_of
 from aliquot.search.candidates import Step
 from aliquot.stress import leak_audit, sites
 from aliquot.study.settings import Decision

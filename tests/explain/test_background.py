@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aliquot.explain.background import summarise
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 COLUMNS = Columns(("a", "b", "level", "gappy"), np.array([False, False, True, False]))
 

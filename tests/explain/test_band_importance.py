@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from aliquot.cohort.folds import patient_folds, splits_of
 from aliquot.explain.band_importance import run
-from aliquot.folds import patient_folds, splits_of
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.engine import Engine
 from tests.spectra_files import AXIS, cohort_of, simulated, study_of, text

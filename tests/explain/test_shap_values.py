@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from aliquot.cohort.folds import Split
 from aliquot.evidence.calibration import Calibration
 from aliquot.explain import attribution
 from aliquot.explain.background import summarise
 from aliquot.explain.rescale import carried
 from aliquot.explain.shap_values import Explainer
-from aliquot.folds import Split
 from aliquot.models.catalogue import MODELS
 from aliquot.models.ensemble import Ensemble
 from aliquot.search.candidates import Step
 from aliquot.search.fitting import TrainingData, fit_split
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 COLUMNS = Columns(("marker", "size", "margin", "noise"), np.array([False, False, True, False]))
 STANDARD = (Step("impute"), Step("scale"), Step("one-hot"))

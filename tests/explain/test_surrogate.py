@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import msgspec
 import numpy as np
 
+from aliquot.cohort.folds import patient_folds, splits_of
 from aliquot.explain.surrogate import Question, Surrogate, run
-from aliquot.folds import patient_folds, splits_of
 from aliquot.models.ensemble import Ensemble
 from tests.cohorts import cohort_of, study_at
 

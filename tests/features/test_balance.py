@@ -5,7 +5,7 @@ from imblearn.over_sampling import SMOTE
 
 from aliquot.features.balance import Smote, SmoteEnn
 from aliquot.notes import FitNote
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 LABELS = np.r_[np.zeros(60, int), np.ones(20, int)]
 ROWS = np.random.default_rng(0).normal(size=(80, 3)) + LABELS[:, None]

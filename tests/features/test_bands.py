@@ -4,7 +4,7 @@ import pytest
 from aliquot.features.bands import BandMaxima, merged
 from aliquot.notes import FitNote
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 AXIS = np.arange(600.0, 1400.0)
 COLUMNS = Columns(tuple(map(str, AXIS)), np.zeros(len(AXIS), dtype=bool), AXIS)

@@ -6,7 +6,7 @@ from aliquot.features.ratios import MOST_COLUMNS, Ratios
 from aliquot.graph import INPUT, Graph
 from aliquot.notes import FitNote
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 
 def test_each_pair_appears_once_in_its_steadier_orientation():

@@ -8,7 +8,7 @@ from aliquot.features.components import Components
 from aliquot.features.impute import Imputer
 from aliquot.features.one_hot import OneHot
 from aliquot.features.scale import Standardiser
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 MIXED = Columns(("age", "margin"), np.array([False, True]))
 

@@ -9,7 +9,7 @@ import pytest
 from mlflow import MlflowClient
 
 from aliquot.api import Study
-from aliquot.store import files_digest, files_in
+from aliquot.runtime.store import files_digest, files_in
 from aliquot_scorer import Scorer
 from tests.lifecycle.conftest import AWKWARD
 from tests.studies import aliquot, command, metrics

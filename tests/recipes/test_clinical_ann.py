@@ -1,8 +1,8 @@
 """The recipe's candidates on its simulated cohort."""
 
 from aliquot.cohort.build import read_cohort
+from aliquot.cohort.folds import patient_folds
 from aliquot.evidence.auc import pooled_auc
-from aliquot.folds import patient_folds
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan
 from aliquot.search.result import search

@@ -12,14 +12,14 @@ from xgboost import XGBClassifier
 
 from aliquot import Study
 from aliquot.cohort.build import read_cohort
-from aliquot.cohort.demos import raman_bands
+from aliquot.cohort.folds import splits_of
 from aliquot.features.bands import BandMaxima
 from aliquot.features.ratios import Ratios
-from aliquot.folds import splits_of
 from aliquot.models import FastForestClassifier
 from aliquot.report.blocks import Figure, Table
 from aliquot.report.facts import Facts
 from aliquot.report.sections import bands, oversampling_seeds
+from aliquot.scaffold.demos import raman_bands
 from aliquot.search.plan import plan
 from aliquot.stages import run_stage
 from aliquot.stress.oversampling_seeds import leave_patients_out, seeded

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
+from aliquot.cohort.folds import patient_folds
 from aliquot.evidence.assess import assess
 from aliquot.evidence.choice import Contest
-from aliquot.folds import patient_folds
 from aliquot.report.blocks import Figure, Table
 from aliquot.report.facts import Facts
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
-from aliquot_scorer.prepare.table import Input, TablePreparation
+from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
 
 CANDIDATES = (
     Candidate("small", "table", (Step("panel", {"k": 1}),), Step("logistic"), panel_size=1),

@@ -1,7 +1,7 @@
 import numpy as np
 
 from aliquot.report.describe import MOST_INPUTS, describe_inputs
-from aliquot_scorer.prepare.table import Input, TablePreparation
+from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
 
 GAP = np.nan
 

@@ -5,7 +5,7 @@ import numpy as np
 from aliquot.cohort.cohort import View
 from aliquot.explain.explanation import Explanation
 from aliquot.report.features import FeatureNames, in_windows
-from aliquot_scorer.prepare.base import Columns, Preparation
+from aliquot_scorer.kinds.base import Columns, Preparation
 from tests.report.made_up import made_up
 
 

@@ -73,7 +73,7 @@ def test_a_slide_gets_its_maps(tmp_path):
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("aliquot_scorer.readers.table._BLOCK_CELLS", 2000)
+    monkeypatch.setattr("aliquot_scorer.io.table._BLOCK_CELLS", 2000)
     scorer = Scorer.load(table_bundle(tmp_path / "model").folder)
     peaks = []
     for rows in (2000, 8000):

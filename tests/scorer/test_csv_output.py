@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aliquot_scorer.csv_output import write_csv
+from aliquot_scorer.io.csv_output import write_csv
 
 
 def written(*cells):

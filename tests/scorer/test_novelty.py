@@ -2,8 +2,8 @@ import msgspec
 import numpy as np
 import pytest
 
+from aliquot_scorer.kinds.base import Columns
 from aliquot_scorer.novelty import Novelty
-from aliquot_scorer.prepare.base import Columns
 
 DRAWS = {
     "normal": lambda rng, shape: rng.normal(10, 2, shape),

@@ -13,7 +13,7 @@ from aliquot import Study
 from aliquot.cli import main as aliquot
 from aliquot.tracking.onnx_flavour import guarded_graph
 from aliquot_scorer import InputError, Scorer
-from aliquot_scorer.prepare.omics import Analyte, OmicsPreparation, Scale
+from aliquot_scorer.kinds.omics.preparation import Analyte, OmicsPreparation, Scale
 from tests.scorer import bundles
 from tests.scorer.bundles import AXIS, csv_text, spectrum_text
 from tests.scorer.test_cli import predict

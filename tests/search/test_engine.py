@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from aliquot.cohort.folds import patient_folds, splits_of
 from aliquot.evidence.calibration import Calibration
-from aliquot.folds import patient_folds, splits_of
 from aliquot.search import fitting
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.engine import Engine

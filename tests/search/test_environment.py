@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from aliquot.folds import patient_folds
+from aliquot.cohort.folds import patient_folds
 from aliquot.models.bayes import NaiveBayes
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan

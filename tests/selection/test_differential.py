@@ -4,7 +4,7 @@ from scipy.stats import ttest_ind
 
 from aliquot.notes import FitNote
 from aliquot.selection.differential import DifferentialScreen, match_known
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 PROTEINS = Columns(
     ("P10636-2;P10636-6", "P02751", "sp|P17931|LEG3_HUMAN", "Q00001", "Q00002"),

@@ -8,10 +8,10 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
-from aliquot.cohort.demos.protein_panel import measured, simulate
+from aliquot.cohort.folds import inner_splits
 from aliquot.features.impute import Imputer
-from aliquot.folds import inner_splits
 from aliquot.notes import FitNote
+from aliquot.scaffold.demos.protein_panel import measured, simulate
 from aliquot.selection import evolution, panel_fitness
 from aliquot.selection.differential import DifferentialScreen
 from aliquot.selection.evolution import evolve

@@ -3,7 +3,7 @@ import pytest
 
 from aliquot.selection.named import NamedColumns
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 COLUMNS = Columns.numeric(["8b_mean", "8bw_mean", "8b_sd", "RED_sd"])
 X = np.array([[0.0, 1, 2, 3]])

@@ -3,7 +3,7 @@ from sklearn.feature_selection import SelectKBest, f_classif
 
 from aliquot.selection.panel import ForwardPanel
 from aliquot.selection.screen import Screen
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 
 def test_screen_agrees_with_the_f_test():

@@ -5,7 +5,7 @@ from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.notes import FitNote
 from aliquot.selection.band_permutation import bands_along, draw_donors, swapped, swapped_in_forest
 from aliquot.selection.spectral_range import SpectralRange
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 AXIS = np.arange(400.0, 800.0, 5)
 COLUMNS = Columns(tuple(map(str, AXIS)), np.zeros(len(AXIS), dtype=bool), AXIS)

@@ -13,7 +13,7 @@ import pytest
 from distributed import Client
 
 from aliquot.api import Study
-from aliquot.store import files_digest, files_in
+from aliquot.runtime.store import files_digest, files_in
 from tests.processes import free_port, started, wait_until
 from tests.studies import aliquot, change, clinic
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from aliquot.store import digest
+from aliquot.runtime.store import digest
 from aliquot.tracking.registration import register
 from aliquot.tracking.registry import RESULT_TAG, Registry
 from aliquot_scorer.errors import InputError

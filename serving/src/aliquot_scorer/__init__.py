@@ -9,7 +9,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.1.0"
 
-_HOMES = {"InputError": "errors", "Scorer": "scorer", "read_spectra": "readers.spectra"}
+_HOMES = {"InputError": "errors", "Scorer": "scorer", "read_spectra": "kinds.spectra.readers"}
 
 
 def __getattr__(name: str) -> Any:

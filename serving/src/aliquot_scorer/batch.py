@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from aliquot_scorer.csv_output import write_csv
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.intake import Intake, Item
+from aliquot_scorer.io.csv_output import write_csv
+from aliquot_scorer.kinds.tiles import TilePreparation
 from aliquot_scorer.names import called
-from aliquot_scorer.prepare.tiles import TilePreparation
 from aliquot_scorer.scorer import Result, Scorer
 
 _MOST_NOTICES = 5
@@ -51,7 +51,7 @@ def predict_to_csv(
 def _is_slide(scorer: Scorer, item: Item) -> bool:
     if not isinstance(scorer.preparation, TilePreparation) or not item.path.is_file():
         return False
-    from aliquot_scorer.readers.slide import is_slide
+    from aliquot_scorer.kinds.tiles.readers.slide import is_slide
 
     try:
         return is_slide(item.path, item.name)
@@ -66,7 +66,7 @@ def _results(
     if not (isinstance(scorer.preparation, TilePreparation) and _is_slide(scorer, item)):
         yield from results
         return
-    from aliquot_scorer.slide_maps import write_slide_maps
+    from aliquot_scorer.kinds.tiles.slide_maps import write_slide_maps
 
     tiles = list(results)
     yield from tiles

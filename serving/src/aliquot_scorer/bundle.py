@@ -11,12 +11,12 @@ import msgspec
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.drift import Reference
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.kinds.base import Preparation
+from aliquot_scorer.kinds.omics.preparation import OmicsPreparation
+from aliquot_scorer.kinds.spectra import SpectraPreparation
+from aliquot_scorer.kinds.table.preparation import TablePreparation
+from aliquot_scorer.kinds.tiles import TilePreparation
 from aliquot_scorer.novelty import Novelty
-from aliquot_scorer.prepare.base import Preparation
-from aliquot_scorer.prepare.omics import OmicsPreparation
-from aliquot_scorer.prepare.spectra import SpectraPreparation
-from aliquot_scorer.prepare.table import TablePreparation
-from aliquot_scorer.prepare.tiles import TilePreparation
 
 FORMAT = 1
 MANIFEST, GRAPH, CARD = "manifest.json", "model.onnx", "model-card.md"

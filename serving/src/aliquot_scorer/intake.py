@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.io import manifest
+from aliquot_scorer.io.cells import is_gap
+from aliquot_scorer.io.limits import check_file
+from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.base import Batch, Preparation, Sample, joined
+from aliquot_scorer.kinds.named import cell_text, sample_id, sample_ids
+from aliquot_scorer.kinds.reading import Reading
+from aliquot_scorer.kinds.spectra import SpectraPreparation
+from aliquot_scorer.kinds.spectra.readers import read_axis, stream_spectra
 from aliquot_scorer.names import Place, in_file
-from aliquot_scorer.prepare.base import Batch, Preparation, Sample, joined
-from aliquot_scorer.prepare.named import cell_text, sample_id, sample_ids
-from aliquot_scorer.prepare.reading import Reading
-from aliquot_scorer.prepare.spectra import SpectraPreparation
-from aliquot_scorer.readers import manifest
-from aliquot_scorer.readers.cells import is_gap
-from aliquot_scorer.readers.limits import check_file
-from aliquot_scorer.readers.spectra import read_axis, stream_spectra
-from aliquot_scorer.readers.table import Table
 
 NamedFile = tuple[Path, str]  # where it is, and what its user calls it
 _ONLY_SAMPLE = re.compile(r"^(Sample|The request, row) 1\b")

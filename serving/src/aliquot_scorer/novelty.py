@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 from aliquot_scorer.summaries import FEWEST_PATIENTS, column_quantiles, patients_with, rounded, shareable
 
 _FOLDS = 5

@@ -17,9 +17,9 @@ from aliquot_scorer.bundle import GRAPH, Bundle, damaged, read_bundle
 from aliquot_scorer.decision import decide
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.intake import Intake, Item, NamedFile
+from aliquot_scorer.kinds.base import Batch, Sample
+from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import Place, called
-from aliquot_scorer.prepare.base import Batch, Sample
-from aliquot_scorer.prepare.reading import Reading
 from aliquot_scorer.trial import TOLERANCE, trial_rows
 
 Status = Literal["ok", "uncertain", "unfamiliar", "refused"]

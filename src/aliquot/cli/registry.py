@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from aliquot import launch
+from aliquot.runtime import launch
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.cli import predict_options, serve_options
 from aliquot_scorer.errors import InputError

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from aliquot import launch
+from aliquot.runtime import launch
 from aliquot.stages import STAGES, run_stage
 from aliquot.study.folder import FORMAT, StudyFolder
 from aliquot_scorer.errors import InputError

@@ -8,14 +8,14 @@ import numpy as np
 from aliquot.cohort import roles
 from aliquot.cohort.cohort import Cohort, Exclusion
 from aliquot.cohort.labels import Labelling, assign_labels
-from aliquot.cohort.omics.own_sheet import read_labelled
 from aliquot.cohort.source import Samples, Source
+from aliquot.kinds.omics.own_sheet import read_labelled
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.io.table import Table, read_table
+from aliquot_scorer.kinds.base import Preparation
+from aliquot_scorer.kinds.omics.readers.export import Known
 from aliquot_scorer.names import Place
-from aliquot_scorer.prepare.base import Preparation
-from aliquot_scorer.readers.omics.export import Known
-from aliquot_scorer.readers.table import Table, read_table
 
 
 def read_sheet(study: StudyFolder, name: str) -> Table:
@@ -68,7 +68,8 @@ def assemble(
 ) -> Cohort:
     data = study.settings.data
     source, labelling, exclusions = labelled_source(study, name, sheet, known)
-    samples: Samples = import_module(f"aliquot.cohort.{data.kind}").read(replace(source, frozen=frozen))
+    kind = import_module(f"aliquot.kinds.{data.kind}.samples")
+    samples: Samples = kind.read(replace(source, frozen=frozen))
     exclusions += samples.exclusions
     if not len(samples.positions):
         cause = f" (such as: {exclusions[-1].reason})" if exclusions else ""

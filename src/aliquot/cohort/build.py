@@ -11,8 +11,8 @@ from aliquot.cohort.leaks import check_leaks
 from aliquot.cohort.rarity import without_rarities
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.prepare.base import Preparation
-from aliquot_scorer.readers.omics.matrix import OwnSheet
+from aliquot_scorer.kinds.base import Preparation
+from aliquot_scorer.kinds.omics.readers.matrix import OwnSheet
 
 
 def read_cohort(study: StudyFolder) -> Cohort:

@@ -15,7 +15,7 @@ from aliquot.cohort.identifiers import (
 from aliquot.cohort.leaks import category_auc
 from aliquot.study.data import Data
 from aliquot_scorer.errors import InputError, listing
-from aliquot_scorer.readers.table import Table
+from aliquot_scorer.io.table import Table
 
 _FEW_PATIENTS = 5
 _OR_INDEPENDENT = "If every row is another patient, state `data.independent_rows: true`."

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
-from aliquot_scorer.prepare.base import Preparation
+from aliquot_scorer.kinds.base import Preparation
 
 _ROW_NAME = re.compile(r"(?:.*, )?row \d+")
 

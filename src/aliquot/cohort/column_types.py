@@ -14,9 +14,9 @@ from aliquot.cohort.source import Source
 from aliquot.cohort.spelling import natural_order, slips, unify, words
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing
-from aliquot_scorer.prepare.table import Input, measurements
-from aliquot_scorer.readers.cells import censoring_limit, is_date, tidy, why_not_a_number
-from aliquot_scorer.readers.databases.redcap import is_bookkeeping
+from aliquot_scorer.io.cells import censoring_limit, is_date, tidy, why_not_a_number
+from aliquot_scorer.io.databases.redcap import is_bookkeeping
+from aliquot_scorer.kinds.table.preparation import Input, measurements
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 MOST_LEVELS = 50

@@ -7,9 +7,9 @@ from aliquot.cohort.cohort import Cohort, Finding
 from aliquot.cohort.copies import copies_between
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError, listing
-from aliquot_scorer.prepare.named import MissingInputs
-from aliquot_scorer.readers.cells import key
-from aliquot_scorer.readers.table import Table
+from aliquot_scorer.io.cells import key
+from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.named import MissingInputs
 
 
 def external_sheet(study: StudyFolder, name: str) -> Table:

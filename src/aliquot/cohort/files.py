@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from aliquot.cohort.source import Source
-from aliquot_scorer.readers.cells import is_gap
-from aliquot_scorer.readers.manifest import existing
-from aliquot_scorer.readers.table import read_table, stream_table
+from aliquot_scorer.io.cells import is_gap
+from aliquot_scorer.io.manifest import existing
+from aliquot_scorer.io.table import read_table, stream_table
 
 FILE_COLUMNS = ("file", "axis", "annotations")
 

@@ -8,8 +8,8 @@ from statistics import median
 import numpy as np
 
 from aliquot.cohort.spelling import words
-from aliquot_scorer.readers.cells import is_date, is_gap, key, parse_numbers
-from aliquot_scorer.readers.table import Table
+from aliquot_scorer.io.cells import is_date, is_gap, key, parse_numbers
+from aliquot_scorer.io.table import Table
 
 _PEOPLE = {"patient", "subject", "participant", "donor", "individual", "person", "case", "proband", "subj"}
 _PEOPLE |= {"mouse", "animal", "rat", "slide", "mrn", "pid", "ptid", "eid"}

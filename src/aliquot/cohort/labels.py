@@ -13,8 +13,8 @@ from aliquot.cohort.spelling import natural_order, slips, unify, words
 from aliquot.study.data import Data
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.errors import InputError, listing, suggestion
-from aliquot_scorer.prepare.table import level_key
-from aliquot_scorer.readers.cells import key, parse_number
+from aliquot_scorer.io.cells import key, parse_number
+from aliquot_scorer.kinds.table.preparation import level_key
 
 MOST_CLASSES = 20
 

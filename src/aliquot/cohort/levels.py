@@ -1,8 +1,8 @@
 """What the codes of a prepared matrix's categories stand for."""
 
-from aliquot_scorer.prepare.base import Preparation
-from aliquot_scorer.prepare.omics import OmicsPreparation
-from aliquot_scorer.prepare.table import Input, TablePreparation
+from aliquot_scorer.kinds.base import Preparation
+from aliquot_scorer.kinds.omics.preparation import OmicsPreparation
+from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
 
 
 def levels_of(preparation: Preparation) -> dict[str, tuple[str, ...]]:

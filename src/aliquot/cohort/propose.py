@@ -16,17 +16,17 @@ from aliquot.cohort.identifiers import (
     repeats_like_patients,
     replicate_pattern,
 )
-from aliquot.cohort.omics.join import run_spellings
-from aliquot.cohort.omics.own_sheet import read_labelled
-from aliquot.cohort.omics.scale import exceeds_logs
+from aliquot.kinds.omics.join import run_spellings
+from aliquot.kinds.omics.own_sheet import read_labelled
+from aliquot.kinds.omics.scale import exceeds_logs
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing, suggestion
-from aliquot_scorer.readers.cells import is_counter, is_gap, key
-from aliquot_scorer.readers.omics.export import Known
-from aliquot_scorer.readers.omics.formats import open_export
-from aliquot_scorer.readers.omics.matrix import OwnSheet
-from aliquot_scorer.readers.spectra.wide import axis_columns, is_axis
-from aliquot_scorer.readers.table import Table, read_table
+from aliquot_scorer.io.cells import is_counter, is_gap, key
+from aliquot_scorer.io.table import Table, read_table
+from aliquot_scorer.kinds.omics.readers.export import Known
+from aliquot_scorer.kinds.omics.readers.formats import open_export
+from aliquot_scorer.kinds.omics.readers.matrix import OwnSheet
+from aliquot_scorer.kinds.spectra.readers.wide import axis_columns, is_axis
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".svs", ".ndpi", ".scn", ".bif", ".qptiff")
 _INSTRUMENT_FILES = {".wdf", ".spc", ".spa", ".spg", ".jdx", ".dx", ".jcm"}

@@ -12,9 +12,9 @@ from aliquot.cohort.cohort import Cohort, Finding, View
 from aliquot.cohort.levels import levels_of
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.errors import InputError, listing
-from aliquot_scorer.prepare.base import Preparation
-from aliquot_scorer.prepare.omics import OmicsPreparation
-from aliquot_scorer.prepare.table import Input, TablePreparation, level_key
+from aliquot_scorer.kinds.base import Preparation
+from aliquot_scorer.kinds.omics.preparation import OmicsPreparation
+from aliquot_scorer.kinds.table.preparation import Input, TablePreparation, level_key
 from aliquot_scorer.summaries import FEWEST_PATIENTS, patients_with
 
 RARE_CELLS = "rare_cells"  # in `Cohort.details`: the row and column of each value that became a gap

@@ -11,9 +11,9 @@ from aliquot.cohort.spelling import unify
 from aliquot.study.data import Data
 from aliquot_scorer.arrays import StrArray
 from aliquot_scorer.errors import InputError, suggestion
+from aliquot_scorer.io.cells import key
+from aliquot_scorer.io.table import Table
 from aliquot_scorer.names import in_file
-from aliquot_scorer.readers.cells import key
-from aliquot_scorer.readers.table import Table
 
 NOT_STATED = "not stated"
 _MOST_SUBGROUPS = 12

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from aliquot.cohort.cohort import Exclusion, Finding, View
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.arrays import IntArray, StrArray
-from aliquot_scorer.prepare.base import Preparation
-from aliquot_scorer.readers.table import Table
+from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.base import Preparation
 
 
 @dataclass(frozen=True)

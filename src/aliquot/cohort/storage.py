@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
-from aliquot_scorer.prepare.omics import OmicsPreparation
-from aliquot_scorer.prepare.spectra import SpectraPreparation
-from aliquot_scorer.prepare.table import TablePreparation
-from aliquot_scorer.prepare.tiles import TilePreparation
+from aliquot_scorer.kinds.omics.preparation import OmicsPreparation
+from aliquot_scorer.kinds.spectra import SpectraPreparation
+from aliquot_scorer.kinds.table.preparation import TablePreparation
+from aliquot_scorer.kinds.tiles import TilePreparation
 
 _INDEX = "cohort.json"
 _PER_SAMPLE = ("labels", "ids", "rows", "patients", "sites", "identified")

@@ -4,7 +4,7 @@ import numpy as np
 
 from aliquot.evidence.intervals import defined_mean
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 from aliquot_scorer.summaries import FEWEST_PATIENTS, shareable
 
 MOST_ROWS = 16

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
-from aliquot.folds import Split
+from aliquot.cohort.folds import Split
 from aliquot.models.ensemble import Ensemble
 from aliquot.study.settings import Settings
 from aliquot_scorer.arrays import FloatArray, IntArray

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 OUT_OF_FOLD, TRACKED = "out-of-fold", "tracked"  # folders that the explain stage writes
 

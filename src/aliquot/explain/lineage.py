@@ -8,7 +8,7 @@ import numpy as np
 from aliquot.explain.explanation import positions
 from aliquot.models.protocols import DescribesColumns
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 
 def mixes(step: Any) -> bool:

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.folds import Split, splits_of
 from aliquot.evidence.calibration import Calibration
 from aliquot.explain.background import summarise
 from aliquot.explain.explanation import Explanation, united
 from aliquot.explain.shap_values import Explainer
 from aliquot.features.band_names import bands_of, matches, renamed
-from aliquot.folds import Split, splits_of
 from aliquot.models.ensemble import Ensemble
-from aliquot.parallel import as_finished, in_order
+from aliquot.runtime.parallel import as_finished, in_order
 from aliquot.search.candidates import Candidate
 from aliquot.search.engine import Engine
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
     from aliquot.models.tracked import TrackedClassifier

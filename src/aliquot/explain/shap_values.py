@@ -16,7 +16,7 @@ from aliquot.models.catalogue import STEPS
 from aliquot.models.ensemble import Ensemble, columns_after
 from aliquot.models.protocols import Selector
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
     from aliquot.models.pipeline import StudyPipeline

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort, View
+from aliquot.cohort.folds import Split
 from aliquot.cohort.levels import levels_of
-from aliquot.folds import Split
 from aliquot.models.ensemble import Ensemble
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.decision import predicted_classes

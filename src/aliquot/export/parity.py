@@ -13,7 +13,7 @@ from aliquot.models.pipeline import StudyPipeline
 from aliquot.models.tracked import TrackedClassifier
 from aliquot_scorer.arrays import INPUT, FloatArray
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 _MOST_ROWS = 2000
 _BLOCK_CELLS = 500_000

@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from aliquot.features.base import categorical_mask
 from aliquot.notes import FitNote
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 _MOST_LEVELS = 10
 

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from aliquot_scorer.arrays import BoolArray, FloatArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 
 def categorical_mask(columns: Columns | None, width: int) -> BoolArray:

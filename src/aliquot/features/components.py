@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from aliquot.features.base import FeatureMaker
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
     from aliquot.graph import Graph

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from aliquot.features.base import ColumnwiseTransformer
 from aliquot_scorer.arrays import BoolArray, FloatArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
     from aliquot.graph import Graph

@@ -7,7 +7,7 @@ import numpy as np
 
 from aliquot.models.protocols import DescribesColumns, Selector
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:  # stages that only read scores do without scikit-learn
     from aliquot.models.pipeline import StudyPipeline

@@ -9,7 +9,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from aliquot.folds import Split, inner_splits
+from aliquot.cohort.folds import Split, inner_splits
 from aliquot.models.linear import LinearClassifier
 from aliquot_scorer.arrays import FloatArray, IntArray
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from sklearn.linear_model import LogisticRegression
 
-from aliquot.folds import Split, inner_splits
+from aliquot.cohort.folds import Split, inner_splits
 from aliquot.models.linear import LinearClassifier
 from aliquot_scorer.arrays import FloatArray, IntArray
 

@@ -9,7 +9,7 @@ from imblearn.pipeline import Pipeline
 
 from aliquot.models.protocols import Sampler
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 
 class StudyPipeline(Pipeline):

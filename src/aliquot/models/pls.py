@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aliquot.folds import inner_splits
+from aliquot.cohort.folds import inner_splits
 from aliquot.models.lda import discriminants, tuned
 from aliquot.models.linear import LinearClassifier
 from aliquot_scorer.arrays import FloatArray, IntArray

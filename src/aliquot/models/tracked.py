@@ -11,7 +11,7 @@ from aliquot.evidence.calibration import Calibration
 from aliquot.models.ensemble import Ensemble
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.decision import predicted_classes
-from aliquot_scorer.prepare.base import Preparation
+from aliquot_scorer.kinds.base import Preparation
 
 
 class TrackedClassifier(ClassifierMixin, BaseEstimator):

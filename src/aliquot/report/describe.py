@@ -9,7 +9,7 @@ from aliquot.report.blocks import Table
 from aliquot.report.crowds import hides_each, is_crowd
 from aliquot.report.wording import ABSENT, measured, percent
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.base import Preparation
+from aliquot_scorer.kinds.base import Preparation
 
 MOST_INPUTS = 200
 _MOST_LEVELS = 12

@@ -11,7 +11,7 @@ from aliquot.explain.explanation import Explanation
 from aliquot.features.band_names import bands_of, molecule_title, molecules
 from aliquot.report.facts import Facts
 from aliquot.report.wording import measured
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 _WINDOW = 20  # cm-1, about the width of a band
 _MOST_POINTS = 60

@@ -11,7 +11,7 @@ from aliquot.evidence.assessment import Assessment
 from aliquot.report.blocks import Figure, Section, Table
 from aliquot.report.facts import Facts
 from aliquot.report.wording import slugs
-from aliquot_scorer.csv_output import write_csv
+from aliquot_scorer.io.csv_output import write_csv
 
 
 def save_figures(sections: Sequence[Section], folder: Path) -> None:

@@ -18,7 +18,7 @@ from aliquot.report.sharing import shared_as
 from aliquot.report.wording import shortened
 from aliquot.stress.seed_results import Calls, MeanShap, MedianRoc, Spread
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 MOST_LEVELS = 25
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from aliquot.report.drawing import GREY, PALE, colour
 from aliquot.report.wording import shortened
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.spectra.grid import Grid
+from aliquot_scorer.kinds.spectra.grid import Grid
 
 SHIFT = "Raman shift (cm⁻¹)"
 

@@ -112,7 +112,7 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
 
 
 def _write_demo(folder: Path, recipe: str, paper: bool) -> dict[Keys, Any]:
-    demo = import_module(f"aliquot.cohort.demos.{recipe.replace('-', '_')}")
+    demo = import_module(f"aliquot.scaffold.demos.{recipe.replace('-', '_')}")
     settings = demo.write(folder)
     if paper and hasattr(demo, "write_for_paper"):
         settings |= demo.write_for_paper(folder)

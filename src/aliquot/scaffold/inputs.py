@@ -6,11 +6,11 @@ import shutil
 from pathlib import Path
 
 from aliquot.cohort.files import FILE_COLUMNS, listed_files
-from aliquot.store import file_digest
+from aliquot.runtime.store import file_digest
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.readers.manifest import resolve
-from aliquot_scorer.readers.slide import is_slide
-from aliquot_scorer.readers.table import read_table
+from aliquot_scorer.io.manifest import resolve
+from aliquot_scorer.io.table import read_table
+from aliquot_scorer.kinds.tiles.readers.slide import is_slide
 
 
 def copy_input(source: Path, folder: Path, is_manifest: bool) -> Path:

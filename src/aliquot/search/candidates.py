@@ -12,7 +12,7 @@ import msgspec
 
 from aliquot.models.catalogue import MODELS, STEPS, Entry
 from aliquot.models.protocols import Canonical, EmbedsRows
-from aliquot.sources import digest_of
+from aliquot.runtime.sources import digest_of
 from aliquot_scorer.errors import InputError, suggestion
 
 # scikit-learn's packages and classes that keep no training row. Any other of its estimators is taken to.

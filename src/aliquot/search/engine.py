@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
-from aliquot.folds import Split
+from aliquot.cohort.folds import Split
 from aliquot.models.ensemble import Ensemble
-from aliquot.parallel import as_finished, in_order
+from aliquot.runtime.parallel import as_finished, in_order
+from aliquot.runtime.sources import digest_of
+from aliquot.runtime.store import Store, digest
 from aliquot.search import fitting
 from aliquot.search.candidates import Candidate
 from aliquot.search.fitting import Outcome, Parts, Prefixes, TrainingData, fit_split, through_steps
-from aliquot.sources import digest_of
-from aliquot.store import Store, digest
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from aliquot.folds import Split
+from aliquot.cohort.folds import Split
 from aliquot.models.ensemble import columns_after
 from aliquot.models.protocols import Sampler, ScoresGrid, Selector
 from aliquot.notes import FitNote
 from aliquot.search.candidates import Step
 from aliquot.search.environment import raise_if_environmental
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
     from aliquot.models.pipeline import StudyPipeline

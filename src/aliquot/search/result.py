@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.folds import splits_of
 from aliquot.evidence.scores import Scores
-from aliquot.folds import splits_of
 from aliquot.search.candidates import Candidate
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
-from aliquot.folds import patient_folds
+from aliquot.cohort.folds import patient_folds
 from aliquot.study.effects import refuse_if_chosen
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.readers.table import read_table
+from aliquot_scorer.io.table import read_table
 
 _COLUMNS = ("row", "repeat", "fold")
 

@@ -15,7 +15,7 @@ from aliquot.notes import FitNote
 from aliquot.selection.base import MaskSelector
 from aliquot.selection.differences import differences
 from aliquot_scorer.arrays import BoolArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 _ISOFORM = re.compile(r"([A-Z]\d[A-Z\d]{3}\d(?:[A-Z][A-Z\d]{2}\d)?)-\d+")  # of a UniProt accession
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from aliquot.models.forest.classifier import FastForestClassifier, draw_seed
+from aliquot.runtime.store import digest
 from aliquot.selection.base import MaskSelector
-from aliquot.store import digest
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 # The search tries the values of `k` one after another, so the last forest's importances are all it needs.

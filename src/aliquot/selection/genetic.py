@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
+from aliquot.cohort.folds import Split, inner_splits
 from aliquot.features.scale import Standardiser
-from aliquot.folds import Split, inner_splits
 from aliquot.notes import FitNote
 from aliquot.selection.base import MaskSelector
 from aliquot.selection.screen import Screen

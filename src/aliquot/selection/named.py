@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from aliquot.selection.base import MaskSelector
 from aliquot_scorer.errors import InputError, listing
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 
 class NamedColumns(MaskSelector):

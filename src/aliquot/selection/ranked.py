@@ -10,7 +10,7 @@ from aliquot.features.one_hot import OneHot
 from aliquot.features.scale import Standardiser
 from aliquot.selection.base import MaskSelector
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 
 class RankedSelector(MaskSelector):

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from aliquot.folds import Split, inner_splits
+from aliquot.cohort.folds import Split, inner_splits
 from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.notes import FitNote
 from aliquot.selection.band_permutation import BAND_WIDTH, bands_along, draw_donors, swapped_in_forest
 from aliquot.selection.base import MaskSelector
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 
 class SpectralRange(MaskSelector):

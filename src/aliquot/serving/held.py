@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from aliquot.store import files_in
+from aliquot.runtime.store import files_in
 from aliquot.tracking.model_folder import BUNDLE
 from aliquot_scorer.scorer import Scorer
 

@@ -10,7 +10,7 @@ from aliquot.evidence.choice import Contest
 from aliquot.evidence.rule import cross_calibrated
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
-from aliquot_scorer.csv_output import write_csv
+from aliquot_scorer.io.csv_output import write_csv
 
 
 def run(study: StudyFolder) -> None:

@@ -7,8 +7,8 @@ from aliquot.evidence.assessment import Assessment
 from aliquot.export.convert import to_onnx
 from aliquot.export.parity import checked_error, run_graph
 from aliquot.report.model_card import model_card
+from aliquot.runtime.store import digest
 from aliquot.search.result import SearchResult
-from aliquot.store import digest
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.model_folder import load_model
 from aliquot_scorer.bundle import Manifest, write_bundle

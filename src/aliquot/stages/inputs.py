@@ -13,9 +13,9 @@ from typing import Self
 import msgspec
 
 from aliquot.cohort.files import listed_files
+from aliquot.runtime.sources import all_source_files, modules_in
+from aliquot.runtime.store import digest, files_in
 from aliquot.search.grid import own_names
-from aliquot.sources import all_source_files, modules_in
-from aliquot.store import digest, files_in
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError
 

@@ -3,7 +3,7 @@
 import json
 import os
 
-from aliquot.launch import say_last
+from aliquot.runtime.launch import say_last
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.numbers import FOLDER, ever_committed, recorded_numbers
 from aliquot.tracking.registration import register

@@ -1,8 +1,8 @@
 """Validate the study, and hash what DVC cannot see, so that a change to it reruns the stages."""
 
-from aliquot.sources import code_digest, pages_digest, sources_digest
+from aliquot.runtime.sources import code_digest, pages_digest, sources_digest
+from aliquot.runtime.store import digest, remembered_digest
 from aliquot.stages.inputs import outside_files, own_modules
-from aliquot.store import digest, remembered_digest
 from aliquot.study.effects import check_effects
 from aliquot.study.folder import StudyFolder
 

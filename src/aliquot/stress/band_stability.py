@@ -3,8 +3,8 @@
 import msgspec
 import numpy as np
 
+from aliquot.cohort.folds import splits_of
 from aliquot.features.band_names import bands_of, common_names
-from aliquot.folds import splits_of
 from aliquot.stress.probe import Probe
 
 

@@ -10,14 +10,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from aliquot.cohort.cohort import View
-from aliquot.folds import patient_folds, splits_of
+from aliquot.cohort.folds import patient_folds, splits_of
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.environment import MachineFault
 from aliquot.stress.results import Leak, LeakAudit
 from aliquot.stress.stability import selects
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.prepare.base import Columns, Preparation
+from aliquot_scorer.kinds.base import Columns, Preparation
 
 if TYPE_CHECKING:
     from aliquot.stress.probe import Probe

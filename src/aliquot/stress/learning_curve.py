@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from aliquot.cohort.folds import Split, splits_of
 from aliquot.evidence.patients import Patients
-from aliquot.folds import Split, splits_of
 from aliquot.stress.results import LearningCurve, LearningPoint
 from aliquot_scorer.arrays import FloatArray
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
-from aliquot.folds import Split, splits_of
+from aliquot.cohort.folds import Split, splits_of
 from aliquot.search.candidates import Candidate, Step
 from aliquot.stress.probe import Probe
 from aliquot.stress.seed_results import Configuration, ExternalCalls, SeedResults

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.folds import patient_folds
 from aliquot.evidence.patients import Patients
-from aliquot.folds import patient_folds
 from aliquot.search.candidates import Candidate
 from aliquot.search.result import search
 from aliquot.stress.results import Permutation
@@ -25,7 +25,7 @@ def run(probe: "Probe") -> Permutation | None:
     if not (count := probe.settings.stress.permutations):
         return None
     from aliquot.evidence.auc import pooled_auc
-    from aliquot.parallel import with_progress
+    from aliquot.runtime.parallel import with_progress
 
     observed, null = pooled_auc(probe.raw, probe.cohort.labels), []
     for number in with_progress(range(count), "Shuffling labels", count):

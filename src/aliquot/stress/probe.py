@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.folds import Split
 from aliquot.evidence.assessment import winner_name
-from aliquot.folds import Split
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder

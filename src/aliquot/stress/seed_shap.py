@@ -5,18 +5,18 @@ from functools import partial
 
 import numpy as np
 
+from aliquot.cohort.folds import Split
 from aliquot.evidence.calibration import Calibration
 from aliquot.explain.background import summarise
 from aliquot.explain.explanation import Explanation
 from aliquot.explain.shap_values import Explainer
 from aliquot.features.band_names import Bands, bands_of, matches, renamed
-from aliquot.folds import Split
 from aliquot.models.ensemble import Ensemble
 from aliquot.search.candidates import Candidate
 from aliquot.stress.probe import Probe
 from aliquot.stress.seed_results import MeanShap
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 MOST_FEATURES = 200  # the strongest are kept
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.folds import Split, patient_folds, splits_of
 from aliquot.evidence.intervals import defined_mean
 from aliquot.evidence.patients import Patients
-from aliquot.folds import Split, patient_folds, splits_of
 from aliquot.stress.results import SiteCalls, Sites
 from aliquot_scorer.arrays import FloatArray
 

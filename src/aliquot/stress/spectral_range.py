@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from aliquot.folds import splits_of
+from aliquot.cohort.folds import splits_of
 from aliquot.stress.probe import Probe
 
 STEP = "spectral-range"

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from aliquot.cohort.folds import splits_of
 from aliquot.evidence.stability import nogueira
 from aliquot.explain.lineage import makes_features
 from aliquot.features.band_names import bands_of, matches, renamed
-from aliquot.folds import splits_of
 from aliquot.models.ensemble import columns_after
 from aliquot.search.candidates import Candidate, Step
 from aliquot.stress.results import Selection, Stability
-from aliquot_scorer.prepare.base import Columns
+from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
     from aliquot.models.pipeline import StudyPipeline

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import cache, reduce
 from typing import Any
 
+from aliquot.kinds.spectra.settings import SpectraView
 from aliquot.study import params
 from aliquot.study.recipes import has_paper, preset, recipe_names
 from aliquot.study.settings import Prepare, Settings
-from aliquot.study.spectra import SpectraView
 from aliquot_scorer.errors import InputError, suggestion
 
 _UNSET = {"path": "", "label": ""}

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from aliquot.store import CLUTTER
+from aliquot.runtime.store import CLUTTER
 from aliquot_scorer.errors import listing
 
 _FIRST = "# Aliquot's lines, which `aliquot run` keeps up to date. Yours go below them."

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from aliquot.kinds.omics.settings import OmicsOptions
+from aliquot.kinds.spectra.settings import SpectraOptions
+from aliquot.kinds.tiles.settings import TilesOptions
 from aliquot.study.data import Data
-from aliquot.study.omics import OmicsOptions
 from aliquot.study.section import Section
-from aliquot.study.spectra import SpectraOptions
-from aliquot.study.tiles import TilesOptions
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Choice = str | dict[str, Any]  # `forest`, `{forest: {max_depth: 5}}` or `{try: [...]}`

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from aliquot.store import digest
+from aliquot.runtime.store import digest
 from aliquot.tracking.client import user
 from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.registry import CHAMPION, Registry, Version

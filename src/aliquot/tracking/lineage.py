@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from aliquot.cohort.storage import load_cohort
-from aliquot.store import digest, file_digest, files_digest, files_in
+from aliquot.runtime.store import digest, file_digest, files_digest, files_in
 from aliquot.study.folder import StudyFolder
 from aliquot.study.params import parse
 

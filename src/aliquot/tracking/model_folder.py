@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from packaging.requirements import Requirement
 from ruamel.yaml import YAML
 
-from aliquot.store import PACKAGES, source_files
+from aliquot.runtime.store import PACKAGES, source_files
 
 if TYPE_CHECKING:
     from aliquot.models.tracked import TrackedClassifier

@@ -13,7 +13,7 @@ from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
-from aliquot.store import digest
+from aliquot.runtime.store import digest
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.client import connect
 from aliquot.tracking.failures import plain_failures

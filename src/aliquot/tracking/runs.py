@@ -14,7 +14,7 @@ from filelock import FileLock
 from mlflow.entities import LoggedModelOutput, Metric, Param, Run
 from mlflow.exceptions import MlflowException
 
-from aliquot.store import digest, file_digest, files_digest, files_in
+from aliquot.runtime.store import digest, file_digest, files_digest, files_in
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.client import user
 from aliquot.tracking.failures import plain_failures

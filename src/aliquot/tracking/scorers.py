@@ -1,6 +1,6 @@
 """A registered version's scorer. MLflow takes seconds to import, so an unchanged store is asked only once."""
 
-from aliquot.store import Store, digest, file_digest
+from aliquot.runtime.store import Store, digest, file_digest
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.location import local_database, server_uri
 from aliquot.tracking.model_folder import BUNDLE

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from aliquot.store import files_digest, files_in
+from aliquot.runtime.store import files_digest, files_in
 from aliquot.study.folder import StudyFolder
 from aliquot.study.params import parse
 from aliquot.tracking.lineage import DATA_TAG, LOCK_TAG, locked_result

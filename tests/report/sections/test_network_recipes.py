@@ -9,10 +9,10 @@ import pytest
 from scipy.stats import false_discovery_control, ttest_ind
 from sklearn.metrics import log_loss
 
+from aliquot.cohort.folds import patient_folds, splits_of
 from aliquot.evidence.assess import assess
 from aliquot.evidence.choice import Contest
 from aliquot.explain import surrogate
-from aliquot.folds import patient_folds, splits_of
 from aliquot.report.blocks import Caution, Figure, Table
 from aliquot.report.facts import Facts
 from aliquot.report.sections import (

@@ -18,8 +18,8 @@ from aliquot_scorer.http.access import check_key, check_local
 from aliquot_scorer.http.live import MOST_VALUES, LiveModel
 from aliquot_scorer.http.query import NO_QUERY, Query, read_query
 from aliquot_scorer.http.service import Service
-from aliquot_scorer.prepare.base import Batch
-from aliquot_scorer.readers.allowance import ALLOWANCE, Allowance, check_wanted
+from aliquot_scorer.io.allowance import ALLOWANCE, Allowance, check_wanted
+from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.scorer import Verdicts
 
 MOST_WAITING = 32  # requests to one route that wait for a thread

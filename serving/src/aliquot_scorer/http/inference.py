@@ -19,8 +19,8 @@ from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, check
 from aliquot_scorer.http.kinds import NamedValues, Tile, tensor
 from aliquot_scorer.http.live import MOST_SAMPLES, LiveModel
 from aliquot_scorer.http.tensors import Tensor, TensorParameters, read_tensors, text_bytes
+from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.names import row_name
-from aliquot_scorer.prepare.base import Batch
 from aliquot_scorer.scorer import Verdicts
 
 HEADER_LENGTH = "inference-header-content-length"

@@ -12,8 +12,8 @@ from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.http.endpoint import JSON, Call, Operation, Scoring, answer, check_json
 from aliquot_scorer.http.live import LiveModel, ModelName
 from aliquot_scorer.http.uploads import FILE, Upload, prepare_uploads
+from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.names import Place, row_name
-from aliquot_scorer.prepare.base import Batch, Sample
 from aliquot_scorer.scorer import Result, Verdicts
 
 CSV = "text/csv"

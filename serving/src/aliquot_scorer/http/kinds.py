@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from aliquot_scorer.arrays import INPUT
-from aliquot_scorer.prepare.omics import OmicsPreparation
-from aliquot_scorer.prepare.spectra import SpectraPreparation
-from aliquot_scorer.prepare.table import TablePreparation
-from aliquot_scorer.prepare.tiles import TilePreparation
+from aliquot_scorer.kinds.omics.preparation import OmicsPreparation
+from aliquot_scorer.kinds.spectra import SpectraPreparation
+from aliquot_scorer.kinds.table.preparation import TablePreparation
+from aliquot_scorer.kinds.tiles import TilePreparation
 from aliquot_scorer.scorer import Scorer
 
 Schema = dict[str, Any]

@@ -14,7 +14,7 @@ from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.drift import MOST_WATCHED
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.kinds import kind_of
-from aliquot_scorer.prepare.base import Batch, Sample, joined
+from aliquot_scorer.kinds.base import Batch, Sample, joined
 from aliquot_scorer.scorer import Scorer, Verdicts
 
 MOST_SAMPLES = 10_000

@@ -11,7 +11,7 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, decoded
 from aliquot_scorer.http.live import ModelName
 from aliquot_scorer.http.uploads import prepare_uploads, read_multipart
-from aliquot_scorer.prepare.base import Batch
+from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.scorer import Result
 
 MOST_EXPLAINED = 100

@@ -10,7 +10,7 @@ from aliquot_scorer.http.endpoint import Call, Operation, answer
 from aliquot_scorer.http.kinds import NamedValues
 from aliquot_scorer.http.live import ModelName
 from aliquot_scorer.http.monitor import Drift
-from aliquot_scorer.prepare.table import TablePreparation
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 
 
 class Health(msgspec.Struct):

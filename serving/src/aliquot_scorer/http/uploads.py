@@ -11,8 +11,8 @@ from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.query import NO_QUERY, Query
 from aliquot_scorer.http.scratch import upload_folder
 from aliquot_scorer.intake import NamedFile
-from aliquot_scorer.prepare.base import Batch, joined
-from aliquot_scorer.readers.allowance import check_wanted
+from aliquot_scorer.io.allowance import check_wanted
+from aliquot_scorer.kinds.base import Batch, joined
 
 FILE, AXIS = "file", "axis"
 MOST_FILES = 1_000

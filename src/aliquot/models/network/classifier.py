@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from aliquot.folds import inner_splits
+from aliquot.cohort.folds import inner_splits
 from aliquot.models.base import Classifier
 from aliquot.models.network.loss import Floats, cross_entropy, log_softmax
 from aliquot.models.network.perceptron import Masks, Perceptron, parameter_count

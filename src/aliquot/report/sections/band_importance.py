@@ -8,7 +8,7 @@ from aliquot.report.drawing import BLUE, INK, WIDE, figure
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.spectrum_charts import draw_backdrop, molecules_in
-from aliquot_scorer.prepare.spectra import SpectraPreparation
+from aliquot_scorer.kinds.spectra import SpectraPreparation
 
 ORDER = 72
 LISTED = 8

@@ -15,7 +15,7 @@ from aliquot.report.sharing import all_aggregate
 from aliquot.report.spectrum_charts import SHIFT, draw_backdrop
 from aliquot.report.wording import counted, percent, quoted, shortened
 from aliquot.stress.band_stability import BandStability
-from aliquot_scorer.prepare.spectra import SpectraPreparation
+from aliquot_scorer.kinds.spectra import SpectraPreparation
 
 ORDER = 56
 LABELLED = 5

@@ -6,8 +6,8 @@ from aliquot import __version__
 from aliquot.report.blocks import Paragraph, Section, Table
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
-from aliquot.sources import LIBRARIES, library_version
-from aliquot.store import digest, file_digest, files_digest, files_in
+from aliquot.runtime.sources import LIBRARIES, library_version
+from aliquot.runtime.store import digest, file_digest, files_digest, files_in
 from aliquot_scorer.bundle import GRAPH
 
 ORDER = 92

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from aliquot.folds import Split, splits_of
+from aliquot.cohort.folds import Split, splits_of
 from aliquot.notes import FitNote
 from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table

@@ -14,9 +14,9 @@ from aliquot.report.sharing import aggregate, aggregates, shared_as
 from aliquot.report.spectrum_charts import SHIFT, broken, draw_classes
 from aliquot.report.wording import joined, quoted, shortened
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.prepare.spectra import SpectraPreparation
-from aliquot_scorer.prepare.spectra.grid import Grid, describe
-from aliquot_scorer.prepare.spectra.quality import Fault
+from aliquot_scorer.kinds.spectra import SpectraPreparation
+from aliquot_scorer.kinds.spectra.grid import Grid, describe
+from aliquot_scorer.kinds.spectra.quality import Fault
 
 ORDER = 15
 
@@ -47,7 +47,7 @@ def build(facts: Facts) -> Section | None:
     view = cohort.views[facts.winner.view]
     if not isinstance(preparation := view.preparation, SpectraPreparation):
         return None
-    from aliquot.cohort.spectra.views import class_moments
+    from aliquot.kinds.spectra.samples import class_moments
 
     grid, names = preparation.grid, facts.class_names
     methods = (

@@ -12,8 +12,8 @@ from aliquot.report.spectrum_charts import broken, draw_backdrop
 from aliquot.report.wording import ABSENT
 from aliquot.search.candidates import Candidate
 from aliquot.stress.spectral_range import STEP, ReducedRange
-from aliquot_scorer.prepare.spectra import SpectraPreparation
-from aliquot_scorer.prepare.spectra.grid import covered_ranges, describe
+from aliquot_scorer.kinds.spectra import SpectraPreparation
+from aliquot_scorer.kinds.spectra.grid import covered_ranges, describe
 
 ORDER = 58
 

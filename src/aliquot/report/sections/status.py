@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.folds import splits_of
 from aliquot.cohort.rarity import holds_rare_level
-from aliquot.folds import splits_of
 from aliquot.report.blocks import Block, Paragraph, Section, Table
 from aliquot.report.crowds import is_crowd
 from aliquot.report.estimates import interval
@@ -17,8 +17,8 @@ from aliquot.report.wording import joined, percent, quoted
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.bundle import Manifest
 from aliquot_scorer.decision import predicted_classes, uncertain
+from aliquot_scorer.kinds.base import Columns
 from aliquot_scorer.novelty import Novelty
-from aliquot_scorer.prepare.base import Columns
 
 ORDER = 50
 

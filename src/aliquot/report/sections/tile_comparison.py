@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from aliquot_scorer.kinds.tiles.definition import CHANNELS
 
 from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import shortened
-from aliquot_scorer.prepare.tiles.definition import CHANNELS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -46,7 +46,7 @@ def _varied(candidates: IntArray, groups: IntArray) -> list[int]:
 def _picture(facts: Facts, sample: int, caption: str) -> Picture:
     from PIL import Image
 
-    from aliquot.cohort.tiles.pixels import tile_pixels
+    from aliquot.kinds.tiles.pixels import tile_pixels
 
     image = Image.fromarray(tile_pixels(facts.study, facts.cohort, sample, facts.winner.view))
     image.thumbnail((_SIDE, _SIDE))

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from aliquot_scorer.kinds.tiles.definition import FEATURES
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.report.binned_figures import group_means
@@ -11,7 +12,6 @@ from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import joined, shortened
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.prepare.tiles.definition import FEATURES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,0 +1,103 @@
+"""What every kind of per-sample preparation offers to training and to the scorer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+
+from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
+
+if TYPE_CHECKING:
+    from aliquot_scorer.io.table import Table
+    from aliquot_scorer.kinds.reading import Reading
+
+Sample = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What the columns of a matrix mean. Indicator columns repeat the name of the column they encode."""
+
+    names: tuple[str, ...]
+    categorical: BoolArray  # the column holds the codes 0, 1, ... of unordered levels
+    axis: FloatArray | None = None  # each column's wavenumber, while the columns are a spectrum
+    titles: Mapping[str, str] = field(default_factory=dict)  # a name for people, such as a gene's
+
+    @classmethod
+    def numeric(cls, names: Sequence[str]) -> Self:
+        return cls(tuple(names), np.zeros(len(names), dtype=bool))
+
+    def take(self, positions: IntArray) -> Self:
+        axis = None if self.axis is None else self.axis[positions]
+        names = tuple(self.names[position] for position in positions)
+        return type(self)(names, self.categorical[positions], axis, self.titles)
+
+    def title(self, name: str) -> str:
+        return self.titles.get(name, name)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Prepared samples. `doubts` maps a row to why it is unlike training, such as an unknown code."""
+
+    ids: list[str]  # a `Place` for a sample that was given none
+    matrix: FloatArray  # samples x columns; NaN is a gap
+    doubts: Mapping[int, str] = field(default_factory=dict)
+    refusals: Mapping[int, str] = field(default_factory=dict)  # rows that hold nothing to score, and why
+    keeps_going: bool = False  # a row that the model gives no number for is refused too, and no error
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    ids: list[str] = []
+    doubts, refusals = {}, {}
+    for batch in batches:
+        for row, doubt in batch.doubts.items():
+            doubts[len(ids) + row] = doubt
+        for row, refusal in batch.refusals.items():
+            refusals[len(ids) + row] = refusal
+        ids += batch.ids
+    matrix = np.concatenate([batch.matrix for batch in batches])
+    return Batch(ids, matrix, doubts, refusals, all(batch.keeps_going for batch in batches))
+
+
+class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
+    """The steps that look at one sample only, with all that ingest settled for them.
+
+    It is stored in the bundle's manifest, so it never holds a training row.
+    """
+
+    extra: ClassVar[str | None] = None  # the scorer's extra that these steps need
+    has_manifests: ClassVar[bool] = False  # a table with a column `file` lists its samples
+
+    def columns(self) -> Columns:
+        raise NotImplementedError
+
+    def from_samples(self, samples: Sequence[Sample]) -> Batch:
+        """Prepare samples as JSON gives them. A sample without an `id` is named by its position."""
+        raise NotImplementedError
+
+    def from_file(self, path: Path, name: str, reading: "Reading | None" = None) -> Iterator[Batch]:
+        """Prepare a file in batches of bounded size. `name` is what its user calls it."""
+        raise NotImplementedError
+
+    def changes_scale(self) -> bool:
+        """Whether a prepared number may differ from the one that was given."""
+        return True
+
+    def has_rows(self, table: "Table") -> bool:
+        """Whether the table's rows, and not its columns, are the samples."""
+        return True
+
+    def from_table(self, table: "Table") -> Batch:
+        raise NotImplementedError
+
+    def from_rows(self, table: "Table", reading: "Reading") -> Batch:
+        """A sample, or with `keep_going` a refusal, for each row."""
+        return reading.table(table, self.from_table)
+
+    def narrowed(self, used: IntArray) -> Self | None:
+        """A preparation that asks only for the `used` columns; None if a sample is indivisible."""
+        return None

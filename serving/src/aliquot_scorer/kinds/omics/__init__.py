@@ -1,0 +1,1 @@
+"""Abundances of proteins, genes or metabolites."""

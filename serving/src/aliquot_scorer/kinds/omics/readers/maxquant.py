@@ -1,0 +1,13 @@
+"""MaxQuant's `proteinGroups.txt`."""
+
+from aliquot_scorer.kinds.omics.readers.by_analyte import Engine
+
+QUANTITIES = {
+    "LFQ intensity": r"LFQ intensity (.+)",
+    "Reporter intensity corrected": r"Reporter intensity corrected (.+)",
+    "iBAQ": r"iBAQ (?!peptides$)(.+)",
+    "Intensity": r"Intensity (.+)",
+}
+PROTEIN_GROUPS = Engine(("Majority protein IDs", "Protein IDs"), QUANTITIES).format(
+    "MaxQuant's protein groups"
+)

@@ -1,0 +1,9 @@
+"""Any other matrix with a row for each analyte."""
+
+from aliquot_scorer.kinds.omics.readers import fragpipe, maxquant, spectronaut
+from aliquot_scorer.kinds.omics.readers.by_analyte import Engine
+
+# An engine's columns of quantities keep their meaning in a file that was cut down by hand.
+read_matrix = Engine(
+    quantities={**maxquant.QUANTITIES, "MaxLFQ Intensity": fragpipe.MAX_LFQ, **spectronaut.QUANTITIES}
+).read

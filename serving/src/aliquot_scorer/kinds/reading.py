@@ -1,0 +1,94 @@
+"""How a caller wants samples read: what names them, and whether a bad one stops the rest."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aliquot_scorer.arrays import IntArray
+from aliquot_scorer.errors import InputError, RefusedRows
+from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.base import Batch, Preparation, joined
+from aliquot_scorer.kinds.named import sample_ids
+from aliquot_scorer.names import Place
+
+
+@dataclass(frozen=True)
+class Reading:
+    width: int  # of a prepared sample
+    keep_going: bool = False
+    asked_id: str | None = None  # a column that the caller chose, and that must be there
+    study_id: str | None = None
+    patient: str | None = None  # names a sample that has no id
+
+    @classmethod
+    def of(cls, preparation: Preparation) -> "Reading":
+        return cls(len(preparation.columns().names), study_id=getattr(preparation, "id_column", None))
+
+    def refuse_asked_id(self, name: str) -> None:
+        if self.asked_id:
+            raise InputError(
+                f"{name} has no row for each sample, so no column {self.asked_id!r} can name them. "
+                "Leave out the id."
+            )
+
+    def names(self, table: Table, found: Sequence[str]) -> list[str]:
+        """`found` are the names that the rows have without the caller's choice and the patient."""
+        if self.asked_id:
+            given = table.text(self.asked_id)
+            return [cell or row for cell, row in zip(given, table.row_names(), strict=True)]
+        if not self.patient or (position := table.find(self.patient)) is None:
+            return list(found)
+        return [
+            patient if patient and isinstance(name, Place) else name
+            for name, patient in zip(found, table.text(position), strict=True)
+        ]
+
+    def table(
+        self, table: Table, prepare: Callable[[Table], Batch], found: Sequence[str] | None = None
+    ) -> Batch:
+        """One sample for each row."""
+        ids = self.names(table, sample_ids(table, self.study_id) if found is None else found)
+        return self.sound(
+            ids, lambda rows: prepare(table if len(rows) == len(table) else table.take(rows)), table.faults
+        )
+
+    def sound(
+        self, ids: list[str], prepare: Callable[[IntArray], Batch], faults: Mapping[int, str] | None = None
+    ) -> Batch:
+        """Prepare the rows together, as they show each other's decimal mark, less those that are refused."""
+        refusals, rows = dict(faults or {}), np.arange(len(ids))
+        matrix, doubts = np.full((len(ids), self.width), np.nan), {}
+        while len(rows := np.setdiff1d(rows, list(refusals))):
+            try:
+                batch = prepare(rows)
+            except RefusedRows as error:
+                if not self.keep_going:
+                    raise
+                refusals |= {int(rows[row]): why for row, why in error.reasons.items()}
+                continue
+            matrix[rows] = batch.matrix
+            doubts = {int(rows[row]): why for row, why in batch.doubts.items()}
+            refusals |= {int(rows[row]): why for row, why in batch.refusals.items()}
+            break
+        return Batch(ids, matrix, doubts, refusals, self.keep_going)
+
+    def together_or_alone(
+        self, together: Callable[[], Batch], alone: Iterable[tuple[str, Callable[[], Batch]]]
+    ) -> Batch:
+        """For samples that depend on no other: if they fail together, each is tried by its name."""
+        try:
+            return together()
+        except InputError:
+            if not self.keep_going:
+                raise
+        batches = []
+        for name, prepare in alone:
+            try:
+                batches.append(replace(prepare(), ids=[name]))
+            except InputError as error:
+                batches.append(self.refusal(name, str(error)))
+        return joined(batches)
+
+    def refusal(self, name: str, reason: str) -> Batch:
+        return Batch([name], np.full((1, self.width), np.nan), {}, {0: reason}, True)

@@ -1,0 +1,5 @@
+"""From a measured spectrum to a row of the model's input."""
+
+from aliquot_scorer.kinds.spectra.preparation import SpectraPreparation
+
+__all__ = ["SpectraPreparation"]

@@ -1,0 +1,100 @@
+"""A grid and the steps on it, frozen for a bundle."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.base import Batch, Columns, Preparation, Sample, joined
+from aliquot_scorer.kinds.named import sample_ids
+from aliquot_scorer.kinds.reading import Reading
+from aliquot_scorer.kinds.spectra.grid import Grid
+from aliquot_scorer.kinds.spectra.quality import DESCRIPTIONS, Fault
+from aliquot_scorer.kinds.spectra.readers import Spectra, stream_spectra
+from aliquot_scorer.kinds.spectra.readers.formats import spectra_in_rows
+from aliquot_scorer.kinds.spectra.readers.layouts import row_ids
+from aliquot_scorer.kinds.spectra.readers.spectra import FEWEST_POINTS, Unit
+from aliquot_scorer.kinds.spectra.readers.wide import axis_columns, wide_spectra
+from aliquot_scorer.kinds.spectra.samples import sample_spectra
+from aliquot_scorer.kinds.spectra.steps import Steps
+
+BLOCK_ROWS = 256  # keeps each step's arrays in the processor's cache
+
+
+class SpectraPreparation(Preparation, tag="spectra", frozen=True):
+    """A spectrum's result depends on no other spectrum."""
+
+    extra: ClassVar[str] = "spectra"
+    has_manifests: ClassVar[bool] = True
+
+    grid: Grid
+    steps: Steps = Steps()
+    despike: bool = True
+    id_column: str | None = None
+
+    def columns(self) -> Columns:
+        axis = self.grid.axis
+        return Columns(tuple(f"{point:.7g}" for point in axis), np.zeros(len(axis), dtype=bool), axis)
+
+    def from_samples(self, samples: Sequence[Sample]) -> Batch:
+        ids: list[str] = []
+        doubts: dict[int, str] = {}
+        matrix = np.empty((len(samples), len(self.grid.axis)))
+        for spectra in sample_spectra(samples, self.id_column):
+            for batch in self.from_spectra(spectra):
+                matrix[len(ids) : len(ids) + len(batch.ids)] = batch.matrix
+                doubts |= {len(ids) + row: doubt for row, doubt in batch.doubts.items()}
+                ids += batch.ids
+        return Batch(ids, matrix, doubts)
+
+    def from_file(
+        self, path: Path, name: str, reading: Reading | None = None, axis: FloatArray | None = None
+    ) -> Iterator[Batch]:
+        """`axis` is for a file that holds intensities only."""
+        reading = reading or Reading.of(self)
+        if axis is None and (found := spectra_in_rows(path, name, reading.keep_going)):
+            tables, unit = found
+            for table in tables:
+                ids = row_ids(table, self.id_column)
+                if ids == [name] and reading.patient and table.find(reading.patient) is not None:
+                    ids = table.row_names()  # its patient says more than its file
+                yield reading.table(table, partial(self._from_wide, reading, unit), ids)
+            return
+        reading.refuse_asked_id(name)
+        for spectra in stream_spectra(path, name, axis, self.id_column):
+            yield from (self.from_part(block, reading) for block in spectra.blocks(BLOCK_ROWS))
+
+    def has_rows(self, table: Table) -> bool:
+        return len(axis_columns(table.header).positions) >= FEWEST_POINTS
+
+    def from_rows(self, table: Table, reading: Reading) -> Batch:
+        return reading.table(table, partial(self._from_wide, reading, "cm-1"))
+
+    def _from_wide(self, reading: Reading, unit: Unit, table: Table) -> Batch:
+        return self.from_part(wide_spectra(table, sample_ids(table, self.id_column), unit), reading)
+
+    def from_part(self, spectra: Spectra, reading: Reading) -> Batch:
+        def prepared(part: Spectra) -> Batch:
+            return joined(list(self.from_spectra(part)))
+
+        each = ((one.ids[0], partial(prepared, one)) for one in spectra.blocks(1))
+        return reading.together_or_alone(partial(prepared, spectra), each)
+
+    def from_spectra(self, spectra: Spectra) -> Iterator[Batch]:
+        for block in spectra.blocks(BLOCK_ROWS):
+            resampled, faults = self.grid.resample(block, self.despike)
+            if self.despike:
+                faults &= ~Fault.SPIKED.value
+            doubts = {
+                row: "; ".join(DESCRIPTIONS[fault] for fault in Fault(int(faults[row])))
+                for row in np.flatnonzero(faults).tolist()
+            }
+            yield Batch(list(block.ids), self.steps.scale(self.shape(resampled)), doubts)
+
+    def shape(self, resampled: FloatArray) -> FloatArray:
+        """All steps before scaling. No baseline or filter reaches across a break in the grid."""
+        return np.hstack([self.steps.shape(part, self.grid.step) for part in self.grid.split(resampled)])

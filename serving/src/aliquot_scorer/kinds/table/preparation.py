@@ -1,0 +1,128 @@
+"""Rows of a table as numbers: measurements as they are, categories as codes."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+
+from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.io.cells import (
+    censoring_limit,
+    is_gap,
+    key,
+    parse_number,
+    parse_numbers,
+    tidy,
+)
+from aliquot_scorer.io.table import Table, stream_table
+from aliquot_scorer.kinds.base import Batch, Columns, Preparation, Sample
+from aliquot_scorer.kinds.named import locate, sample_id, sample_ids, samples_as_table
+from aliquot_scorer.kinds.reading import Reading
+
+_Numbers = list[float | None]
+
+
+class Input(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    levels: tuple[str, ...] | None = None  # of a category; a value's code is its position here
+    exact: bool = False  # another spelling of a level is another level
+
+
+class TablePreparation(Preparation, frozen=True, tag="table"):
+    inputs: tuple[Input, ...]
+    id_column: str | None = None
+    censored_as_limit: bool = False  # `<0.01` is read as 0.01, and not refused
+
+    def columns(self) -> Columns:
+        categorical = np.array([item.levels is not None for item in self.inputs], dtype=bool)
+        return Columns(tuple(item.name for item in self.inputs), categorical)
+
+    def from_samples(self, samples: Sequence[Sample]) -> Batch:
+        try:
+            return self._from_plain_samples(samples)
+        except (KeyError, TypeError, OverflowError, msgspec.ValidationError):
+            return self.from_table(samples_as_table(samples, self.columns().names, self.id_column))
+
+    def from_file(self, path: Path, name: str, reading: Reading | None = None) -> Iterator[Batch]:
+        reading = reading or Reading.of(self)
+        for table in stream_table(path, name, self.columns().names, reading.keep_going):
+            yield self.from_rows(table, reading)
+
+    def changes_scale(self) -> bool:
+        return False
+
+    def narrowed(self, used: IntArray) -> Self:
+        return msgspec.structs.replace(self, inputs=tuple(self.inputs[position] for position in used))
+
+    def from_table(self, table: Table) -> Batch:
+        positions = locate(table, [item.name for item in self.inputs])
+        matrix = np.empty((len(table), len(self.inputs)))
+        doubts: dict[int, str] = {}
+        for column, (item, position) in enumerate(zip(self.inputs, positions, strict=True)):
+            if item.levels is None:
+                matrix[:, column] = measurements(table, position, self.censored_as_limit)
+                continue
+            cells = table.text(position)
+            matrix[:, column] = _codes(cells, item.levels, item.exact)
+            for row in np.flatnonzero(np.isinf(matrix[:, column])).tolist():
+                matrix[row, column] = np.nan
+                doubts.setdefault(row, f"{item.name} is {cells[row][:40]!r}, which training never saw")
+        table.check_numbers(matrix, positions)
+        return Batch(sample_ids(table, self.id_column), matrix, doubts)
+
+    @cached_property
+    def _plain(self) -> tuple[Callable[[Sample], Any], list[tuple[int, dict[str | None, int | None]]]]:
+        """What takes a sample's values, and each category's column and codes."""
+        names = [item.name for item in self.inputs]
+        categories = [
+            (column, {None: None, **{level: code for code, level in enumerate(item.levels)}})
+            for column, item in enumerate(self.inputs)
+            if item.levels is not None
+        ]
+        take = itemgetter(*names) if len(names) > 1 else lambda sample: [sample[name] for name in names]
+        return take, categories
+
+    def _from_plain_samples(self, samples: Sequence[Sample]) -> Batch:
+        """The usual request, without the way through text: exact names, numbers, nulls and known levels."""
+        take, categories = self._plain
+        width = len(self.inputs)
+        values: list[Any] = []
+        for sample in samples:
+            values += take(sample)
+        for column, codes in categories:
+            values[column::width] = [codes[level] for level in values[column::width]]
+        matrix = np.array(msgspec.convert(values, _Numbers), dtype=np.float64).reshape(len(samples), width)
+        if np.count_nonzero(np.isinf(matrix)):
+            raise OverflowError
+        return Batch([sample_id(sample, self.id_column, row) for row, sample in enumerate(samples)], matrix)
+
+
+def measurements(table: Table, position: int, censored_as_limit: bool) -> FloatArray:
+    """A column's cells as numbers, with infinity for those that are none."""
+    values = table.parsed(position)
+    if censored_as_limit and np.isinf(values).any():
+        return parse_numbers([censoring_limit(cell) or cell for cell in table.text(position)], table.decimal)
+    return values
+
+
+def level_key(text: str) -> str:
+    """What two spellings of one level share: `Yes` and `yes `, or `2` and `2.0`."""
+    number = parse_number(text)
+    return repr(number) if math.isfinite(number) else key(text)
+
+
+def _codes(cells: list[str], levels: tuple[str, ...], is_exact: bool) -> list[float]:
+    """Each cell's code: NaN for a gap, infinity for an unknown level."""
+    exact = {level: code for code, level in enumerate(levels)}
+    keys = [] if is_exact else [level_key(level) for level in levels]
+    loose = {spelling: code for code, spelling in enumerate(keys) if keys.count(spelling) == 1}
+    codes = {
+        cell: exact.get(tidy(cell), math.nan if is_gap(cell) else loose.get(level_key(cell), math.inf))
+        for cell in set(cells)
+    }
+    return [codes[cell] for cell in cells]

@@ -1,0 +1,1 @@
+"""Images, whole slides and their annotations."""

@@ -1,0 +1,77 @@
+"""One tile's quality and features. Ingest leaves a faulty tile out; scoring refuses or doubts it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from aliquot_scorer.kinds.tiles.definition import FeatureChoices
+from aliquot_scorer.kinds.tiles.features import tile_features
+from numba import njit
+
+from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.kinds.tiles.readers.image import Pixels, UnreadableImage
+from aliquot_scorer.kinds.tiles.readers.slide import Cut, Slide
+
+_MOST_BLACK = 0.05  # the darkest nuclei are not black; what a reader fills in beyond the scan is
+_MOST_GREEN = 0.25
+
+
+class Fault(StrEnum):
+    FLAT = "blank: a colour channel has no texture to measure"
+    GLASS = "blank: too little tissue"
+    OUTSIDE = "out of bounds: partly outside the scanned area"
+    GREY = "greyscale, not RGB"
+    SMALL = "smaller than the tile size"
+    UNREADABLE = "unreadable"
+
+
+@dataclass(frozen=True)
+class Measured:
+    features: FloatArray  # sizes × features
+    tissue: float  # the share of stained pixels
+    discoloured: bool  # green, which both stains absorb: ink, another stain or a decoding fault
+
+
+def centre(rgb: Pixels, size: int) -> Pixels:
+    top, left = ((length - size) // 2 for length in rgb.shape[:2])
+    return np.ascontiguousarray(rgb[top : top + size, left : left + size])
+
+
+def measure(
+    rgb: Pixels, sizes: Sequence[int], choices: FeatureChoices, min_tissue: float = 0.0
+) -> Measured | Fault:
+    """Measure the image's central square of each size. Its quality is that of the largest."""
+    if min(rgb.shape[:2]) < max(sizes):
+        return Fault.SMALL
+    tile = centre(rgb, max(sizes))
+    tissue, black, green = _colour_shares(tile.reshape(-1, 3))
+    if black > _MOST_BLACK:
+        return Fault.OUTSIDE
+    if tissue < min_tissue:
+        return Fault.GLASS
+    features = np.array([tile_features(centre(rgb, size), choices) for size in sizes])
+    return Measured(features, tissue, green > _MOST_GREEN) if np.isfinite(features).all() else Fault.FLAT
+
+
+def measure_at(
+    slide: Slide, x: int, y: int, cut: Cut, sizes: Sequence[int], choices: FeatureChoices, min_tissue: float
+) -> Measured | Fault:
+    if not slide.holds(x, y, cut.span):
+        return Fault.OUTSIDE
+    try:
+        return measure(slide.tile(x, y, cut), sizes, choices, min_tissue)
+    except UnreadableImage:
+        return Fault.UNREADABLE
+
+
+@njit(cache=True, nogil=True)
+def _colour_shares(rgb: Pixels) -> tuple[float, float, float]:
+    stained = black = greenish = np.int_(0)
+    for pixel in range(len(rgb)):
+        red, green, blue = np.int32(rgb[pixel, 0]), np.int32(rgb[pixel, 1]), np.int32(rgb[pixel, 2])
+        least, most = min(red, green, blue), max(red, green, blue)
+        stained += (most - least > 20) | (least < 150)  # glass is pale and grey
+        black += most <= 2
+        greenish += green > red + 15
+    return float(stained / len(rgb)), float(black / len(rgb)), float(greenish / len(rgb))

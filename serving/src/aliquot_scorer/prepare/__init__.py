@@ -1,1 +1,0 @@
-"""The per-sample steps that training and scoring share."""

@@ -1,5 +1,0 @@
-"""H&E tiles: from an image or a whole slide to 56 features a tile."""
-
-from aliquot_scorer.prepare.tiles.preparation import TilePreparation
-
-__all__ = ["TilePreparation"]

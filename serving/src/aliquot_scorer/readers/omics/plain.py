@@ -1,9 +1,0 @@
-"""Any other matrix with a row for each analyte."""
-
-from aliquot_scorer.readers.omics import fragpipe, maxquant, spectronaut
-from aliquot_scorer.readers.omics.by_analyte import Engine
-
-# An engine's columns of quantities keep their meaning in a file that was cut down by hand.
-read_matrix = Engine(
-    quantities={**maxquant.QUANTITIES, "MaxLFQ Intensity": fragpipe.MAX_LFQ, **spectronaut.QUANTITIES}
-).read

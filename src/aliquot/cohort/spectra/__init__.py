@@ -1,5 +1,0 @@
-"""A cohort of spectra, from a wide table, a manifest, or one file and its sample sheet."""
-
-from aliquot.cohort.spectra.views import read
-
-__all__ = ["read"]

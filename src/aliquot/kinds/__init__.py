@@ -1,0 +1,1 @@
+"""Each kind of data, as a study reads it."""

@@ -1,0 +1,1 @@
+"""A cohort of abundances, from a wide table or from a matrix and its sample sheet."""

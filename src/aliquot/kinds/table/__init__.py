@@ -1,0 +1,1 @@
+"""A wide table of measurements and categories."""

@@ -1,0 +1,60 @@
+"""The `prepare.tiles` section."""
+
+from typing import Annotated, Self
+
+import numpy as np
+from aliquot_scorer.kinds.tiles.definition import (
+    LARGEST_TILE,
+    SMALLEST_TILE,
+    Angle,
+    FeatureChoices,
+    Foreground,
+)
+from pydantic import Field, model_validator
+
+from aliquot.study.section import Section
+
+Side = Annotated[int, Field(ge=SMALLEST_TILE, le=LARGEST_TILE)]
+Scale = Annotated[float, Field(ge=0.05, le=20)]
+Wavelength = Annotated[float, Field(ge=2, le=64)]
+Density = Annotated[float, Field(ge=0, le=1)]
+
+_USUAL = FeatureChoices()
+
+
+class TilesOptions(Section):
+    sizes: tuple[Side, ...] = ()
+    """Tile sides in pixels, each a view; the smaller are centre crops of the largest. By default 1024, 512
+    and 256 for slides, and for images their own size and its halves down to 256."""
+    microns_per_pixel: Scale | None = None
+    """The scale of the tiles, to which slides are cut. If it is not given, slides are cut at 0.5 (20×)."""
+    unstated_microns_per_pixel: Scale | None = None
+    """The scale of slides that do not state their own. Without it they are refused."""
+    tiles_per_slide: int | None = Field(100, ge=1)
+    """The most tiles that one row of the manifest gives, drawn at random; null takes all."""
+    min_tissue: float = Field(0.1, ge=0, lt=1)
+    """A tile with a smaller share of stained pixels is blank, unless most tiles of some class are."""
+    haematoxylin: tuple[Density, Density, Density] = _USUAL.haematoxylin
+    """The stain's optical density in red, green and blue, for colour deconvolution."""
+    eosin: tuple[Density, Density, Density] = _USUAL.eosin
+    """Likewise for eosin. The defaults are ImageJ's "H&E" preset."""
+    cooccurrence_step: int = Field(_USUAL.cooccurrence_step, ge=1, le=SMALLEST_TILE // 2)
+    """The distance in pixels between the two pixels of a pair."""
+    cooccurrence_angles: tuple[Angle, ...] = Field(_USUAL.cooccurrence_angles, min_length=1, max_length=4)
+    """The directions of the pairs, in degrees. The texture measures are averaged over them."""
+    wavelengths: tuple[Wavelength, Wavelength] = _USUAL.wavelengths
+    """The shortest and longest period, in pixels, of the structure whose direction is measured."""
+    foreground: Foreground = _USUAL.foreground
+    """The side of the Triangle threshold that the area ratio and the fractal dimension describe."""
+
+    @model_validator(mode="after")
+    def _check_pairs(self) -> Self:
+        if self.wavelengths[0] >= self.wavelengths[1]:
+            raise ValueError("give `wavelengths` as [shortest, longest]")
+        if np.linalg.norm(np.cross(self.haematoxylin, self.eosin)) < 0.01:
+            raise ValueError("`haematoxylin` and `eosin` are too alike to be separated")
+        return self
+
+    @property
+    def choices(self) -> FeatureChoices:
+        return FeatureChoices(**self.model_dump(include=set(FeatureChoices.__struct_fields__)))

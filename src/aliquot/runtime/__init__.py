@@ -1,0 +1,1 @@
+"""Workers, the store of finished work, and launching DVC."""
