@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
-from aliquot_scorer.kinds.tiles.tiling import position_of
 from PIL import Image, ImageDraw, ImageFont
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.tiles import TilePreparation
 from aliquot_scorer.kinds.tiles.readers.slide import Slide, is_slide
+from aliquot_scorer.kinds.tiles.tiling import position_of
 
 if TYPE_CHECKING:
     from aliquot_scorer.scorer import Result

@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 import tifffile
-from aliquot_scorer.kinds.tiles.definition import LARGEST_TILE
 from PIL import Image
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.allowance import PIXELS, spend
+from aliquot_scorer.kinds.tiles.definition import LARGEST_TILE
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, UnreadableImage, rgb_of
 from aliquot_scorer.kinds.tiles.readers.slide_header import is_colour, open_slide, stated_scale
 

@@ -1,14 +1,14 @@
 """The 56 features of a tile: 14 measures of each of four channels."""
 
 import numpy as np
+
+from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.kinds.tiles.binary import share_and_dimension
 from aliquot_scorer.kinds.tiles.channels import split_channels
 from aliquot_scorer.kinds.tiles.cooccurrence import texture
 from aliquot_scorer.kinds.tiles.definition import FeatureChoices
 from aliquot_scorer.kinds.tiles.helmholtz import orientation_moments
 from aliquot_scorer.kinds.tiles.moments import histogram_moments
-
-from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.kinds.tiles.readers.image import Pixels
 
 

@@ -9,11 +9,11 @@ from functools import cache
 from math import ceil, pi, sqrt
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.moments import spread_and_shape
 from numba import njit
 from numpy.typing import NDArray
 
 from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.kinds.tiles.moments import spread_and_shape
 from aliquot_scorer.kinds.tiles.readers.image import Pixels
 
 Plane = NDArray[np.float32]

@@ -9,17 +9,17 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.definition import FEATURES
-from aliquot_scorer.kinds.tiles.measure import Fault, Measured, measure, measure_at
-from aliquot_scorer.kinds.tiles.preparation import TilePreparation
-from aliquot_scorer.kinds.tiles.tiling import cover_slide, tile_id
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.limits import check_file
 from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.kinds.named import sample_id
+from aliquot_scorer.kinds.tiles.definition import FEATURES
+from aliquot_scorer.kinds.tiles.measure import Fault, Measured, measure, measure_at
+from aliquot_scorer.kinds.tiles.preparation import TilePreparation
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, read_image
 from aliquot_scorer.kinds.tiles.readers.slide import Slide, is_slide
+from aliquot_scorer.kinds.tiles.tiling import cover_slide, tile_id
 from aliquot_scorer.names import Place
 
 _TILES_PER_BATCH = 256

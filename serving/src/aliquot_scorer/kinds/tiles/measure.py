@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.definition import FeatureChoices
-from aliquot_scorer.kinds.tiles.features import tile_features
 from numba import njit
 
 from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.kinds.tiles.definition import FeatureChoices
+from aliquot_scorer.kinds.tiles.features import tile_features
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, UnreadableImage
 from aliquot_scorer.kinds.tiles.readers.slide import Cut, Slide
 

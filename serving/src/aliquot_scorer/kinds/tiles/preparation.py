@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from aliquot_scorer.kinds.tiles.definition import FEATURES, FeatureChoices
-
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, Columns, Preparation, Sample
 from aliquot_scorer.kinds.reading import Reading
+from aliquot_scorer.kinds.tiles.definition import FEATURES, FeatureChoices
 
 if TYPE_CHECKING:
     from aliquot_scorer.kinds.tiles.readers.slide import Cut, Slide

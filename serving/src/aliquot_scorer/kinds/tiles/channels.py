@@ -3,10 +3,10 @@
 from functools import cache
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.definition import Stain
 from numba import njit
 
 from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.kinds.tiles.definition import Stain
 from aliquot_scorer.kinds.tiles.readers.image import Pixels
 
 

@@ -1,9 +1,9 @@
 """The thresholded tile: its foreground's share and box-counting dimension, as ImageJ finds them."""
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.definition import Foreground
 
 from aliquot_scorer.arrays import BoolArray, IntArray
+from aliquot_scorer.kinds.tiles.definition import Foreground
 from aliquot_scorer.kinds.tiles.readers.image import Pixels
 
 BOX_SIZES = (2, 3, 4, 6, 8, 12, 16, 32, 64)
