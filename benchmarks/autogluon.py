@@ -54,7 +54,7 @@ def compare(name: str, python: str, scratch: Path) -> list[object]:
     engine.fit(candidates[0], [np.arange(0, len(cohort.labels), 5)])  # loads the compiled code
     run = partial(search, engine, candidates, folds)
     ours = cpu_seconds(run)
-    our_auc = roc_auc_score(cohort.labels, run().probabilities[0, 0, :, 1])
+    our_auc = roc_auc_score(cohort.labels, run().raw[0, 0, :, 1])
 
     (view,) = cohort.views.values()
     np.savez(scratch / "cohort.npz", matrix=view.matrix, labels=cohort.labels, folds=folds[0])

@@ -16,12 +16,12 @@ from scipy.special import expit, ndtr
 from tqdm import tqdm
 
 from aliquot.cohort.folds import patient_folds
-from aliquot.evidence.assess import assess
-from aliquot.evidence.choice import CLEAR_LEAD, Contest
-from aliquot.evidence.rule import Rule
+from aliquot.evidence.choice import CLEAR_LEAD, ModelChoice
 from aliquot.evidence.scores import Scores
 from aliquot.study.settings import Decision
-from aliquot_scorer.decision import conformal_sets, predicted_classes
+from aliquot.targets.classes.assess import assess
+from aliquot.targets.classes.rule import Rule
+from aliquot_scorer.targets.classes import conformal_sets, predicted_classes
 from benchmarks.common import show
 
 FEATURES, FOLDS, REPEATS = 50, 5, 3
@@ -36,18 +36,18 @@ LEADS = (0.0, 1.0, CLEAR_LEAD, 3.0, 1000.0)  # the last: the average always wins
 
 @dataclass(frozen=True)
 class Trial:
-    contest: Contest  # the twenty candidates, and last the mean of their log-odds, which is not eligible
+    choice: ModelChoice  # the twenty candidates, and last the mean of their log-odds, which is not eligible
     weights: np.ndarray  # candidates x features, refitted on the whole cohort
     offsets: np.ndarray
     shift: np.ndarray  # of the cases' mean
 
-    def truth(self, contest: Contest) -> float:
-        weights = self.weights[contest.winner]
+    def truth(self, choice: ModelChoice) -> float:
+        weights = self.weights[choice.winner]
         return ndtr(weights @ self.shift / np.sqrt(2 * weights @ COVARIANCE @ weights))
 
-    def with_average(self, lead: float) -> Contest:
-        scores = replace(self.contest.scores, eligible=np.ones(CANDIDATES + 1, bool), preferred=CANDIDATES)
-        return replace(self.contest, scores=scores, lead=lead)
+    def with_average(self, lead: float) -> ModelChoice:
+        scores = replace(self.choice.scores, eligible=np.ones(CANDIDATES + 1, bool), preferred=CANDIDATES)
+        return replace(self.choice, scores=scores, lead=lead)
 
 
 def fit(matrix, labels, training):
@@ -87,7 +87,7 @@ def trial(patients, share, shift, seed, draws=None):
     held_out = logits[folds + FOLDS * np.arange(REPEATS)[:, None], :, np.arange(len(labels))]
     names, eligible = tuple(map(str, range(CANDIDATES + 1))), np.arange(CANDIDATES + 1) < CANDIDATES
     scores = Scores(names, both_classes(held_out.transpose(2, 0, 1)), folds, labels, groups, eligible)
-    return Trial(Contest.of(scores, rng.integers(2**31), draws), weights[-1], offsets[-1], shift)
+    return Trial(ModelChoice.of(scores, rng.integers(2**31), draws), weights[-1], offsets[-1], shift)
 
 
 def shift_for(auc, patients, share, informative):
@@ -98,17 +98,17 @@ def shift_for(auc, patients, share, informative):
     while high - low > 0.04:
         middle = (low + high) / 2
         pilots = [trial(patients, share, middle * direction, [1, seed], draws=2) for seed in range(40)]
-        is_low = np.mean([pilot.truth(pilot.contest) for pilot in pilots]) < auc
+        is_low = np.mean([pilot.truth(pilot.choice) for pilot in pilots]) < auc
         low, high = (middle, high) if is_low else (low, middle)
     return (low + high) / 2 * direction
 
 
-def record(one, contest):
-    raw, everyone = contest.scores.probabilities[contest.winner], np.arange(len(contest.scores.labels))
-    calibration = Rule.fit(raw, contest.patients, everyone, Decision()).calibration
+def record(one, choice):
+    raw, everyone = choice.scores.raw[choice.winner], np.arange(len(choice.scores.labels))
+    calibration = Rule.fit(raw, choice.patients, everyone, Decision()).calibration
     rises = (np.diff(calibration.apply(both_classes(np.linspace(-5, 5, 21)))[:, 1]) > 0).all()
-    auc = contest.auc
-    return one.truth(contest), contest.naive_auc, auc.value, auc.low, auc.high, rises
+    auc = choice.corrected
+    return one.truth(choice), choice.naive, auc.value, auc.low, auc.high, rises
 
 
 def summary(cell, records):
@@ -130,13 +130,13 @@ def summary(cell, records):
 
 def on_new_patients(one):
     """Each figure of the whole assessment, beside what the shipped rule does on 20,000 new patients."""
-    assessment = assess(one.contest, ("control", "case"), Decision(), FEATURES)
-    weights, labels = one.weights[one.contest.winner], np.arange(20_000) % 2
+    assessment = assess(one.choice, ("control", "case"), Decision(), FEATURES)
+    weights, labels = one.weights[one.choice.winner], np.arange(20_000) % 2
     logits = np.random.default_rng(0).normal(0, np.sqrt(weights @ COVARIANCE @ weights), len(labels))
-    logits += labels * (weights @ one.shift) + one.offsets[one.contest.winner]
+    logits += labels * (weights @ one.shift) + one.offsets[one.choice.winner]
     probabilities = assessment.calibration.apply(both_classes(logits))
     right = predicted_classes(probabilities, assessment.threshold) == labels
-    metrics, share = assessment.evidence.overall.metrics, one.contest.scores.labels.mean()
+    metrics, share = assessment.evidence.overall.metrics, one.choice.scores.labels.mean()
     errors = (probabilities[:, 1] - labels) ** 2
     held = conformal_sets(probabilities, assessment.cutoffs)[1::2, 1]
     return {
@@ -159,7 +159,7 @@ def main():
         shift, records, shipped = shift_for(*cell, options.informative), [], []
         for seed in range(options.cohorts):
             one = trial(patients, share, shift, [0, number, seed])
-            records.append([record(one, one.contest), record(one, one.with_average(CLEAR_LEAD))])
+            records.append([record(one, one.choice), record(one, one.with_average(CLEAR_LEAD))])
             shipped.append([one.truth(one.with_average(lead)) for lead in LEADS])
             for name, pair in on_new_patients(one).items() if auc > 0.5 and seed < options.whole else ():
                 others[name].append((pair[0].value, pair[0].low, pair[0].high, pair[1]))

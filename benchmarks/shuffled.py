@@ -16,7 +16,7 @@ import numpy as np
 from aliquot.cohort.build import read_cohort
 from aliquot.search.plan import plan
 from aliquot.search.study_folds import study_folds
-from aliquot.stress.permutation import shuffled_contest
+from aliquot.stress.permutation import shuffled_choice
 from aliquot.study.folder import StudyFolder
 from benchmarks.common import aliquot, show
 from benchmarks.real_cohorts import NAMES, init_options
@@ -38,9 +38,9 @@ def main():
         folds = study_folds(cohort, study)[: study.settings.validation.repeats]
         rows = []
         for number in range(options.shuffles):
-            contest = shuffled_contest(study, cohort, candidates, folds, number)
-            auc = contest.auc
-            rows.append([contest.naive_auc, auc.value, auc.low, auc.high, auc.low <= 0.5 <= auc.high])
+            choice = shuffled_choice(study, cohort, candidates, folds, number)
+            auc = choice.corrected
+            rows.append([choice.naive, auc.value, auc.low, auc.high, auc.low <= 0.5 <= auc.high])
     title = f"{options.cohort}, {options.recipe}: {len(candidates)} candidates, {len(folds)} repeats"
     show(title, ["naive AUC", "corrected", "low", "high", "holds 0.5"], rows)
     naive, corrected, _, _, share = np.mean(rows, axis=0)

@@ -22,14 +22,14 @@ from aliquot.cohort.build import read_cohort
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import Split, patient_folds, splits_of
 from aliquot.evidence.patients import Patients
-from aliquot.evidence.rule import Rule
 from aliquot.search.study_folds import study_folds
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Decision
+from aliquot.targets.classes.rule import Rule
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.decision import conformal_sets, uncertain
 from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.novelty import Novelty
+from aliquot_scorer.targets.classes import conformal_sets, uncertain
 from benchmarks.common import aliquot, show
 from benchmarks.real_cohorts import NAMES, init_options
 
@@ -96,7 +96,7 @@ def measure(name: str, folder: Path) -> dict[str, Any]:
         sets.append(conformal(cohort, view.matrix, split))
         for fault, samples in nonsense(name, view.preparation, view.matrix[split.test]):
             batch = view.preparation.from_samples(samples)
-            marked = batch.doubts.keys() | novelty.reasons(batch.matrix, columns).keys()
+            marked = batch.unfamiliar.keys() | novelty.reasons(batch.matrix, columns).keys()
             caught.setdefault(fault, []).extend(row in marked for row in range(len(samples)))
     labels = np.concatenate([cohort.labels[split.test] for split in splits])
     covered, doubtful = np.hstack(sets)

@@ -13,12 +13,12 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.definition import FeatureChoices
-from aliquot_scorer.kinds.tiles.features import tile_features
-from aliquot_scorer.kinds.tiles.measure import centre
 from PIL import Image
 
 from aliquot_scorer.io.csv_output import write_csv
+from aliquot_scorer.kinds.tiles.definition import FeatureChoices
+from aliquot_scorer.kinds.tiles.features import tile_features
+from aliquot_scorer.kinds.tiles.measure import centre
 from aliquot_scorer.kinds.tiles.readers.image import Pixels
 from aliquot_scorer.kinds.tiles.readers.slide import Slide
 from benchmarks import plain_tiles

@@ -55,7 +55,7 @@ def test_a_rare_level_is_an_unseen_one_in_training_and_in_scoring(tmp_path):
     assert view.preparation == blanked.preparation
     np.testing.assert_array_equal(view.matrix, blanked.matrix)
     batch = view.preparation.from_samples([{"x": 0, "y": 0, "history": level} for level in ("Fabry", "new")])
-    assert np.isnan(batch.matrix[:, 2]).all() and list(batch.doubts) == [0, 1]
+    assert np.isnan(batch.matrix[:, 2]).all() and list(batch.unfamiliar) == [0, 1]
     assert np.flatnonzero(holds_rare_level(cohort, ("x", "history"))).tolist() == [0]
     assert not holds_rare_level(cohort, ("x",)).any()
 
@@ -69,7 +69,7 @@ def test_patients_count_and_rows_do_not(tmp_path):
 def test_a_rare_genotype_is_not_taken_for_its_common_neighbour(tmp_path):
     frame = sheet(ROWS, gene=["Aa", *np.resize(["AA", "bb", "bb"], ROWS - 1)])
     preparation = view_of(cohort_of(tmp_path, frame, categorical="gene")).preparation
-    assert list(preparation.from_samples([{"x": 0, "y": 0, "gene": "Aa"}]).doubts) == [0]
+    assert list(preparation.from_samples([{"x": 0, "y": 0, "gene": "Aa"}]).unfamiliar) == [0]
 
 
 def test_a_table_of_rarities_only_is_refused(tmp_path):

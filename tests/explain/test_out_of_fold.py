@@ -10,14 +10,14 @@ import pytest
 
 from aliquot.cohort.cohort import View
 from aliquot.cohort.storage import save_cohort
-from aliquot.evidence.assessment import Assessment
-from aliquot.evidence.calibration import Calibration
 from aliquot.explain.explanation import OUT_OF_FOLD, TRACKED, Explanation
 from aliquot.explain.out_of_fold import explain_rows, fold_fits, spread_rows
 from aliquot.runtime.store import files_digest, files_in
 from aliquot.search.candidates import Step
 from aliquot.stages import assess, explain, stress, train
 from aliquot.stress.leak_audit import Described
+from aliquot.targets.classes.assessment import Assessment
+from aliquot.targets.classes.calibration import Calibration
 from aliquot.tracking.model_folder import load_model
 from aliquot_scorer.kinds.base import Columns
 from tests.cohorts import cohort_of, gaussian_cohort, study_at

@@ -5,15 +5,15 @@ import pytest
 from scipy.special import expit
 
 from aliquot.cohort.folds import Split
-from aliquot.evidence.calibration import Calibration
 from aliquot.explain import attribution
 from aliquot.explain.background import summarise
 from aliquot.explain.rescale import carried
-from aliquot.explain.shap_values import Explainer
+from aliquot.explain.shap_values import ShapExplainer
 from aliquot.models.catalogue import MODELS
 from aliquot.models.ensemble import Ensemble
 from aliquot.search.candidates import Step
 from aliquot.search.fitting import TrainingData, fit_split
+from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.kinds.base import Columns
 
 COLUMNS = Columns(("marker", "size", "margin", "noise"), np.array([False, False, True, False]))
@@ -43,9 +43,9 @@ def explained(pipelines, matrix, columns, rows=4):
     """The explanation of the first rows, once it is known to add up to the calibrated probability."""
     ensemble, width = Ensemble(tuple(pipelines)), pipelines[0].classes
     calibration = Calibration(1.7, tuple(np.linspace(0, 0.6, width)))
-    explainer = Explainer(ensemble, summarise(matrix, columns, 0), columns, calibration)
+    explainer = ShapExplainer(ensemble, summarise(matrix, columns, 0), columns, calibration)
     explanation = explainer.explain(matrix[:rows])
-    expected = calibration.apply(ensemble.predict_proba(matrix[:rows]))
+    expected = calibration.apply(ensemble.scores(matrix[:rows]))
     np.testing.assert_allclose(explanation.output, expected, atol=2e-5)
     return explanation
 
@@ -131,7 +131,7 @@ def test_an_average_of_unlike_members_with_unlike_features():
 def test_a_samples_values_do_not_depend_on_its_batch():
     matrix, labels = table(2)
     pipeline = fitted(matrix, labels, COLUMNS, *STANDARD, Step("kernel"))
-    explainer = Explainer(
+    explainer = ShapExplainer(
         Ensemble((pipeline,)), summarise(matrix, COLUMNS, 0), COLUMNS, Calibration(1, (0, 0))
     )
     np.testing.assert_allclose(

@@ -9,10 +9,9 @@ from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
-from aliquot.evidence.calibration import Calibration
 from aliquot.export.convert import to_onnx
+from aliquot.export.converters import register_converters
 from aliquot.export.parity import checked_error, probes
-from aliquot.export.stock import register_converters
 from aliquot.export.trial import unexportable
 from aliquot.features.impute import Imputer
 from aliquot.models.forest.classifier import FastForestClassifier
@@ -20,6 +19,7 @@ from aliquot.models.tracked import TrackedClassifier
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan
 from aliquot.stages.train import tracked_model
+from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.errors import InputError
 from tests.cohorts import cohort_of, study_at
 
@@ -62,7 +62,7 @@ def test_a_panel_asks_only_for_its_inputs(tmp_path):
     assert model.preparation.columns().names == ("x0", "x1", "x2")
     assert error_of(model, cohort) < 1e-12
     matrix = cohort.views["table"].matrix
-    expected = model.calibration.apply(model.ensemble.predict_proba(matrix))
+    expected = model.calibration.apply(model.ensemble.scores(matrix))
     np.testing.assert_array_equal(model.predict_prepared(matrix[:, :3]), expected)
 
 

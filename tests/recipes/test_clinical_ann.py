@@ -2,11 +2,11 @@
 
 from aliquot.cohort.build import read_cohort
 from aliquot.cohort.folds import patient_folds
-from aliquot.evidence.auc import pooled_auc
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan
 from aliquot.search.result import search
 from aliquot.study.folder import StudyFolder
+from aliquot.targets.classes.auc import pooled_auc
 from tests.studies import aliquot
 
 
@@ -34,4 +34,4 @@ def test_every_candidate_learns_the_demo(tmp_path):
     study, cohort, candidates = made(tmp_path / "study")
     result = search(Engine(cohort, study), candidates, patient_folds(cohort.labels, cohort.groups, 2, 1, 0))
     assert not result.failures
-    assert min(pooled_auc(each, cohort.labels) for each in result.probabilities) > 0.7
+    assert min(pooled_auc(each, cohort.labels) for each in result.raw) > 0.7

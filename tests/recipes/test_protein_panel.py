@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from aliquot.cohort.storage import load_cohort
-from aliquot.evidence.choice import Contest
+from aliquot.evidence.choice import ModelChoice
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from tests.leaks import assert_shareable
@@ -73,7 +73,7 @@ def test_twenty_proteins_tell_alzheimers_disease(cohorts, tmp_path):
     for stage in ("ingest", "search"):
         aliquot("stage", stage, cwd=study.root)
     scores = SearchResult.load(study.search).scores(load_cohort(study.cohort), False)
-    assert Contest.of(scores, 0).auc.value >= 0.88
+    assert ModelChoice.of(scores, 0).corrected.value >= 0.88
 
 
 def test_the_shareable_edition_holds_no_sample(study):

@@ -7,14 +7,14 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
 from aliquot.cohort.folds import patient_folds
-from aliquot.evidence.assess import assess
-from aliquot.evidence.choice import Contest
+from aliquot.evidence.choice import ModelChoice
 from aliquot.report.blocks import Figure, Table
 from aliquot.report.facts import Facts
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
+from aliquot.targets.classes.assess import assess
 from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
 
 CANDIDATES = (
@@ -63,9 +63,9 @@ def _assessed(classes, signals, warning):
         embedding_rows=("neighbours",),
         failures={"broken": "It ran out of memory."},
         notes={"large": {"Nothing was selected.": 2}},
-        probabilities=odds / odds.sum(axis=-1, keepdims=True),
+        raw=odds / odds.sum(axis=-1, keepdims=True),
         folds=patient_folds(labels, cohort.groups, 3, 1, 0),
     )
-    contest = Contest.of(search.scores(cohort, allow_training_rows=False), seed=0, draws=60)
+    choice = ModelChoice.of(search.scores(cohort, allow_training_rows=False), seed=0, draws=60)
     decision = Settings(data={"path": "", "label": ""}).decision
-    return cohort, search, assess(contest, classes, decision, parameters=2)
+    return cohort, search, assess(choice, classes, decision, parameters=2)

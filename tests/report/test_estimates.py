@@ -1,6 +1,6 @@
 import pytest
 
-from aliquot.evidence.assessment import Estimate
+from aliquot.evidence.intervals import Estimate
 from aliquot.report.estimates import has_fallen, interval
 
 

@@ -39,7 +39,7 @@ def test_several_classes_have_no_threshold():
 
 def test_a_candidate_named_in_advance_is_described_with_the_real_margin():
     facts = made_up()
-    standings = [replace(each, preferred=each.name == "large") for each in facts.assessment.leaderboard]
-    vars(facts)["assessment"] = replace(facts.assessment, leaderboard=standings)
+    ranking = [replace(each, preferred=each.name == "large") for each in facts.assessment.leaderboard]
+    vars(facts)["assessment"] = replace(facts.assessment, leaderboard=ranking)
     # The report does not import the margin, whose module brings numba.
     assert ("more than two standard errors" in text(facts), CLEAR_LEAD) == (True, 2)

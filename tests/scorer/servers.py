@@ -27,7 +27,7 @@ class OneAtATime:
     def _one(self, scorer, row):
         varied = row[None].repeat(len(row) + 1, axis=0)
         varied[range(len(row)), range(len(row))] = self.average
-        *scores, score = scorer.probabilities(varied)[:, 1].tolist()
+        *scores, score = scorer.outputs(varied)[:, 1].tolist()
         losses = {name: score - other for name, other in zip(scorer.columns.names, scores, strict=True)}
         values = dict(zip(scorer.columns.names, row.tolist(), strict=True))
         return Attribution(scorer.classes[1], "probability", score - sum(losses.values()), losses, values)

@@ -71,7 +71,7 @@ def test_damage_is_named(tmp_path, damage, message):
 
 def test_a_runtime_that_gives_other_answers_than_at_export_is_refused(tmp_path):
     scorer = Scorer.load(table_bundle(tmp_path).folder)
-    answers = scorer.probabilities(trial_rows(scorer.manifest.novelty)).round(6)
+    answers = scorer.outputs(trial_rows(scorer.manifest.novelty)).round(6)
     edit(tmp_path, answers=answers.tolist())
     assert Scorer.load(tmp_path).manifest.answers
 

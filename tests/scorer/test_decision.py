@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from aliquot_scorer.decision import conformal_sets, decide, predicted_classes, uncertain
+from aliquot_scorer.targets.classes import conformal_sets, decide, predicted_classes, uncertain
 
 
 def test_the_threshold_itself_is_positive():

@@ -170,7 +170,7 @@ def test_a_negative_abundance_is_no_gap(made, tmp_path):
         assert bad.status == "refused" and "negative" in bad.reason and not bad.probabilities
 
     small = OmicsPreparation((Analyte("a", -1, 9, 1),), Scale(True, False, is_signed=False))
-    assert list(small.from_samples([{"a": 0.2}, {"a": -0.5}]).doubts) == [1]
+    assert list(small.from_samples([{"a": 0.2}, {"a": -0.5}]).unfamiliar) == [1]
 
 
 @pytest.mark.parametrize("kind", ["spectra", "omics"])

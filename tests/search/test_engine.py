@@ -13,13 +13,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from aliquot.cohort.folds import patient_folds, splits_of
-from aliquot.evidence.calibration import Calibration
 from aliquot.search import fitting
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan
 from aliquot.search.result import SearchResult, search
 from aliquot.stages.train import tracked_model
+from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.errors import InputError
 from tests.cohorts import cohort_of, gaussian_cohort, study_at
 
@@ -54,7 +54,7 @@ def test_scores_equal_scikit_learns_cross_validation(tmp_path):
 
     search(engine, candidates, folds).save(tmp_path / "search")
 
-    for repeat, scores in zip(folds, SearchResult.load(tmp_path / "search").probabilities[0], strict=True):
+    for repeat, scores in zip(folds, SearchResult.load(tmp_path / "search").raw[0], strict=True):
         expected = cross_val_predict(
             make_pipeline(StandardScaler(), LogisticRegression()),
             cohort.views["table"].matrix,
@@ -81,7 +81,7 @@ def test_changing_a_test_folds_rows_changes_nothing_fitted_in_that_fold(tmp_path
         engine, candidates = planned(cohort_of(matrix, labels, cohort.groups), tmp_path / folder, family)
         # One test row stays as it was, to show that its score did not learn from the others either.
         scores = [
-            outcome.probabilities[0].tolist()
+            outcome.scores[0].tolist()
             for (outcome,) in engine.score(candidates, [fitting.Split(train, test)])
         ]
         return scores, [pickle.dumps(engine.fit(candidate, [train])) for candidate in candidates]
@@ -105,7 +105,7 @@ def test_work_is_done_once(tmp_path, fitted):
         *planned(cohort, tmp_path, family | {"models": [forests, "naive-bayes", "lda"]}), folds_of(cohort)
     )
     assert fitted == ["ShrinkageLda"] * 3
-    np.testing.assert_array_equal(again.probabilities[:3], first.probabilities[:3])
+    np.testing.assert_array_equal(again.raw[:3], first.raw[:3])
 
 
 def test_the_preferred_candidates_fits_are_kept_for_explaining(tmp_path, fitted):
@@ -113,14 +113,14 @@ def test_the_preferred_candidates_fits_are_kept_for_explaining(tmp_path, fitted)
     engine, (lda, bayes, _) = planned(cohort, tmp_path, {"models": ["lda", "naive-bayes"]})
     average = Candidate("average", "table", members=(lda, bayes), preferred=True)
     folds = folds_of(cohort)
-    scores = search(engine, [average], folds, keep=2).probabilities[0, 0]
+    scores = search(engine, [average], folds, keep=2).raw[0, 0]
     fitted.clear()
 
     fits = engine.fit(average, [split.train for split in splits_of(folds)])
 
     assert fitted == ["ShrinkageLda", "NaiveBayes"]  # for the third fold only
     for fit, (_, test) in zip(fits, splits_of(folds), strict=True):
-        np.testing.assert_array_equal(fit.predict_proba(cohort.views["table"].matrix[test]), scores[test])
+        np.testing.assert_array_equal(fit.scores(cohort.views["table"].matrix[test]), scores[test])
 
 
 @pytest.mark.parametrize("change", ["seed", "value", "label", "code"])
@@ -146,7 +146,7 @@ def test_two_processes_give_the_same_bits_as_one(tmp_path):
         search(*planned(cohort, tmp_path / str(jobs), family, compute={"jobs": jobs}), folds_of(cohort))
         for jobs in (1, 2)
     )
-    np.testing.assert_array_equal(one.probabilities, two.probabilities)
+    np.testing.assert_array_equal(one.raw, two.raw)
 
 
 class Brittle(ClassifierMixin, BaseEstimator):
@@ -167,7 +167,7 @@ def test_a_failing_candidate_is_left_out_also_of_the_average(tmp_path, monkeypat
 
     assert result.failures == {"Brittle": "pytest.Brittle: the moon is full"}
     assert result.candidate("average").members == (lda, bayes)
-    np.testing.assert_allclose(result.probabilities[0], result.probabilities[1:].mean(axis=0))
+    np.testing.assert_allclose(result.raw[0], result.raw[1:].mean(axis=0))
     with pytest.raises(InputError, match=r"Every candidate failed.*the moon is full"):
         search(engine, [brittle], folds_of(cohort))
 
@@ -201,7 +201,7 @@ def test_the_tracked_model_asks_for_every_input_that_its_steps_mix(tmp_path, fir
 
     model = tracked_model(cohort, "table", ensemble, calibration, 0.5, 0)
 
-    searched = calibration.apply(ensemble.predict_proba(matrix))
+    searched = calibration.apply(ensemble.scores(matrix))
     np.testing.assert_allclose(model.predict_prepared(matrix[:, model.positions]), searched)
     assert len(model.positions) == inputs
 
@@ -258,8 +258,8 @@ def test_a_class_absent_from_training_gets_probability_zero(tmp_path):
 
     ((outcome,),) = engine.score(candidates[:1], [split])
 
-    assert not outcome.probabilities[:, 1].any()
-    np.testing.assert_allclose(outcome.probabilities.sum(axis=1), 1)
+    assert not outcome.scores[:, 1].any()
+    np.testing.assert_allclose(outcome.scores.sum(axis=1), 1)
 
 
 def test_notes_are_counted_and_row_keepers_may_not_win(tmp_path):

@@ -14,7 +14,6 @@ import psutil
 import pytest
 
 from aliquot.api import Study
-from aliquot.evidence.calibration import Calibration
 from aliquot.explain.background import summarise
 from aliquot.export.convert import to_onnx
 from aliquot.models.ensemble import Ensemble
@@ -24,6 +23,7 @@ from aliquot.models.tracked import TrackedClassifier
 from aliquot.serving.champion import ChampionSource
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
+from aliquot.targets.classes.calibration import Calibration
 from aliquot.tracking import history
 from aliquot.tracking.model_folder import add_bundle, save_model
 from aliquot_scorer import InputError
@@ -66,7 +66,7 @@ def saved_model(folder, labels):
 
 
 def promote(registry, number):
-    history.crown(registry, number, registry.version_of("champion"), history.PROMOTED, "a test")
+    history.set_champion(registry, number, registry.version_of("champion"), history.PROMOTED, "a test")
 
 
 @pytest.fixture(scope="module")

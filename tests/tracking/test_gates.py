@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aliquot.evidence.assessment import Estimate
+from aliquot.evidence.intervals import Estimate
 from aliquot.graph import Graph
 from aliquot.study.settings import Gates
 from aliquot.tracking.comparison import Comparison

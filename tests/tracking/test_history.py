@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from aliquot.tracking.history import PROMOTED, ROLLED_BACK, crown, events, roll_back
+from aliquot.tracking.history import PROMOTED, ROLLED_BACK, events, roll_back, set_champion
 from aliquot.tracking.registry import Registry
 from aliquot_scorer.errors import InputError
 from tests.cohorts import study_at
@@ -26,7 +26,7 @@ def registry(root, request):
 
 
 def promote(registry, number, why="test"):
-    crown(registry, number, registry.version_of("champion"), PROMOTED, why)
+    set_champion(registry, number, registry.version_of("champion"), PROMOTED, why)
 
 
 def test_rollbacks_go_ever_further_back(registry):
@@ -82,7 +82,7 @@ def test_the_record_says_who_when_and_why(registry, monkeypatch):
 def test_a_promotion_judged_against_a_former_champion_is_refused(registry):
     promote(registry, "1")
     with pytest.raises(InputError, match="just made version 1 the champion"):
-        crown(registry, "2", None, PROMOTED, "test")
+        set_champion(registry, "2", None, PROMOTED, "test")
 
 
 def as_release_one(registry, number, action=PROMOTED):

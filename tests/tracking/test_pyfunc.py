@@ -12,7 +12,7 @@ from tests.processes import serving
 def test_mlflows_server_keeps_a_category_called_none(tmp_path):
     """The model answers with its prepared values, and -1 for a gap."""
     preparation = TablePreparation((Input("pain", ("Mild", "None")), Input("age")))
-    ensemble = SimpleNamespace(predict_proba=partial(np.nan_to_num, nan=-1))
+    ensemble = SimpleNamespace(scores=partial(np.nan_to_num, nan=-1))
     calibration = SimpleNamespace(apply=np.asarray)
     model = TrackedClassifier(preparation, np.arange(2), 2, ensemble, calibration, ("a", "b"), 0.5, None)
     save_model(model, tmp_path / "model")

@@ -53,7 +53,7 @@ class Intake:
 
         each = ((name, partial(alone, row)) for row, name in enumerate(ids))
         batch = reading.together_or_alone(partial(prepare, samples), each)
-        return Batch(ids, batch.matrix, batch.doubts, batch.refusals, reading.keep_going)
+        return Batch(ids, batch.matrix, batch.unfamiliar, batch.refusals, reading.keep_going)
 
     def _name(self, sample: Sample, row: int) -> str:
         if column := self.reading.asked_id:

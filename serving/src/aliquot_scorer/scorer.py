@@ -14,12 +14,12 @@ import onnxruntime
 
 from aliquot_scorer.arrays import INPUT, OUTPUT, FloatArray
 from aliquot_scorer.bundle import GRAPH, Bundle, damaged, read_bundle
-from aliquot_scorer.decision import decide
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.intake import Intake, Item, NamedFile
 from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import Place, called
+from aliquot_scorer.targets.classes import decide
 from aliquot_scorer.trial import TOLERANCE, trial_rows
 
 Status = Literal["ok", "uncertain", "unfamiliar", "refused"]
@@ -36,30 +36,28 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     identified: bool = True  # false if `id` only says where the sample stood, as `row 269` does
 
 
-class Outcome(NamedTuple):
+class Answer(NamedTuple):
     prediction: str
     status: Status
     reason: str | None = None
 
 
-class Verdicts(msgspec.Struct, gc=False):
-    """A batch's results. Most samples share a few outcomes, which is quicker than one `Result` a sample."""
+class ScoredBatch(msgspec.Struct, gc=False):
+    """A batch's results. Most samples share a few answers, which is quicker than one `Result` a sample."""
 
     classes: tuple[str, ...]
     ids: list[str]
-    probabilities: FloatArray
-    outcomes: list[Outcome]
-    picks: list[int]  # each sample's position in `outcomes`
+    scores: FloatArray
+    answers: list[Answer]
+    picks: list[int]  # each sample's position in `answers`
 
-    def part(self, start: int, stop: int) -> "Verdicts":
+    def part(self, start: int, stop: int) -> "ScoredBatch":
         rows = slice(start, stop)
-        return Verdicts(
-            self.classes, self.ids[rows], self.probabilities[rows], self.outcomes, self.picks[rows]
-        )
+        return ScoredBatch(self.classes, self.ids[rows], self.scores[rows], self.answers, self.picks[rows])
 
     def results(self) -> list[Result]:
-        shares = map(dict, map(zip, repeat(self.classes), self.probabilities.tolist()))
-        outcomes = map(self.outcomes.__getitem__, self.picks)
+        shares = map(dict, map(zip, repeat(self.classes), self.scores.tolist()))
+        answers = map(self.answers.__getitem__, self.picks)
         return [
             Result(
                 str(name),
@@ -70,7 +68,7 @@ class Verdicts(msgspec.Struct, gc=False):
                 type(name) is not Place,
             )
             for name, probabilities, (prediction, status, reason) in zip(
-                self.ids, shares, outcomes, strict=True
+                self.ids, shares, answers, strict=True
             )
         ]
 
@@ -86,7 +84,7 @@ class Scorer:
         self.columns = self.preparation.columns()
         self.classes = self.manifest.classes
         statuses: tuple[Status, ...] = ("ok", "uncertain")
-        self._familiar = [Outcome(name, status) for name in self.classes for status in statuses]
+        self._familiar = [Answer(name, status) for name in self.classes for status in statuses]
         self._study_id = self.manifest.id_column or Reading.of(self.preparation).study_id
         self._plain = self.intake()
         options = onnxruntime.SessionOptions()
@@ -106,7 +104,7 @@ class Scorer:
         try:
             scorer = cls(bundle, version)
             rows = trial_rows(bundle.manifest.novelty)
-            trial = scorer.probabilities(rows)
+            trial = scorer.outputs(rows)
         except Exception as error:  # onnxruntime's errors share no other base
             raise damaged(folder, f"{GRAPH} does not run ({error})") from None
         if trial.shape != (len(rows), len(scorer.classes)) or not np.allclose(
@@ -165,28 +163,28 @@ class Scorer:
         """This file alone: a manifest is not followed, for an upload's could name any file of the server."""
         return self.intake(id_column, keep_going).batches(Item(*file, axis), is_one_of_several)
 
-    def probabilities(self, matrix: FloatArray) -> FloatArray:
+    def outputs(self, matrix: FloatArray) -> FloatArray:
         """Samples x classes, from prepared rows."""
         return self._session.run([OUTPUT], {INPUT: matrix})[0]
 
     def score(self, batch: Batch) -> list[Result]:
-        return self.judge(batch).results()
+        return self.score_batch(batch).results()
 
-    def judge(self, batch: Batch) -> Verdicts:
-        probabilities = self.probabilities(batch.matrix)
+    def score_batch(self, batch: Batch) -> ScoredBatch:
+        probabilities = self.outputs(batch.matrix)
         picks = decide(probabilities, self.manifest.threshold, self.manifest.cutoffs)
-        outcomes = self._familiar.copy()
-        reasons = {**self.manifest.novelty.reasons(batch.matrix, self.columns), **batch.doubts}
+        answers = self._familiar.copy()
+        reasons = {**self.manifest.novelty.reasons(batch.matrix, self.columns), **batch.unfamiliar}
         for row, reason in (reasons | dict(batch.refusals) if batch.refusals else reasons).items():
             if row in batch.refusals:
-                outcome, probabilities[row] = Outcome("", "refused", reason), np.nan
+                answer, probabilities[row] = Answer("", "refused", reason), np.nan
             elif math.isnan(probabilities[row, 0]):
                 reason = f"The values of {called(batch.ids[row])} cannot be scored: {reason}. Check them."
                 if not batch.keeps_going:
                     raise InputError(reason)
-                outcome = Outcome("", "refused", reason)
+                answer = Answer("", "refused", reason)
             else:
-                outcome = Outcome(outcomes[picks[row]].prediction, "unfamiliar", reason)
-            picks[row] = len(outcomes)
-            outcomes.append(outcome)
-        return Verdicts(self.classes, batch.ids, probabilities, outcomes, picks)
+                answer = Answer(answers[picks[row]].prediction, "unfamiliar", reason)
+            picks[row] = len(answers)
+            answers.append(answer)
+        return ScoredBatch(self.classes, batch.ids, probabilities, answers, picks)

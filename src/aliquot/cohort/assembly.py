@@ -7,10 +7,10 @@ import numpy as np
 
 from aliquot.cohort import roles
 from aliquot.cohort.cohort import Cohort, Exclusion
-from aliquot.cohort.labels import Labelling, assign_labels
-from aliquot.cohort.source import Samples, Source
+from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.kinds.omics.own_sheet import read_labelled
 from aliquot.study.folder import StudyFolder
+from aliquot.targets.classes.labels import Labelling, assign_labels
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table, read_table
 from aliquot_scorer.kinds.base import Preparation
@@ -69,7 +69,7 @@ def assemble(
     data = study.settings.data
     source, labelling, exclusions = labelled_source(study, name, sheet, known)
     kind = import_module(f"aliquot.kinds.{data.kind}.samples")
-    samples: Samples = kind.read(replace(source, frozen=frozen))
+    samples: PreparedSamples = kind.read(replace(source, frozen=frozen))
     exclusions += samples.exclusions
     if not len(samples.positions):
         cause = f" (such as: {exclusions[-1].reason})" if exclusions else ""
@@ -79,7 +79,7 @@ def assemble(
     return Cohort(
         kind=data.kind,
         classes=labelling.classes,
-        labels=source.labels[positions],
+        labels=source.strata[positions],
         ids=roles.numbered(names),
         rows=source.sheet.rows[positions],
         patients=source.patients[positions] if samples.patients is None else np.array(samples.patients),

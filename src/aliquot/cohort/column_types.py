@@ -11,7 +11,7 @@ from aliquot.cohort.identifiers import names_an_id
 from aliquot.cohort.personal_numbers import is_long_and_whole, looks_issued, names_a_personal_number
 from aliquot.cohort.roles import matches
 from aliquot.cohort.source import Source
-from aliquot.cohort.spelling import natural_order, slips, unify, words
+from aliquot.spelling import natural_order, slips, unify, words
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import censoring_limit, is_date, tidy, why_not_a_number

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from aliquot.cohort.spelling import words
+from aliquot.spelling import words
 from aliquot_scorer.io.cells import is_date, is_gap, key, parse_numbers
 from aliquot_scorer.io.table import Table
 

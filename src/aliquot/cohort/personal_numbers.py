@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from aliquot.cohort.spelling import words
+from aliquot.spelling import words
 from aliquot_scorer.arrays import FloatArray
 
 _REGISTERS = {"ssn", "ssno", "social", "security", "nhs", "nhsno", "nhsnumber", "chi", "medicare", "medicaid"}

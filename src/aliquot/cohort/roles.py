@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from aliquot.cohort.spelling import unify
+from aliquot.spelling import unify
 from aliquot.study.data import Data
 from aliquot_scorer.arrays import StrArray
 from aliquot_scorer.errors import InputError, suggestion

@@ -1,6 +1,6 @@
 """What a kind of data is given, and what it gives back.
 
-Each kind is a module of this package with one function, `read(source: Source) -> Samples`.
+Each kind is a module of this package with one function, `read(source: Source) -> PreparedSamples`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -29,8 +29,8 @@ class Source:
     sheet: Table
     ids: NDArray[np.object_]  # the id, else the `file`, else the patient, else a `Place`: the row
     patients: StrArray
-    classes: tuple[str, ...]
-    labels: IntArray
+    stratum_names: tuple[str, ...]
+    strata: IntArray
     features: tuple[int, ...]  # the sheet's columns that have no role and are not excluded
     frozen: Preparation | None = None  # for an external cohort: make one view, with this preparation
 
@@ -40,7 +40,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Samples:
+class PreparedSamples:
     """The prepared samples. A row of the sheet may give several, or none and an exclusion."""
 
     views: Mapping[str, View]

@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from aliquot.evidence.assessment import Estimate, Standing
-from aliquot.evidence.auc import auc_estimate, weighted_auc, within_fold_auc
-from aliquot.evidence.intervals import enclosing, percentiles
+from aliquot.evidence.intervals import Estimate, enclosing, percentiles
+from aliquot.evidence.leaderboard import LeaderboardRow
 from aliquot.evidence.patients import Counts, Patients
 from aliquot.evidence.scores import Scores
+from aliquot.targets.classes.auc import auc_estimate, weighted_auc, within_fold_auc
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 CLEAR_LEAD = 2.0  # standard errors of the paired difference by which a rival must beat the preferred one
@@ -33,7 +33,7 @@ def choose(aucs: FloatArray, eligible: BoolArray, preferred: int | None, margins
 
 
 @dataclass(frozen=True)
-class Contest:
+class ModelChoice:
     """Every candidate's AUC on the whole cohort and on both sides of every bootstrap draw."""
 
     scores: Scores
@@ -45,14 +45,14 @@ class Contest:
     lead: float = CLEAR_LEAD
 
     @classmethod
-    def of(cls, scores: Scores, seed: int, draws: int | None = None) -> "Contest":
-        patients = Patients(scores.labels, scores.groups, scores.probabilities.shape[-1])
+    def of(cls, scores: Scores, seed: int, draws: int | None = None) -> "ModelChoice":
+        patients = Patients(scores.labels, scores.groups, scores.raw.shape[-1])
         # Fewer draws blur an interval by a share of its width, which in a large cohort is next to nothing.
-        draws = draws or int(np.clip(2e7 // scores.probabilities[0, 0].size, 200, 1000))
+        draws = draws or int(np.clip(2e7 // scores.raw[0, 0].size, 200, 1000))
         counts = patients.bootstrap(draws, seed, leave_out=True)
         weights = np.ascontiguousarray(np.vstack([np.ones_like(counts[:1]), counts, counts == 0]).T)
         aucs = np.column_stack(
-            [weighted_auc(each, scores.labels, scores.groups, weights) for each in scores.probabilities]
+            [weighted_auc(each, scores.labels, scores.groups, weights) for each in scores.raw]
         )
         return cls(scores, patients, counts, aucs[0], aucs[1 : draws + 1], aucs[draws + 1 :])
 
@@ -66,31 +66,31 @@ class Contest:
         return self._choose(self.in_bag)
 
     @cached_property
-    def auc(self) -> Estimate:
+    def corrected(self) -> Estimate:
         """The winner-corrected AUC."""
         return auc_estimate(float(self._corrected.mean()), self._corrected, self.patients)
 
     @property
-    def naive_auc(self) -> float:
+    def naive(self) -> float:
         return float(self.pooled[self.scores.eligible].max())
 
-    def leaderboard(self) -> list[Standing]:
-        scores, standings = self.scores, []
+    def leaderboard(self) -> list[LeaderboardRow]:
+        scores, rows = self.scores, []
         for position in np.argsort(-self.pooled.round(12), kind="stable").tolist():
             gaps = self._corrected - self.out_of_bag[:, position]
-            within = within_fold_auc(scores.probabilities[position], scores.labels, scores.folds)
-            standing = Standing(
+            within = within_fold_auc(scores.raw[position], scores.labels, scores.folds)
+            row = LeaderboardRow(
                 name=scores.names[position],
-                auc=auc_estimate(self.pooled[position], self.in_bag[:, position], self.patients),
-                within_fold_auc=None if np.isnan(within) else within,
+                estimate=auc_estimate(self.pooled[position], self.in_bag[:, position], self.patients),
+                within_fold=None if np.isnan(within) else within,
                 difference=enclosing(gaps.mean(), percentiles(gaps)),
                 wins=float(np.mean(self.winners == position)),
                 eligible=bool(scores.eligible[position]),
                 preferred=position == scores.preferred,
                 baseline=position == scores.baseline,
             )
-            standings.append(standing)
-        return standings
+            rows.append(row)
+        return rows
 
     @cached_property
     def _corrected(self) -> FloatArray:

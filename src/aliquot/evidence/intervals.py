@@ -1,12 +1,20 @@
 """95% intervals in closed form, and from bootstrap draws."""
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aliquot.evidence.assessment import Estimate
 from aliquot_scorer.arrays import BoolArray, FloatArray
 
 Z = 1.959963984540054
+
+
+class Estimate(msgspec.Struct, frozen=True):
+    """A figure and its 95% interval, with the patient as the unit."""
+
+    value: float
+    low: float
+    high: float
 
 
 def wilson(share: ArrayLike, count: ArrayLike) -> FloatArray:

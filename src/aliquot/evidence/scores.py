@@ -10,7 +10,7 @@ class Scores:
     """Every candidate's raw out-of-fold scores."""
 
     names: tuple[str, ...]
-    probabilities: FloatArray  # candidates x repeats x samples x classes, before calibration
+    raw: FloatArray  # candidates x repeats x samples x classes, before calibration
     folds: IntArray  # repeats x samples: the fold in which the sample was tested
     labels: IntArray
     groups: IntArray  # each sample's patient, as 0, 1, ...

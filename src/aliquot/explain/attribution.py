@@ -20,7 +20,7 @@ _CELLS_PER_SAMPLE = 4_000_000  # beyond this, neighbouring columns are permuted 
 
 
 @dataclass(frozen=True)
-class Attribution:
+class ShapMethod:
     values: Function  # rows x columns -> rows x columns x outputs
     base: FloatArray  # the outputs that the values start from
     link: Function  # rows x outputs -> the model's probabilities
@@ -28,7 +28,7 @@ class Attribution:
     is_linear: bool = False
 
 
-def exact(model: Any, background: FloatArray) -> Attribution | None:
+def exact(model: Any, background: FloatArray) -> ShapMethod | None:
     """For trees and linear models. None for any other."""
     if trees := trees_of(model):
         return _of_trees(trees, background)
@@ -49,7 +49,7 @@ def background_rows(players: int) -> int:
     return max(2, _ROWS_PER_SAMPLE // (2 * players + 1))
 
 
-def permuted(predict: Function, background: FloatArray, players: IntArray) -> Attribution:
+def permuted(predict: Function, background: FloatArray, players: IntArray) -> ShapMethod:
     """Permutation SHAP, in bounded time. Columns with the same number in `players` move together."""
     count, method = int(players.max()) + 1, "permutation SHAP"
     if count > (affordable := max(16, _CELLS_PER_SAMPLE // (2 * background.size))):
@@ -78,7 +78,7 @@ def permuted(predict: Function, background: FloatArray, players: IntArray) -> At
         return found.values[0][players] * (shares / np.bincount(players, shares)[players])[:, None]
 
     base = predict(background).mean(axis=0)
-    return Attribution(lambda rows: np.array([of_row(row) for row in rows]), base, _unchanged, method)
+    return ShapMethod(lambda rows: np.array([of_row(row) for row in rows]), base, _unchanged, method)
 
 
 def _switches(mask: FloatArray, _: FloatArray) -> tuple[FloatArray]:
@@ -90,17 +90,17 @@ def _unchanged(outputs: FloatArray) -> FloatArray:
     return outputs
 
 
-def _of_linear(weights: FloatArray, offsets: FloatArray, background: FloatArray) -> Attribution:
+def _of_linear(weights: FloatArray, offsets: FloatArray, background: FloatArray) -> ShapMethod:
     explainer = shap.LinearExplainer((weights, offsets), background)
 
     def values(rows: FloatArray) -> FloatArray:
         return np.reshape(explainer.shap_values(rows), (*rows.shape, len(weights)))
 
     base = np.ravel(explainer.expected_value)
-    return Attribution(values, base, probabilities, "exact linear SHAP", is_linear=True)
+    return ShapMethod(values, base, probabilities, "exact linear SHAP", is_linear=True)
 
 
-def _of_trees(trees: Trees, background: FloatArray) -> Attribution:
+def _of_trees(trees: Trees, background: FloatArray) -> ShapMethod:
     # shap's time grows with the columns that it is given, and with trees times outputs.
     used = np.unique(trees.feature[trees.feature != LEAF])
     interventional = max(np.diff(trees.starts).max(), len(used)) <= _MOST_NODES
@@ -129,4 +129,4 @@ def _of_trees(trees: Trees, background: FloatArray) -> Attribution:
     if not interventional:
         base = trees.raw(background[:1])[0] - values(background[:1])[0].sum(axis=0)
     method = "exact TreeSHAP" if interventional else "exact path-dependent TreeSHAP"
-    return Attribution(values, base, _unchanged if are_shares else probabilities, method)
+    return ShapMethod(values, base, _unchanged if are_shares else probabilities, method)

@@ -39,7 +39,7 @@ def run(
     for split, ensemble in fold_fits:
         X, y = view.matrix[split.test], cohort.labels[split.test]
         donors = draw_donors(len(X), random)
-        before = ensemble.predict_proba(X)
+        before = ensemble.scores(X)
         after = np.mean(
             [_swapped(pipeline, X, axis, band_of, donors) for pipeline in ensemble.pipelines], axis=0
         )

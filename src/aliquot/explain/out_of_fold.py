@@ -8,10 +8,9 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import Split, splits_of
-from aliquot.evidence.calibration import Calibration
 from aliquot.explain.background import summarise
 from aliquot.explain.explanation import Explanation, united
-from aliquot.explain.shap_values import Explainer
+from aliquot.explain.shap_values import ShapExplainer
 from aliquot.features.band_names import bands_of, matches, renamed
 from aliquot.models.ensemble import Ensemble
 from aliquot.runtime.parallel import as_finished, in_order
@@ -19,6 +18,7 @@ from aliquot.search.candidates import Candidate
 from aliquot.search.engine import Engine
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
+from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 
@@ -71,7 +71,7 @@ def _explain_fold(
     calibration: Calibration,
     seed: int,
 ) -> Explanation:
-    explainer = Explainer(ensemble, summarise(matrix[split.train], columns, seed), columns, calibration)
+    explainer = ShapExplainer(ensemble, summarise(matrix[split.train], columns, seed), columns, calibration)
     return replace(explainer.explain(matrix[split.test]), rows=split.test)
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
-from aliquot.evidence.calibration import Calibration
 from aliquot.explain.attribution import background_rows, exact, permuted
 from aliquot.explain.background import summarise
 from aliquot.explain.explanation import Explanation, positions, united
@@ -15,6 +14,7 @@ from aliquot.explain.rescale import carried
 from aliquot.models.catalogue import STEPS
 from aliquot.models.ensemble import Ensemble, columns_after
 from aliquot.models.protocols import Selector
+from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.kinds.base import Columns
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _ROWS_FOR_MANY_CLASSES = 8  # of the background: shap walks a forest once for each row and class
 
 
-class Explainer:
+class ShapExplainer:
     """Explains rows of the view, whose `columns` are given, against a background in the same columns.
 
     Each member is explained in its own units, where that can be exact. Its values are then rescaled through

@@ -11,7 +11,7 @@ from aliquot.cohort.folds import Split
 from aliquot.cohort.levels import levels_of
 from aliquot.models.ensemble import Ensemble
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.decision import predicted_classes
+from aliquot_scorer.targets.classes import predicted_classes
 
 if TYPE_CHECKING:
     from aliquot.models.tracked import TrackedClassifier
@@ -58,7 +58,7 @@ def run(
     view, depth = cohort.views[view_name], settings.explain.surrogate_depth
 
     def calls_of(ensemble: Ensemble) -> IntArray:
-        calibrated = shipped.calibration.apply(ensemble.predict_proba(view.matrix))
+        calibrated = shipped.calibration.apply(ensemble.scores(view.matrix))
         return predicted_classes(calibrated, shipped.threshold)
 
     rows, model, imitation = [], [], []

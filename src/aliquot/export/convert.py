@@ -6,7 +6,7 @@ import skl2onnx
 from onnx.utils import Extractor
 from skl2onnx.common.data_types import DoubleTensorType
 
-from aliquot.export.stock import register_converters
+from aliquot.export.converters import register_converters
 from aliquot.graph import OPSETS, Graph
 from aliquot.models.pipeline import StudyPipeline
 from aliquot.models.tracked import TrackedClassifier

@@ -33,7 +33,7 @@ def unexportable(engine: Engine, candidates: Sequence[Candidate]) -> dict[str, s
             graph = Graph()
             output = write_pipeline(graph, ensemble.pipelines[0], INPUT, view.matrix.shape[1])
             model = graph.model(output, view.matrix.shape[1], len(cohort.classes)).SerializeToString()
-            error = max(largest_errors(model, ensemble.predict_proba, tried).values())
+            error = max(largest_errors(model, ensemble.scores, tried).values())
         except Exception as failure:  # the errors of skl2onnx and onnxruntime share no other base
             cause = str(failure).strip().splitlines()[0] if str(failure).strip() else repr(failure)
             causes[candidate.name] = f"It cannot be exported to ONNX: {cause}"

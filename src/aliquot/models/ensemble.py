@@ -31,5 +31,5 @@ class Ensemble:
 
     pipelines: tuple["StudyPipeline", ...]
 
-    def predict_proba(self, matrix: FloatArray) -> FloatArray:
+    def scores(self, matrix: FloatArray) -> FloatArray:
         return np.mean([pipeline.scores(matrix) for pipeline in self.pipelines], axis=0)

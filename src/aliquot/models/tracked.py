@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from aliquot.evidence.calibration import Calibration
 from aliquot.models.ensemble import Ensemble
+from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.decision import predicted_classes
 from aliquot_scorer.kinds.base import Preparation
+from aliquot_scorer.targets.classes import predicted_classes
 
 
 class TrackedClassifier(ClassifierMixin, BaseEstimator):
@@ -54,7 +54,7 @@ class TrackedClassifier(ClassifierMixin, BaseEstimator):
         return matrix
 
     def predict_prepared(self, prepared: FloatArray) -> FloatArray:
-        return self.calibration.apply(self.ensemble.predict_proba(self.widen(prepared)))
+        return self.calibration.apply(self.ensemble.scores(self.widen(prepared)))
 
     def predict_proba(self, X: Any) -> FloatArray:
         return self.predict_prepared(self.preparation.from_samples(_samples(X)).matrix)

@@ -9,10 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from aliquot.evidence.assessment import Curve, Estimate, Evidence, Performance
+from aliquot.evidence.intervals import Estimate
 from aliquot.report.blocks import Figure
 from aliquot.report.drawing import BLUE, GREY, HALF, INK, PALE, WIDE, colour, figure
 from aliquot.report.wording import feature_label, percent, shortened
+from aliquot.targets.classes.assessment import Curve, Evidence, Performance
 
 UNIT = (-0.02, 1.02)
 _MOST_LABELLED_CLASSES = 12

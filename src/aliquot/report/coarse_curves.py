@@ -4,9 +4,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from aliquot.cohort.cohort import Cohort
-from aliquot.evidence.assessment import Curve, Curves, Evidence
 from aliquot.evidence.intervals import wilson
 from aliquot.report.crowds import crowded_bins, crowded_cuts
+from aliquot.targets.classes.assessment import Curve, Curves, Evidence
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from aliquot.evidence.assessment import Performance
+from aliquot.targets.classes.assessment import Performance
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from aliquot.evidence.assessment import Estimate, Evidence, Performance
+from aliquot.evidence.intervals import Estimate
 from aliquot.report.blocks import Table
 from aliquot.report.crowds import crowded_groups
 from aliquot.report.wording import ABSENT, decimal, percent
+from aliquot.targets.classes.assessment import Evidence, Performance
 
 NAMES = {
     "auc": "AUC",

@@ -14,11 +14,11 @@ from aliquot.study.settings import Settings
 from aliquot_scorer.arrays import BoolArray, FloatArray
 
 if TYPE_CHECKING:
-    from aliquot.evidence.assessment import Assessment, Evidence
     from aliquot.evidence.scores import Scores
     from aliquot.models.tracked import TrackedClassifier
     from aliquot.search.candidates import Candidate
     from aliquot.search.result import SearchResult
+    from aliquot.targets.classes.assessment import Assessment, Evidence
     from aliquot_scorer.scorer import Scorer
 
 Result = TypeVar("Result")
@@ -70,7 +70,7 @@ class Facts:
 
     @cached_property
     def assessment(self) -> "Assessment":
-        from aliquot.evidence.assessment import Assessment
+        from aliquot.targets.classes.assessment import Assessment
 
         return Assessment.load(self.study.assessment)
 
@@ -85,7 +85,7 @@ class Facts:
 
     @property
     def raw_out_of_fold(self) -> FloatArray:
-        return self.search.probabilities[self.search.candidates.index(self.winner)]
+        return self.search.raw[self.search.candidates.index(self.winner)]
 
     @cached_property
     def model(self) -> "TrackedClassifier":
@@ -106,12 +106,12 @@ class Facts:
 
     def _external(self, name: str) -> External:
         from aliquot.cohort.build import read_external
-        from aliquot.evidence.frozen import assess_frozen
+        from aliquot.targets.classes.frozen import assess_frozen
 
         manifest = self.scorer.manifest
         cohort = read_external(self.study, name, self.scorer.preparation, manifest.classes)
         (view,) = cohort.views.values()
-        probabilities = self.scorer.probabilities(view.matrix)
+        probabilities = self.scorer.outputs(view.matrix)
         evidence = assess_frozen(
             probabilities,
             cohort.labels,

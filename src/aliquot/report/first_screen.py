@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from aliquot.evidence.assessment import Assessment, Estimate, Performance
+from aliquot.evidence.intervals import Estimate
 from aliquot.report.blocks import Section
 from aliquot.report.estimates import NAMES, has_signal, in_prose, interval, main_metrics, parts, point
 from aliquot.report.facts import External, Facts
@@ -11,6 +11,7 @@ from aliquot.report.phrases import SIMULATED, cohort_size, grade, model_kind, no
 from aliquot.report.sharing import EDITION
 from aliquot.report.wording import counted, joined, percent, quoted
 from aliquot.stress.results import Sites
+from aliquot.targets.classes.assessment import Assessment, Performance
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 _FAR = 0.15  # from the AUC down to the end of its interval
@@ -134,7 +135,7 @@ def _against_baseline(assessment: Assessment) -> list[str]:
     if baseline is None or not has_signal(assessment.auc):
         return []
     relation = "better" if baseline.difference.low > 0 else "not clearly better"
-    return [f"It is {relation} than plain logistic regression (AUC {point(baseline.auc)})."]
+    return [f"It is {relation} than plain logistic regression (AUC {point(baseline.estimate)})."]
 
 
 def _elsewhere(externals: Mapping[str, External]) -> list[str]:

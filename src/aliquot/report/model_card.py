@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from aliquot import __version__
 from aliquot.cohort.cohort import Cohort
-from aliquot.evidence.assessment import Assessment
 from aliquot.report import phrases
 from aliquot.report.blocks import Table
 from aliquot.report.estimates import per_sample_and_patient
 from aliquot.report.wording import NOTICE, cell, class_names, counted, joined, percent, quoted
 from aliquot.search.candidates import Candidate
 from aliquot.study.settings import Settings
+from aliquot.targets.classes.assessment import Assessment
 from aliquot_scorer.bundle import Manifest
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from aliquot.evidence.assessment import Assessment
 from aliquot.report.blocks import Figure, Section, Table
 from aliquot.report.facts import Facts
 from aliquot.report.wording import slugs
+from aliquot.targets.classes.assessment import Assessment
 from aliquot_scorer.io.csv_output import write_csv
 
 
@@ -38,8 +38,8 @@ def save_plots(assessment: Assessment, folder: Path) -> None:
     write_csv(folder / "roc.csv", ["fpr", "tpr"], mean_roc.T.tolist())
     bins = [point for each in curves for point in zip(each.calibration.x, each.calibration.y, strict=True)]
     write_csv(folder / "calibration.csv", ["predicted", "observed"], sorted(bins))
-    standings = [(each.name, each.auc.value) for each in assessment.leaderboard]
-    write_csv(folder / "leaderboard.csv", ["candidate", "auc"], standings)
+    ranking = [(each.name, each.estimate.value) for each in assessment.leaderboard]
+    write_csv(folder / "leaderboard.csv", ["candidate", "auc"], ranking)
 
 
 def save_metrics(facts: Facts, sections: Sequence[Section]) -> None:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from aliquot.evidence.assessment import Estimate
+from aliquot.evidence.intervals import Estimate
 from aliquot.report.blocks import Block, Section, Table
 from aliquot.report.wording import NOTICE, cell, is_figure
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from aliquot.cohort.cohort import Cohort
-from aliquot.evidence.assessment import Assessment, Estimate
+from aliquot.evidence.intervals import Estimate
 from aliquot.report.estimates import has_signal, parts
 from aliquot.report.wording import counted, joined, percent, quoted
 from aliquot.search.candidates import Candidate
 from aliquot.study.settings import Decision
+from aliquot.targets.classes.assessment import Assessment
 
 SIMULATED = (
     "The data are simulated. These figures show how the software works, and say nothing about patients."

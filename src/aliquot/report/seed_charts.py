@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from aliquot.evidence.assessment import Curve, Estimate, Performance
+from aliquot.evidence.intervals import Estimate
 from aliquot.explain.explanation import Explanation
 from aliquot.report.binned_figures import BinnedShap
 from aliquot.report.blocks import Figure
@@ -17,6 +17,7 @@ from aliquot.report.shap_figures import beeswarm
 from aliquot.report.sharing import shared_as
 from aliquot.report.wording import shortened
 from aliquot.stress.seed_results import Calls, MeanShap, MedianRoc, Spread
+from aliquot.targets.classes.assessment import Curve, Performance
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 

@@ -12,7 +12,7 @@ from typing import NoReturn
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError
 
-_HELD_WORDS = "ALIQUOT_LAST_WORDS"
+_SUMMARY_FILE = "ALIQUOT_SUMMARY_FILE"
 
 
 def repro(study: StudyFolder, options: Sequence[str]) -> int:
@@ -22,15 +22,15 @@ def repro(study: StudyFolder, options: Sequence[str]) -> int:
     _migrate(study)
     with tempfile.NamedTemporaryFile("r", encoding="utf-8") as held:
         os.chdir(study.root)
-        os.environ.update(_environment() | {_HELD_WORDS: held.name})
+        os.environ.update(_environment() | {_SUMMARY_FILE: held.name})
         status = main(["repro", *options])
         print(held.read(), end="")
     return status
 
 
-def say_last(text: str) -> None:
+def print_summary(text: str) -> None:
     """Print from a stage. Under `repro`, it waits until DVC has given its advice on git."""
-    if held := os.environ.get(_HELD_WORDS):
+    if held := os.environ.get(_SUMMARY_FILE):
         Path(held).write_text(text, encoding="utf-8")
     else:
         print(text)

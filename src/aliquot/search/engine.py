@@ -16,7 +16,7 @@ from aliquot.runtime.sources import digest_of
 from aliquot.runtime.store import Store, digest
 from aliquot.search import fitting
 from aliquot.search.candidates import Candidate
-from aliquot.search.fitting import Outcome, Parts, Prefixes, TrainingData, fit_split, through_steps
+from aliquot.search.fitting import FitResult, Parts, Prefixes, TrainingData, fit_split, through_steps
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError
@@ -35,7 +35,7 @@ class Engine:
 
     def score(
         self, candidates: Sequence[Candidate], splits: Sequence[Split], title: str = "Fitting", keep: int = 0
-    ) -> list[list[Outcome]]:
+    ) -> list[list[FitResult]]:
         """Outcomes by candidate, then split. A pipeline that fails in any split is left out of averages.
 
         The preferred candidate's fits in the first `keep` splits are stored, so that `fit` has them.
@@ -73,14 +73,14 @@ class Engine:
 
     def _outcomes(
         self, candidates: Sequence[Candidate], splits: Sequence[Split], title: str, keep: int = 0
-    ) -> "_Table":
+    ) -> "_FitResults":
         preferred = [member.key for each in candidates if each.preferred for member in each.pipelines]
         preferred_view = next((each.view for each in candidates if each.preferred), None)
         wanted: dict[str, dict[str, Parts]] = {}
         for member in (member for candidate in candidates for member in candidate.pipelines):
             parts = tuple((part.key, part) for part in member.parts)
             wanted.setdefault(member.view, {})[member.key] = parts
-        table = _Table()
+        table = _FitResults()
         jobs, places = [], []
         for view, pipelines in wanted.items():
             data, view_key = self._training_data[view]
@@ -98,9 +98,7 @@ class Engine:
             done, outcomes_key, prefixes_key = places[job]
             self._study.confirm_code()
             if fits := {
-                key: each
-                for key, each in outcomes.items()
-                if each.pipeline and each.probabilities is not None
+                key: each for key, each in outcomes.items() if each.pipeline and each.scores is not None
             }:
                 fits_key = digest(prefixes_key, _NO_ROWS)
                 self._store.put(fits_key, self._store.get(fits_key, {}) | fits)
@@ -147,7 +145,7 @@ def _inspect(
     )
 
 
-def _ensemble(candidate: Candidate, fits: Sequence[Outcome]) -> Ensemble:
+def _ensemble(candidate: Candidate, fits: Sequence[FitResult]) -> Ensemble:
     if failure := next((fit.failure for fit in fits if fit.failure), None):
         raise InputError(
             f"The candidate {candidate.name!r} could not be refitted: {failure} "
@@ -156,15 +154,15 @@ def _ensemble(candidate: Candidate, fits: Sequence[Outcome]) -> Ensemble:
     return Ensemble(tuple(fit.pipeline for fit in fits if fit.pipeline))
 
 
-class _Table(dict[str, list[dict[str, Outcome]]]):
+class _FitResults(dict[str, list[dict[str, FitResult]]]):
     """By view, then split, then pipeline key."""
 
-    def __call__(self, pipeline: Candidate) -> list[Outcome]:
+    def __call__(self, pipeline: Candidate) -> list[FitResult]:
         key = pipeline.key
         return [outcomes[key] for outcomes in self[pipeline.view]]
 
 
-def _averaged(members: list[list[Outcome]]) -> list[Outcome]:
+def _averaged(members: list[list[FitResult]]) -> list[FitResult]:
     sound = [member for member in members if not any(outcome.failure for outcome in member)]
     if len(sound) < 2:
         return (sound or members)[0]
@@ -174,7 +172,7 @@ def _averaged(members: list[list[Outcome]]) -> list[Outcome]:
         averages.append(
             replace(
                 outcomes[0],
-                probabilities=np.mean(np.array([outcome.probabilities for outcome in outcomes]), axis=0),
+                scores=np.mean(np.array([outcome.scores for outcome in outcomes]), axis=0),
                 notes=tuple(dict.fromkeys(note for outcome in outcomes for note in outcome.notes)),
                 # An average selects features only if all of its members do.
                 selected=tuple(dict.fromkeys(sum(selections, ()))) if len(selections) == len(sound) else None,

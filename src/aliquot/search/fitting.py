@@ -39,10 +39,10 @@ class TrainingData:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FitResult:
     """What one candidate did in one split."""
 
-    probabilities: FloatArray | None = None  # test rows x classes
+    scores: FloatArray | None = None  # test rows x classes
     failure: str | None = None
     notes: tuple[str, ...] = ()
     selected: tuple[str, ...] | None = None  # the features that its last selector kept
@@ -73,7 +73,7 @@ def fit_split(
     pipelines: Mapping[str, Parts],
     known: Prefixes,
     kept: Collection[str] = (),
-) -> tuple[dict[str, Outcome], Prefixes]:
+) -> tuple[dict[str, FitResult], Prefixes]:
     """Each pipeline's outcome by its key, and the costly prefixes: the `known` ones and any new."""
     walk = _Walk(data, dict(known), kept)
     with warnings.catch_warnings(record=True) as walk.caught:
@@ -107,7 +107,9 @@ class _Walk:
     kept: Collection[str] = ()  # the pipelines that are wanted fitted, beside their scores
     caught: list[warnings.WarningMessage] = field(default_factory=list)
 
-    def descend(self, state: _State, pipelines: Sequence[tuple[str, Parts]]) -> Iterator[tuple[str, Outcome]]:
+    def descend(
+        self, state: _State, pipelines: Sequence[tuple[str, Parts]]
+    ) -> Iterator[tuple[str, FitResult]]:
         branches = defaultdict(list)
         for key, parts in pipelines:
             branches[parts[state.depth][0]].append((key, parts))
@@ -159,13 +161,13 @@ class _Walk:
             selected=columns.names if isinstance(step, Selector) else state.selected,
         )
 
-    def _finish_grid(self, state: _State, grid: Mapping[str, Step]) -> dict[str, Outcome]:
+    def _finish_grid(self, state: _State, grid: Mapping[str, Step]) -> dict[str, FitResult]:
         """Settings of one model, which share their work if it has `score_grid`.
 
         A failure or a note belongs to one setting, so after either they are fitted one by one.
         """
 
-        def one_by_one() -> dict[str, Outcome]:
+        def one_by_one() -> dict[str, FitResult]:
             return {key: self._finish(state, part, key in self.kept) for key, part in grid.items()}
 
         models = [part.build(self.data.seed) for part in grid.values() if len(grid) > 1]
@@ -183,8 +185,8 @@ class _Walk:
             return outcomes
         return one_by_one() if any(map(_note, self.caught)) else dict(zip(grid, together, strict=True))
 
-    def _finish(self, state: _State, part: Step, is_kept: bool) -> Outcome:
-        model, outcome = part.build(self.data.seed), Outcome()
+    def _finish(self, state: _State, part: Step, is_kept: bool) -> FitResult:
+        model, outcome = part.build(self.data.seed), FitResult()
         try:
             notes = state.notes + self._call(model, "fit", state)[1]
             if len(state.test):
@@ -202,13 +204,13 @@ class _Walk:
             pipeline=StudyPipeline.of(steps, state.columns, state.inputs, self.data.classes),
         )
 
-    def _scored(self, state: _State, seen_scores: FloatArray, seen: IntArray) -> Outcome:
+    def _scored(self, state: _State, seen_scores: FloatArray, seen: IntArray) -> FitResult:
         """With 0 for a class that the model never saw."""
         if not np.isfinite(seen_scores).all():
             raise ValueError("some of its probabilities are not numbers")
         scores = np.zeros((len(state.test), self.data.classes))
         scores[:, seen] = seen_scores
-        return Outcome(scores, None, state.notes, state.selected)
+        return FitResult(scores, None, state.notes, state.selected)
 
     def _call(self, estimator: Any, method: str, state: _State) -> tuple[Any, tuple[str, ...]]:
         """Fit with whichever of `groups` and `columns` the estimator takes, and collect its notes."""
@@ -218,10 +220,10 @@ class _Walk:
         return result, tuple(dict.fromkeys(filter(None, map(_note, self.caught))))
 
 
-def _failure(part: Step, error: Exception) -> Outcome:
+def _failure(part: Step, error: Exception) -> FitResult:
     raise_if_environmental(error, part.name)
     cause = str(error).strip().splitlines() or [type(error).__name__]
-    return Outcome(failure=f"{part.name}: {cause[0]}")
+    return FitResult(failure=f"{part.name}: {cause[0]}")
 
 
 def _keeps_columns_apart(part: Step, step: Any) -> bool:

@@ -33,7 +33,7 @@ class SearchResult:
     embedding_rows: tuple[str, ...]  # names of those that hold training rows
     failures: dict[str, str]  # name of a candidate that was left out: why
     notes: dict[str, dict[str, int]]  # name: what its steps noted, and in how many folds
-    probabilities: FloatArray  # candidates x repeats x samples x classes
+    raw: FloatArray  # candidates x repeats x samples x classes
     folds: IntArray  # repeats x samples
 
     def candidate(self, name: str) -> Candidate:
@@ -50,7 +50,7 @@ class SearchResult:
         positions = list(enumerate(self.candidates))
         return Scores(
             tuple(candidate.name for candidate in self.candidates),
-            self.probabilities,
+            self.raw,
             self.folds,
             cohort.labels,
             cohort.groups,
@@ -63,7 +63,7 @@ class SearchResult:
         folder.mkdir(parents=True, exist_ok=True)
         record = _Record(self.candidates, self.embedding_rows, self.failures, self.notes)
         (folder / "candidates.json").write_bytes(msgspec.json.format(msgspec.json.encode(record)))
-        np.save(folder / "probabilities.npy", self.probabilities)
+        np.save(folder / "probabilities.npy", self.raw)
         np.save(folder / "folds.npy", self.folds)
 
     @classmethod
@@ -71,7 +71,7 @@ class SearchResult:
         record = msgspec.json.decode((folder / "candidates.json").read_bytes(), type=_Record)
         return cls(
             **msgspec.structs.asdict(record),
-            probabilities=np.load(folder / "probabilities.npy"),
+            raw=np.load(folder / "probabilities.npy"),
             folds=np.load(folder / "folds.npy"),
         )
 
@@ -103,7 +103,7 @@ def search(
         kept.append(msgspec.structs.replace(candidate, members=sound))
         tables.append(np.empty((*folds.shape, len(engine.cohort.classes))))
         for repeat, split, outcome in zip(repeat_of, splits, by_split, strict=True):
-            tables[-1][repeat, split.test] = outcome.probabilities
+            tables[-1][repeat, split.test] = outcome.scores
         if counts := Counter(note for outcome in by_split for note in outcome.notes):
             notes[candidate.name] = dict(counts)
     if all(candidate.compare_only for candidate in kept):

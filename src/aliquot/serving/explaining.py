@@ -15,7 +15,7 @@ import numpy as np
 from aliquot_scorer.arrays import FloatArray
 
 if TYPE_CHECKING:
-    from aliquot.explain.shap_values import Explainer
+    from aliquot.explain.shap_values import ShapExplainer
     from aliquot.models.tracked import TrackedClassifier
 
 
@@ -39,13 +39,13 @@ def attributions(folder: Path, prepared: FloatArray) -> list[dict[str, Any]]:
 
 
 @cache
-def _loaded(folder: Path) -> tuple["TrackedClassifier", "Explainer"]:
+def _loaded(folder: Path) -> tuple["TrackedClassifier", "ShapExplainer"]:
     # Imported here, so that a library which no longer suits this code is reported like any other failure.
-    from aliquot.explain.shap_values import Explainer
+    from aliquot.explain.shap_values import ShapExplainer
     from aliquot.tracking.model_folder import load_model
 
     model = load_model(folder)
-    return model, Explainer.of(model)
+    return model, ShapExplainer.of(model)
 
 
 def main(folder: Path) -> None:

@@ -5,30 +5,30 @@ import msgspec
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.effects import check_cohort_effects
 from aliquot.cohort.storage import load_cohort
-from aliquot.evidence.assess import assess
-from aliquot.evidence.choice import Contest
-from aliquot.evidence.rule import cross_calibrated
+from aliquot.evidence.choice import ModelChoice
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
+from aliquot.targets.classes.assess import assess
+from aliquot.targets.classes.rule import cross_calibrated
 from aliquot_scorer.io.csv_output import write_csv
 
 
 def run(study: StudyFolder) -> None:
     settings, cohort, search = study.settings, load_cohort(study.cohort), SearchResult.load(study.search)
     check_cohort_effects(study, cohort)  # a change to `decision` starts here
-    contest = Contest.of(
+    choice = ModelChoice.of(
         search.scores(cohort, settings.decision.allow_training_rows), settings.validation.seed
     )
-    parameters = cohort.views[search.candidates[contest.winner].view].matrix.shape[1]
-    assessment = assess(contest, cohort.classes, settings.decision, parameters, cohort.subgroups)
+    parameters = cohort.views[search.candidates[choice.winner].view].matrix.shape[1]
+    assessment = assess(choice, cohort.classes, settings.decision, parameters, cohort.subgroups)
     study.winner.write_bytes(msgspec.json.encode({"name": assessment.winner}))
     study.assessment.write_bytes(msgspec.json.encode(assessment))
-    _write_predictions(study, cohort, contest)
+    _write_predictions(study, cohort, choice)
 
 
-def _write_predictions(study: StudyFolder, cohort: Cohort, contest: Contest) -> None:
-    folds = contest.scores.folds
-    calibrated = cross_calibrated(contest.scores.probabilities[contest.winner], folds, contest.patients)
+def _write_predictions(study: StudyFolder, cohort: Cohort, choice: ModelChoice) -> None:
+    folds = choice.scores.folds
+    calibrated = cross_calibrated(choice.scores.raw[choice.winner], folds, choice.patients)
     samples = list(zip(cohort.rows.tolist(), cohort.ids.tolist(), cohort.patients.tolist(), strict=True))
     labels = [cohort.classes[label] for label in cohort.labels]
     header = ["row", "id", "patient", "repeat", "fold", "label", *(f"p_{name}" for name in cohort.classes)]

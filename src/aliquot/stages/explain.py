@@ -5,11 +5,11 @@ from dataclasses import replace
 import msgspec
 
 from aliquot.cohort.storage import load_cohort
-from aliquot.evidence.assessment import winner_name
+from aliquot.evidence.leaderboard import winner_name
 from aliquot.explain import band_importance, surrogate
 from aliquot.explain.explanation import OUT_OF_FOLD, TRACKED
 from aliquot.explain.out_of_fold import explain_rows, fold_fits, spread_rows
-from aliquot.explain.shap_values import Explainer
+from aliquot.explain.shap_values import ShapExplainer
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.model_folder import load_model
@@ -26,7 +26,7 @@ def run(study: StudyFolder) -> None:
     held_out = explain_rows(study, cohort, search, winner, model, spread_rows(cohort, most, seed))
     held_out.strongest(_SAVED_FEATURES).save(folder / OUT_OF_FOLD)
     rows = spread_rows(cohort, min(most, _TRACKED_SAMPLES), seed)
-    tracked = Explainer.of(model).explain(cohort.views[winner.view].matrix[rows])
+    tracked = ShapExplainer.of(model).explain(cohort.views[winner.view].matrix[rows])
     replace(tracked, rows=rows).strongest(_SAVED_FEATURES).save(folder / TRACKED)
 
     extras: dict[str, msgspec.Struct | None] = {}

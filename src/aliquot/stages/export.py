@@ -3,13 +3,13 @@
 import msgspec
 
 from aliquot.cohort.storage import load_cohort
-from aliquot.evidence.assessment import Assessment
 from aliquot.export.convert import to_onnx
 from aliquot.export.parity import checked_error, run_graph
 from aliquot.report.model_card import model_card
 from aliquot.runtime.store import digest
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
+from aliquot.targets.classes.assessment import Assessment
 from aliquot.tracking.model_folder import load_model
 from aliquot_scorer.bundle import Manifest, write_bundle
 from aliquot_scorer.trial import DECIMALS, trial_rows
@@ -27,7 +27,7 @@ def run(study: StudyFolder) -> None:
         preparation=model.preparation,
         matrix=view.matrix[:, model.positions],
         groups=cohort.groups,
-        probabilities=model.calibration.apply(search.probabilities[search.candidates.index(winner), 0]),
+        probabilities=model.calibration.apply(search.raw[search.candidates.index(winner), 0]),
         classes=cohort.classes,
         threshold=assessment.threshold,
         cutoffs=assessment.cutoffs,

@@ -3,7 +3,7 @@
 import json
 import os
 
-from aliquot.runtime.launch import say_last
+from aliquot.runtime.launch import print_summary
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.numbers import FOLDER, ever_committed, recorded_numbers
 from aliquot.tracking.registration import register
@@ -26,7 +26,7 @@ def run(study: StudyFolder) -> None:
         )
         following = "aliquot serve" if registry.version_of(CHAMPION) == number else "aliquot promote"
     metrics = json.loads(study.metrics.read_text(encoding="utf-8"))
-    say_last(
+    print_summary(
         f"\nAUC     {metrics['auc']:.3f} (95% interval {metrics['auc_low']:.3f} to {metrics['auc_high']:.3f})"
         + (": no evidence of signal" if metrics["auc_low"] <= 0.5 else "")
         + f"\nCohort  {metrics['samples']} samples of {metrics['patients']} patients"

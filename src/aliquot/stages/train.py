@@ -4,14 +4,14 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.storage import load_cohort
-from aliquot.evidence.assessment import Assessment
-from aliquot.evidence.calibration import Calibration
 from aliquot.explain.background import shipped_background
 from aliquot.models.ensemble import Ensemble
 from aliquot.models.tracked import TrackedClassifier
 from aliquot.search.engine import Engine
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
+from aliquot.targets.classes.assessment import Assessment
+from aliquot.targets.classes.calibration import Calibration
 from aliquot.tracking.model_folder import save_model
 
 

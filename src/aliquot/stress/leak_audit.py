@@ -139,6 +139,6 @@ def _held_out(probe: "Probe", candidate: Candidate, folds: IntArray) -> FloatArr
 
 
 def _auc(raw: FloatArray, labels: IntArray) -> float | None:
-    from aliquot.evidence.auc import pooled_auc
+    from aliquot.targets.classes.auc import pooled_auc
 
     return None if np.isnan(raw).any() else pooled_auc(raw, labels)

@@ -18,7 +18,7 @@ SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
 def run(probe: "Probe") -> LearningCurve | None:
     if not probe.settings.stress.learning_curve:
         return None
-    from aliquot.evidence.auc import auc_with_interval
+    from aliquot.targets.classes.auc import auc_with_interval
 
     cohort, rng = probe.cohort, np.random.default_rng(probe.seed)
     patients = Patients(cohort.labels, cohort.groups, len(cohort.classes))

@@ -108,7 +108,7 @@ def leave_patients_out(
                 if outcome.failure:
                     failures.setdefault(name, outcome.failure)
                     continue
-                scores[name][seed, split.test] = outcome.probabilities
+                scores[name][seed, split.test] = outcome.scores
                 noted[name] |= {(note, fold): None for note in outcome.notes}
     return scores, {name: Counter(note for note, _ in each) for name, each in noted.items()}, failures
 

@@ -17,38 +17,38 @@ from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.errors import InputError
 
 if TYPE_CHECKING:
-    from aliquot.evidence.choice import Contest
+    from aliquot.evidence.choice import ModelChoice
     from aliquot.stress.probe import Probe
 
 
 def run(probe: "Probe") -> Permutation | None:
     if not (count := probe.settings.stress.permutations):
         return None
-    from aliquot.evidence.auc import pooled_auc
     from aliquot.runtime.parallel import with_progress
+    from aliquot.targets.classes.auc import pooled_auc
 
     observed, null = pooled_auc(probe.raw, probe.cohort.labels), []
     for number in with_progress(range(count), "Shuffling labels", count):
-        contest = shuffled_contest(
+        choice = shuffled_choice(
             probe.study, probe.cohort, probe.search.candidates, probe.search.folds, number
         )
-        null.append(float(contest.pooled[contest.winner]))
+        null.append(float(choice.pooled[choice.winner]))
     p_value = (1 + sum(auc >= observed - 1e-12 for auc in null)) / (1 + count)
     return Permutation(observed, null, p_value, within_sites=probe.cohort.sites is not None)
 
 
-def shuffled_contest(
+def shuffled_choice(
     study: StudyFolder, cohort: Cohort, candidates: Sequence[Candidate], folds: IntArray, number: int
-) -> "Contest":
+) -> "ModelChoice":
     """The search and the choice after the shuffle with this number, on as many folds stratified anew."""
-    from aliquot.evidence.choice import Contest
+    from aliquot.evidence.choice import ModelChoice
     from aliquot.search.engine import Engine
 
     seed = study.settings.validation.seed
     cohort = replace(cohort, labels=shuffled_labels(cohort, np.random.default_rng([seed, number])))
     folds = patient_folds(cohort.labels, cohort.groups, len(np.unique(folds[0])), len(folds), seed)
     result = search(Engine(cohort, study), candidates, folds, f"Shuffle {number + 1}")
-    return Contest.of(result.scores(cohort, study.settings.decision.allow_training_rows), seed)
+    return ModelChoice.of(result.scores(cohort, study.settings.decision.allow_training_rows), seed)
 
 
 def shuffled_labels(cohort: Cohort, rng: np.random.Generator) -> IntArray:

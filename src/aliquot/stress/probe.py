@@ -9,7 +9,7 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import Split
-from aliquot.evidence.assessment import winner_name
+from aliquot.evidence.leaderboard import winner_name
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
@@ -47,7 +47,7 @@ class Probe:
     @property
     def raw(self) -> FloatArray:
         """The winner's out-of-fold scores from the search: repeats x samples x classes."""
-        return self.search.probabilities[self.search.candidates.index(self.winner)]
+        return self.search.raw[self.search.candidates.index(self.winner)]
 
     @property
     def folds(self) -> IntArray:
@@ -70,7 +70,7 @@ class Probe:
         outcomes = self.engine.score([candidate], splits, title)[0] if splits else []
         for split, outcome in zip(splits, outcomes, strict=True):
             if not outcome.failure:
-                raw[split.test] = outcome.probabilities
+                raw[split.test] = outcome.scores
         return raw
 
     def fit_steps(self, view: str, steps: Sequence[Step], rows: Sequence[IntArray]) -> list["StudyPipeline"]:

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from aliquot.evidence.assessment import Estimate, Performance
+from aliquot.evidence.intervals import Estimate
+from aliquot.targets.classes.assessment import Performance
 
 
 class Sites(msgspec.Struct, frozen=True):

@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 
 from aliquot.cohort.folds import Split
-from aliquot.evidence.calibration import Calibration
 from aliquot.explain.background import summarise
 from aliquot.explain.explanation import Explanation
-from aliquot.explain.shap_values import Explainer
+from aliquot.explain.shap_values import ShapExplainer
 from aliquot.features.band_names import Bands, bands_of, matches, renamed
 from aliquot.models.ensemble import Ensemble
 from aliquot.search.candidates import Candidate
 from aliquot.stress.probe import Probe
 from aliquot.stress.seed_results import MeanShap
+from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.kinds.base import Columns
 
@@ -57,6 +57,6 @@ def _explain(
 ) -> tuple[list[str], Explanation]:
     background = summarise(matrix[split.train], columns, seed)
     uncalibrated = Calibration(1.0, (0.0,) * ensemble.pipelines[0].classes)
-    explanation = Explainer(ensemble, background, columns, uncalibrated).explain(matrix[split.test])
+    explanation = ShapExplainer(ensemble, background, columns, uncalibrated).explain(matrix[split.test])
     names = matches(bands_of(ensemble.pipelines[0]), reference)
     return [renamed(name, names) for name in explanation.columns.names], explanation

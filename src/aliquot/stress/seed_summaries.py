@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from aliquot.evidence.auc import pooled_auc
-from aliquot.evidence.rule import find_threshold
 from aliquot.stress.seed_results import Calls, Configuration, MedianRoc, Spread
 from aliquot.study.settings import Decision
+from aliquot.targets.classes.auc import pooled_auc
+from aliquot.targets.classes.rule import find_threshold
 from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
-from aliquot_scorer.decision import predicted_classes
+from aliquot_scorer.targets.classes import predicted_classes
 
 
 def auc_spread(scores: FloatArray, labels: IntArray) -> Spread:

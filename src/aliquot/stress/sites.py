@@ -22,7 +22,7 @@ def run(probe: "Probe") -> Sites | None:
     cohort = probe.cohort
     if cohort.sites is None or len(names := np.unique(cohort.sites)) < 2:
         return None
-    from aliquot.evidence.auc import auc_with_interval, pooled_auc
+    from aliquot.targets.classes.auc import auc_with_interval, pooled_auc
 
     splits = [split for split in site_splits(cohort) if _can_learn(cohort, split)]
     raw = probe.held_out(probe.winner, splits, "Leaving sites out")
@@ -62,8 +62,8 @@ def site_calls(
 
     It is apart from `run` so that a changed threshold refits no model. None if no site was scored.
     """
-    from aliquot.evidence.frozen import frozen_performance
-    from aliquot.evidence.rule import Rule
+    from aliquot.targets.classes.frozen import frozen_performance
+    from aliquot.targets.classes.rule import Rule
 
     if not sites.rows or cohort.sites is None:
         return None

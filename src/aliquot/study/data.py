@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
-from aliquot.study.section import Section
+from aliquot.study.section import SettingsGroup
 
 Kind = Literal["table", "omics", "spectra", "tiles"]
 
@@ -30,7 +30,7 @@ Names = Annotated[list[str], BeforeValidator(_as_list)]
 Pattern = Annotated[str, AfterValidator(_with_group)]
 
 
-class Data(Section):
+class Data(SettingsGroup):
     path: str
     """A wide table, an omics matrix, or a manifest whose `file` column points at spectra or images."""
     kind: Kind = "table"

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, ConfigDict
 
 
-class Section(BaseModel):
+class SettingsGroup(BaseModel):
     """A field's docstring is its entry in the generated reference."""
 
     model_config = ConfigDict(

@@ -8,26 +8,26 @@ from aliquot.kinds.omics.settings import OmicsOptions
 from aliquot.kinds.spectra.settings import SpectraOptions
 from aliquot.kinds.tiles.settings import TilesOptions
 from aliquot.study.data import Data
-from aliquot.study.section import Section
+from aliquot.study.section import SettingsGroup
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Choice = str | dict[str, Any]  # `forest`, `{forest: {max_depth: 5}}` or `{try: [...]}`
 
 
-class Naming(Section):
+class Naming(SettingsGroup):
     name: str = Field("study", pattern=r"^\w[\w .-]{0,99}$")
     """The name of the MLflow experiment and of the registered model."""
     recipe: str = "auto"
     """The recipe that these settings started from; the report cites it."""
 
 
-class Prepare(Section):
+class Prepare(SettingsGroup):
     spectra: SpectraOptions = SpectraOptions()
     omics: OmicsOptions = OmicsOptions()
     tiles: TilesOptions = TilesOptions()
 
 
-class Family(Section):
+class Family(SettingsGroup):
     view: str | None = None
     """The view that these candidates read. By default, each view in turn."""
     steps: list[Choice] = []
@@ -38,7 +38,7 @@ class Family(Section):
     """Shows these candidates on the leaderboard, but lets none of them win."""
 
 
-class Candidates(Section):
+class Candidates(SettingsGroup):
     portfolio: bool = False
     """Search the built-in portfolio for the data's kind and shape, and its average."""
     max_features: int | None = Field(None, ge=1)
@@ -49,7 +49,7 @@ class Candidates(Section):
     """Pipelines of your own or of a recipe."""
 
 
-class Validation(Section):
+class Validation(SettingsGroup):
     folds: int = Field(5, ge=2, le=50)
     """Stratified patient folds in each repeat."""
     repeats: int = Field(3, ge=1, le=100)
@@ -60,7 +60,7 @@ class Validation(Section):
     """Seeds the folds, every step and model, and the bootstrap."""
 
 
-class Decision(Section):
+class Decision(SettingsGroup):
     threshold: Literal["g-mean", "youden", "min-sensitivity"] | Share = "youden"
     """The rule that sets the probability above which a sample is called positive, or that probability."""
     min_sensitivity: Share = 0.9
@@ -73,7 +73,7 @@ class Decision(Section):
     """Lets a model that embeds training rows (kernel SVM, nearest neighbours) be shipped."""
 
 
-class Stress(Section):
+class Stress(SettingsGroup):
     leak_audit: bool = False
     """Shows what the winner would have scored with three common leaks."""
     permutations: int = Field(0, ge=0)
@@ -84,7 +84,7 @@ class Stress(Section):
     """Adds leave-one-patient-out validation of every candidate, once per oversampling seed."""
 
 
-class Explain(Section):
+class Explain(SettingsGroup):
     samples: int = Field(300, ge=10)
     """The most samples that are explained out of fold."""
     surrogate_depth: int = Field(0, ge=0, le=6)
@@ -93,7 +93,7 @@ class Explain(Section):
     """For spectra: how much accuracy each band's permutation costs on held-out rows."""
 
 
-class Report(Section):
+class Report(SettingsGroup):
     title: str | None = None
     """The report's title. By default, the study's name."""
     preface: str | None = None
@@ -106,7 +106,7 @@ class Report(Section):
     """Wavenumber: molecule. Names the bands that hold these lines."""
 
 
-class Gates(Section):
+class Gates(SettingsGroup):
     above_chance: bool = True
     """The lower bound of the AUC must lie above 0.5."""
     minimum: dict[str, float] = {}
@@ -117,7 +117,7 @@ class Gates(Section):
     """The same for sensitivity and specificity. By default 0.10 likewise, or a `tolerance` above that."""
 
 
-class Compute(Section):
+class Compute(SettingsGroup):
     jobs: int | None = Field(None, ge=1)
     """Processes to work in. By default, one per core."""
     scheduler: str | None = None
@@ -130,7 +130,7 @@ class Compute(Section):
         return self
 
 
-class Settings(Section):
+class Settings(SettingsGroup):
     study: Naming = Naming()
     data: Data
     prepare: Prepare = Prepare()

@@ -9,10 +9,11 @@ import numpy as np
 
 from aliquot.cohort.build import read_external
 from aliquot.cohort.cohort import Cohort
-from aliquot.evidence.assessment import Estimate, class_key
-from aliquot.evidence.paired import Answers, paired_changes, rank_alike
+from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.patients import Patients
 from aliquot.study.settings import Gates
+from aliquot.targets.classes.assessment import class_key
+from aliquot.targets.classes.paired import FrozenScores, paired_changes, rank_alike
 from aliquot.tracking.lineage import EXTERNALS_TAG, SAMPLES_TAG, external_hashes, samples_hash
 from aliquot.tracking.registry import Registry, Version
 from aliquot_scorer.errors import InputError
@@ -114,7 +115,7 @@ class Comparer:
         if not len(shared[0]):
             raise InputError(f"No sample of {name!r} is read by both.")
         first, second = (
-            Answers(scorer.probabilities(view.matrix[rows]), scorer.manifest.threshold)
+            FrozenScores(scorer.outputs(view.matrix[rows]), scorer.manifest.threshold)
             for scorer, cohort, rows in zip(map(self.scorer, versions), cohorts, shared, strict=True)
             for view in cohort.views.values()
         )

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from aliquot.evidence.assessment import Estimate
+from aliquot.evidence.intervals import Estimate
 from aliquot.graph import PARITY
 from aliquot.study.settings import Gates
 from aliquot.tracking.comparison import Comparer, Comparison
-from aliquot.tracking.history import OVERRIDDEN, PROMOTED, RECALIBRATED, crown, reigns
+from aliquot.tracking.history import OVERRIDDEN, PROMOTED, RECALIBRATED, champions, set_champion
 from aliquot.tracking.registry import CHAMPION, Registry, Version
 from aliquot.tracking.verdict import Verdict
 from aliquot_scorer.errors import InputError, suggestion
@@ -30,14 +30,14 @@ def promote(
     champion = registry.version_of(CHAMPION)
     if champion == version.number:
         return
-    contest = _Contest(registry, version, champion)
-    verdicts = [*_own_verdicts(registry, version), *contest.verdicts()]
+    against = _ChampionGates(registry, version, champion)
+    verdicts = [*_own_verdicts(registry, version), *against.verdicts()]
     if absent := registry.absence():
         tell(f"note  {absent} It is not compared with any champion among them.")
     for verdict in verdicts:
         tell(str(verdict))
     if not (failed := ", ".join(dict.fromkeys(each.check for each in verdicts if not each.passed))):
-        action, why = RECALIBRATED if contest.is_trade else PROMOTED, reason or "passed every gate"
+        action, why = RECALIBRATED if against.is_trade else PROMOTED, reason or "passed every gate"
     elif override:
         action, why = OVERRIDDEN, f"{reason} (failed: {failed})"
     else:
@@ -46,7 +46,7 @@ def promote(
             f'{failed}. To promote it anyway, add --override --reason "...".'
         )
     if not dry_run:
-        crown(registry, version.number, champion, action, why)
+        set_champion(registry, version.number, champion, action, why)
 
 
 def _own_verdicts(registry: Registry, version: Version) -> Iterator[Verdict]:
@@ -72,21 +72,21 @@ def _minimums(least: dict[str, float], metrics: dict[str, Any]) -> Iterator[Verd
             yield Verdict(f"minimum {key}", False, f"there is no such metric. {suggestion(key, numbers)}")
 
 
-class _Contest:
+class _ChampionGates:
     """A version against the champion, and against each one before it, so that small losses cannot add up."""
 
     def __init__(self, registry: Registry, version: Version, champion: str | None) -> None:
         self._version, self._champion = version, champion
         self._gates: Gates = registry.study.settings.gates
         self._versions = {each.number: each for each in registry.versions()}
-        self._reigns = [each for each in reigns(registry) if each.version in self._versions]
+        self._champions = [each for each in champions(registry) if each.version in self._versions]
         self._comparer = Comparer(registry)
         self._comparer.scorer(version)  # a bundle that cannot serve is past overriding
         self.is_trade = False  # of one rate for another, by a recalibration of the champion
 
     def verdicts(self) -> Iterator[Verdict]:
         # Newest first, as the comparison with the champion settles whether this is a recalibration.
-        for number in dict.fromkeys(each.version for each in reversed(self._reigns)):
+        for number in dict.fromkeys(each.version for each in reversed(self._champions)):
             if number != self._version.number:
                 yield from self._against(self._versions[number])
 
@@ -119,16 +119,16 @@ class _Contest:
         return Verdict(gate, not fresh, evidence)
 
     def _accepted(self, other: Version) -> dict[str, str]:
-        """Figure: the later champion that was knowingly crowned without it, and is now the bar for it."""
-        last = max(position for position, each in enumerate(self._reigns) if each.version == other.number)
+        """Figure: the later champion that was knowingly promoted without it, and is now the bar for it."""
+        last = max(position for position, each in enumerate(self._champions) if each.version == other.number)
         accepted: dict[str, str] = {}
-        for reign in self._reigns[last + 1 :]:
-            if reign.action in (OVERRIDDEN, RECALIBRATED):
+        for term in self._champions[last + 1 :]:
+            if term.action in (OVERRIDDEN, RECALIBRATED):
                 try:
-                    lost = self._lost(self._comparer.compare(self._versions[reign.version], other))
+                    lost = self._lost(self._comparer.compare(self._versions[term.version], other))
                 except InputError:
                     lost = {_INCOMPARABLE}
-                accepted |= dict.fromkeys(lost, reign.version)
+                accepted |= dict.fromkeys(lost, term.version)
         return accepted
 
     def _lost(self, comparisons: Sequence[Comparison]) -> set[str]:

@@ -33,7 +33,7 @@ class Event(msgspec.Struct, frozen=True, order=True):
     replaced: str | None
 
 
-class Reign(NamedTuple):
+class Champion(NamedTuple):
     version: str
     action: str | None  # that began it; None if the alias was moved in MLflow's UI
 
@@ -53,13 +53,13 @@ def events(registry: Registry) -> list[Event]:
     return sorted((found | _sealed(registry.tags())).values())
 
 
-def reigns(registry: Registry) -> list[Reign]:
+def champions(registry: Registry) -> list[Champion]:
     """The champions so far, oldest first, without those that were rolled back."""
-    line: list[Reign] = []
+    line: list[Champion] = []
 
     def note(champion: str | None, action: str | None = None) -> None:
         if champion is not None and not (line and line[-1].version == champion):
-            line.append(Reign(champion, action))
+            line.append(Champion(champion, action))
 
     for event in events(registry):
         note(event.replaced)  # news only if the alias was moved in MLflow's UI
@@ -75,7 +75,7 @@ def reigns(registry: Registry) -> list[Reign]:
 
 
 @plain_failures()
-def crown(registry: Registry, number: str, replaced: str | None, action: str, why: str) -> None:
+def set_champion(registry: Registry, number: str, replaced: str | None, action: str, why: str) -> None:
     """The record comes first: a record of a move that failed does less harm than a move without one."""
     earlier, sealed = events(registry), _sealed(registry.tags())
     if (champion := registry.version_of(CHAMPION)) != replaced:
@@ -95,17 +95,19 @@ def crown(registry: Registry, number: str, replaced: str | None, action: str, wh
 
 
 def roll_back(registry: Registry, why: str) -> str:
-    """Crown the previous champion, and return its version. Rolling back again goes further back."""
+    """Restore the previous champion, and return its version. Rolling back again goes further back."""
     champion = registry.version_of(CHAMPION)
     others = {version.number for version in registry.versions()} - {champion}
-    if earlier := [reign.version for reign in reigns(registry) if reign.version in others]:
-        crown(registry, registry.resolve(earlier[-1]).number, champion, ROLLED_BACK, why or "no reason given")
+    if earlier := [term.version for term in champions(registry) if term.version in others]:
+        set_champion(
+            registry, registry.resolve(earlier[-1]).number, champion, ROLLED_BACK, why or "no reason given"
+        )
         return earlier[-1]
     raise InputError(f"{registry.name!r} has no earlier champion to roll back to. See `aliquot models`.")
 
 
 def _shown_on(version: Version) -> Iterator[Event]:
-    """Even a tag whose text was spoilt says, by its name and place, when this version was crowned."""
+    """Even a tag whose text was spoilt says, by its name and place, when this version was made champion."""
     for key, text in version.tags.items():
         try:
             time = datetime.strptime(key, _KEY).replace(tzinfo=UTC)

@@ -35,10 +35,10 @@ def _keep_cells_as_text() -> None:
     Neither a signature nor a setting prevents that, and the model cannot undo it, so its parser is replaced.
     """
     server: Any = sys.modules.get("mlflow.pyfunc.scoring_server")
-    if server is None or (stock := server.parse_csv_input).__module__ == __name__:
+    if server is None or (original := server.parse_csv_input).__module__ == __name__:
         return
 
     def parse(csv_input: IO[str], schema: Any = None) -> pd.DataFrame:
-        return stock(csv_input, schema) if schema else pd.read_csv(csv_input, dtype=str, na_filter=False)
+        return original(csv_input, schema) if schema else pd.read_csv(csv_input, dtype=str, na_filter=False)
 
     server.parse_csv_input = parse

@@ -124,8 +124,8 @@ def _fill(registry: Registry, experiment: str, run_id: str, metrics: Mapping[str
 
 def _candidates(study: StudyFolder) -> list[tuple[str, dict[str, Any], dict[str, Any]]]:
     """Each candidate's name, settings and scores."""
-    from aliquot.evidence.assessment import Assessment
     from aliquot.search.result import SearchResult
+    from aliquot.targets.classes.assessment import Assessment
 
     search = SearchResult.load(study.search)
     described = []
@@ -138,7 +138,7 @@ def _candidates(study: StudyFolder) -> list[tuple[str, dict[str, Any], dict[str,
             params["steps"] = [{step.name: step.params} for step in candidate.steps]
             params["model"] = candidate.model.name
             params |= {f"model.{key}": value for key, value in candidate.model.params.items()}
-        described.append((row.name, params, {"auc": row.auc.value, "auc_within_folds": row.within_fold_auc}))
+        described.append((row.name, params, {"auc": row.estimate.value, "auc_within_folds": row.within_fold}))
     return described
 
 

@@ -38,7 +38,7 @@ def test_either_way_round_and_on_either_scale_runs_meet_their_rows(tmp_path, tur
     np.testing.assert_allclose(view_of(cohort).matrix, expected)
     (batch,) = view_of(cohort).preparation.from_file(tmp_path / "matrix.tsv.gz", "again")
     np.testing.assert_equal(batch.matrix[::-1], view_of(cohort).matrix)
-    assert (batch.ids[::-1], batch.doubts) == (RUNS, {})
+    assert (batch.ids[::-1], batch.unfamiliar) == (RUNS, {})
 
 
 def test_a_zero_count_is_a_value(tmp_path):

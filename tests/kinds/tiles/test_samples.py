@@ -3,8 +3,6 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from aliquot_scorer.kinds.tiles.features import tile_features
-from aliquot_scorer.kinds.tiles.measure import Fault
 
 from aliquot.cohort.build import read_cohort, read_external
 from aliquot.kinds.tiles import extraction
@@ -12,6 +10,8 @@ from aliquot.kinds.tiles.pixels import tile_pixels
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.kinds.tiles.features import tile_features
+from aliquot_scorer.kinds.tiles.measure import TileFault
 from tests.tile_files import damage_block, glass, tissue, write_boxes, write_image, write_slide
 
 
@@ -58,8 +58,8 @@ def test_faulty_images_are_counted_and_left_out(tmp_path):
     cohort = read_cohort(listed(tmp_path, [*rows, "cut.png,p0,a"]))
     assert cohort.rows.tolist() == list(range(8)) and list(cohort.views) == ["64px"]
     assert {each.id: each.reason for each in cohort.exclusions} == {
-        "flat.png": Fault.FLAT, "glass.png": Fault.GLASS, "edge.png": Fault.OUTSIDE,
-        "small.png": Fault.SMALL, "grey.png": Fault.GREY, "cut.png": Fault.UNREADABLE,
+        "flat.png": TileFault.FLAT, "glass.png": TileFault.GLASS, "edge.png": TileFault.OUTSIDE,
+        "small.png": TileFault.SMALL, "grey.png": TileFault.GREY, "cut.png": TileFault.UNREADABLE,
     }  # fmt: skip
 
 
@@ -77,7 +77,7 @@ def test_every_view_holds_what_its_preparation_gives_when_scoring(tmp_path):
     assert list(cohort.views) == ["64px", "33px"]
     for name, view in cohort.views.items():
         (batch,) = view.preparation.from_file(tmp_path / "a1.png", "a1.png")
-        assert not batch.doubts
+        assert not batch.unfamiliar
         np.testing.assert_array_equal(batch.matrix[0], view.matrix[1])
         (external,) = read_external(study, "same", view.preparation, cohort.classes).views.values()
         np.testing.assert_array_equal(external.matrix, view.matrix)
@@ -92,7 +92,7 @@ def test_slides_are_tiled_and_their_faults_counted(tmp_path):
     study = listed(tmp_path, rows, sizes=[64, 32])
     cohort = read_cohort(study)
     assert np.bincount(cohort.rows).tolist() == [2, 4, 4, 4]
-    assert reasons(cohort) == {Fault.OUTSIDE: 20, Fault.GLASS: 1, Fault.UNREADABLE: 1}
+    assert reasons(cohort) == {TileFault.OUTSIDE: 20, TileFault.GLASS: 1, TileFault.UNREADABLE: 1}
     assert cohort.ids[0] == "s0.tif_x0_y64"
     np.testing.assert_array_equal(tile_pixels(study, cohort, 0, "32px"), pixels[80:112, 16:48])
     assert np.bincount(read_cohort(listed(tmp_path, rows, sizes=[64], tiles_per_slide=3)).rows).tolist() == [
@@ -143,7 +143,7 @@ def test_a_row_takes_the_regions_of_its_label_or_those_it_names(annotated, endin
     cohort = annotated(*endings)
     assert cohort.ids[:2].tolist() == ["s0.tif_x10_y5", "s0.tif_x80_y70"]
     assert cohort.labels.tolist() == [1, 0, 1, 0]
-    assert reasons(cohort) == {Fault.OUTSIDE: 2}
+    assert reasons(cohort) == {TileFault.OUTSIDE: 2}
 
 
 def test_the_same_tiles_under_two_labels_are_refused(annotated):

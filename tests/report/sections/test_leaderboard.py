@@ -19,7 +19,7 @@ def test_it_lists_candidates_failures_and_notes():
 
 def test_auc_is_drawn_against_panel_size():
     facts = made_up()
-    aucs = {each.name: each.auc.value for each in facts.assessment.leaderboard}
+    aucs = {each.name: each.estimate.value for each in facts.assessment.leaderboard}
     data = named(leaderboard.build(facts), "panel-size").data
     assert data["Inputs in the panel"] == (1, 2)
     assert data["AUC"] == [aucs["small"], aucs["large"]]

@@ -10,8 +10,7 @@ from scipy.stats import false_discovery_control, ttest_ind
 from sklearn.metrics import log_loss
 
 from aliquot.cohort.folds import patient_folds, splits_of
-from aliquot.evidence.assess import assess
-from aliquot.evidence.choice import Contest
+from aliquot.evidence.choice import ModelChoice
 from aliquot.explain import surrogate
 from aliquot.report.blocks import Caution, Figure, Table
 from aliquot.report.facts import Facts
@@ -27,6 +26,7 @@ from aliquot.report.sections import (
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan
 from aliquot.search.result import search
+from aliquot.targets.classes.assess import assess
 from tests.cohorts import cohort_of, study_at
 
 SECTIONS = correlations, genetic_panel, network, prior_category, replicates, surrogate_tree, volcanoes
@@ -57,8 +57,8 @@ def facts_of(root, cohort, steps, model, **settings):
     engine, facts = Engine(cohort, study), Facts(study)
     folds = patient_folds(cohort.labels, cohort.groups, 3, 1, 0)
     result = search(engine, plan(cohort, study.settings.candidates), folds)
-    contest = Contest.of(result.scores(cohort, False), 0)
-    assessment = assess(contest, cohort.classes, study.settings.decision, 10, {})
+    choice = ModelChoice.of(result.scores(cohort, False), 0)
+    assessment = assess(choice, cohort.classes, study.settings.decision, 10, {})
     splits = splits_of(folds)
     *fits, shipped = engine.fit(
         result.candidate(assessment.winner), [*(split.train for split in splits), cohort.rows]
@@ -105,7 +105,7 @@ def test_no_section_appears_without_its_step_or_setting(tmp_path):
 def test_the_curves_are_those_of_the_network_that_was_scored(facts):
     curves, latent = blocks(network.build(facts), Figure)
     held_out = facts.search.folds[0] == 0
-    scored = log_loss(facts.cohort.labels[held_out], facts.search.probabilities[0, 0, held_out])
+    scored = log_loss(facts.cohort.labels[held_out], facts.search.raw[0, 0, held_out])
     assert curves.data["held_out_loss"][-1] == pytest.approx(scored, rel=1e-4)
     assert latent.data["id"].tolist() == facts.cohort.ids[held_out].tolist()
 
@@ -113,7 +113,7 @@ def test_the_curves_are_those_of_the_network_that_was_scored(facts):
 def test_the_networks_are_compared_at_their_likeliest_class(facts):
     (table,) = blocks(network.build(facts), Table)
     assert [row[0] for row in table.rows] == ["network (epochs=30)", "network (epochs=1)"]
-    truth, calls = facts.cohort.labels, facts.search.probabilities[1, 0].argmax(axis=1)
+    truth, calls = facts.cohort.labels, facts.search.raw[1, 0].argmax(axis=1)
     shown = [1] if len(facts.class_names) == 2 else range(3)
     sensitivity = np.mean([np.mean(calls[truth == label] == label) for label in shown])
     assert table.rows[1][1:3] == pytest.approx([np.mean(calls == truth), sensitivity])

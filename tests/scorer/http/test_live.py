@@ -11,7 +11,7 @@ from tests.scorer.bundles import omics_bundle, table_bundle
 
 def together(model, requests):
     async def ask():
-        futures = [model.judge_soon(model.prepare(samples)) for samples in requests]
+        futures = [model.score_soon(model.prepare(samples)) for samples in requests]
         return await asyncio.gather(*futures, return_exceptions=True)
 
     return asyncio.run(ask())
@@ -20,23 +20,23 @@ def together(model, requests):
 @pytest.mark.parametrize("with_failure", [False, True])
 def test_requests_that_arrive_together_keep_their_own_results(tmp_path, with_failure):
     samples = table_bundle(tmp_path, seed=4).samples
-    model = live.LiveModel(scorer := Scorer.load(tmp_path), outcomes := Counter())
+    model = live.LiveModel(scorer := Scorer.load(tmp_path), answer_counts := Counter())
     requests = [samples[:2], [samples[2], samples[3] | {"margin": "spiky"}], [samples[4] | {"age": 460}]]
     answers = together(model, requests + [[samples[0] | {"size": 1.7e308}]] * with_failure)
-    for request, verdicts in zip(requests, answers, strict=False):
-        for result, alone in zip(verdicts.results(), scorer.predict(request), strict=True):
+    for request, scored in zip(requests, answers, strict=False):
+        for result, alone in zip(scored.results(), scorer.predict(request), strict=True):
             assert (result.id, result.status, result.reason) == (alone.id, alone.status, alone.reason)
             assert result.probabilities == pytest.approx(alone.probabilities, abs=1e-12)
     assert isinstance(answers[-1], InputError) == with_failure
-    assert outcomes.total() == 5
+    assert answer_counts.total() == 5
 
 
 def test_only_the_latest_samples_are_recent(tmp_path):
     made = table_bundle(tmp_path)
     model = live.LiveModel(Scorer.load(tmp_path), Counter())
-    model.judge(model.prepare([made.samples[0] | {"age": 460}] * 1300))
+    model.score_batch(model.prepare([made.samples[0] | {"age": 460}] * 1300))
     for _ in range(live.WINDOW // len(made.samples)):
-        model.judge(model.prepare(made.samples))
+        model.score_batch(model.prepare(made.samples))
     reference = model.scorer.manifest.reference
     np.testing.assert_array_equal(model.recent_counts()[:3], 5 * np.array(reference.counts)[:3])
 

@@ -20,7 +20,7 @@ from aliquot_scorer.http.query import NO_QUERY, Query, read_query
 from aliquot_scorer.http.service import Service
 from aliquot_scorer.io.allowance import ALLOWANCE, Allowance, check_wanted
 from aliquot_scorer.kinds.base import Batch
-from aliquot_scorer.scorer import Verdicts
+from aliquot_scorer.scorer import ScoredBatch
 
 MOST_WAITING = 32  # requests to one route that wait for a thread
 _QUICK_BYTES = 2**20  # up to which scoring takes milliseconds, and runs on the event loop
@@ -44,7 +44,7 @@ class Scoring(msgspec.Struct, gc=False):
     """What a scoring route makes of its request: samples to judge, and how to word the answer."""
 
     batch: Batch
-    respond: Callable[[Verdicts], Response]
+    respond: Callable[[ScoredBatch], Response]
 
 
 class Problem(msgspec.Struct):
@@ -118,7 +118,7 @@ class Endpoint:
             if operation.work == "none" or (operation.work == "scoring" and _is_quick(call)):
                 response = operation.handle(call)
                 if isinstance(response, Scoring):
-                    response = response.respond(await call.live.judge_soon(response.batch))
+                    response = response.respond(await call.live.score_soon(response.batch))
             else:
                 response = await self._in_thread(call, receive)
         except Exception as error:
@@ -154,7 +154,7 @@ class Endpoint:
         ALLOWANCE.set(allowance)
         done = self.operation.handle(call)
         check_wanted()
-        return done.respond(call.live.judge(done.batch)) if isinstance(done, Scoring) else done
+        return done.respond(call.live.score_batch(done.batch)) if isinstance(done, Scoring) else done
 
     def _refusal(self, error: Exception) -> Response:
         if isinstance(error, InputError):

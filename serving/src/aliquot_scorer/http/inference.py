@@ -21,7 +21,7 @@ from aliquot_scorer.http.live import MOST_SAMPLES, LiveModel
 from aliquot_scorer.http.tensors import Tensor, TensorParameters, read_tensors, text_bytes
 from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.names import row_name
-from aliquot_scorer.scorer import Verdicts
+from aliquot_scorer.scorer import ScoredBatch
 
 HEADER_LENGTH = "inference-header-content-length"
 _TEXT_OUTPUTS = ("prediction", "status", "reason")
@@ -76,8 +76,8 @@ def infer(call: Call) -> Scoring:
     )
 
 
-def _respond(live: LiveModel, request: InferenceRequest, verdicts: Verdicts) -> Response:
-    outputs, binary = _outputs(request, verdicts)
+def _respond(live: LiveModel, request: InferenceRequest, scored: ScoredBatch) -> Response:
+    outputs, binary = _outputs(request, scored)
     response = InferenceResponse(live.name.name, live.name.version, request.id or "", outputs)
     if not binary:
         return answer(response)
@@ -166,29 +166,29 @@ def _values(array: NDArray[Any], is_image: bool) -> list[Any]:
     ]
 
 
-def _outputs(request: InferenceRequest, verdicts: Verdicts) -> tuple[list[Tensor], list[bytes]]:
+def _outputs(request: InferenceRequest, scored: ScoredBatch) -> tuple[list[Tensor], list[bytes]]:
     all_binary = request.parameters is not None and request.parameters.binary_data_output
-    predictions, statuses, reasons = zip(*verdicts.outcomes, strict=True)
+    predictions, statuses, reasons = zip(*scored.answers, strict=True)
     texts: dict[str, Sequence[str]] = {
         "prediction": predictions,
         "status": statuses,
         "reason": [each or "" for each in reasons],
     }
-    picks = verdicts.picks
+    picks = scored.picks
     outputs, binary = [], []
     for name, wish in {each.name: each.parameters for each in request.outputs or _EVERY_OUTPUT}.items():
         if name == OUTPUT:
-            output = Tensor(name, list(verdicts.probabilities.shape), "FP64")
+            output = Tensor(name, list(scored.scores.shape), "FP64")
         elif name in texts:
             output = Tensor(name, [len(picks)], "BYTES")
         else:
             raise InputError(f"There is no output {name!r}. Choose from {listing([OUTPUT, *texts])}.")
         if all_binary if wish is None or wish.binary_data is None else wish.binary_data:
-            numbers = verdicts.probabilities.astype("<f8", copy=False)
+            numbers = scored.scores.astype("<f8", copy=False)
             binary.append(numbers.tobytes() if name == OUTPUT else text_bytes(texts[name], picks))
             output.parameters = TensorParameters(len(binary[-1]))
         elif name == OUTPUT:
-            output.data = verdicts.probabilities.ravel().tolist()
+            output.data = scored.scores.ravel().tolist()
         else:
             output.data = list(map(texts[name].__getitem__, picks))
         outputs.append(output)

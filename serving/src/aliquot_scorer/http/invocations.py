@@ -14,7 +14,7 @@ from aliquot_scorer.http.live import LiveModel, ModelName
 from aliquot_scorer.http.uploads import FILE, Upload, prepare_uploads
 from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.names import Place, row_name
-from aliquot_scorer.scorer import Result, Verdicts
+from aliquot_scorer.scorer import Result, ScoredBatch
 
 CSV = "text/csv"
 _FORMS = "exactly one of dataframe_split, dataframe_records, instances and inputs"
@@ -56,9 +56,9 @@ def invocations(call: Call) -> Scoring:
     else:
         raise HTTPException(415, f"Send {JSON} or {CSV}, and say which in Content-Type.")
 
-    def respond(verdicts: Verdicts) -> Response:
-        probabilities = verdicts.probabilities.tolist()
-        return answer(InvocationAnswer(probabilities, verdicts.classes, live.name, verdicts.results()))
+    def respond(scored: ScoredBatch) -> Response:
+        probabilities = scored.scores.tolist()
+        return answer(InvocationAnswer(probabilities, scored.classes, live.name, scored.results()))
 
     return Scoring(batch, respond)
 

@@ -15,13 +15,13 @@ from aliquot_scorer.drift import MOST_WATCHED
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.kinds import kind_of
 from aliquot_scorer.kinds.base import Batch, Sample, joined
-from aliquot_scorer.scorer import Scorer, Verdicts
+from aliquot_scorer.scorer import ScoredBatch, Scorer
 
 MOST_SAMPLES = 10_000
 MOST_VALUES = 10_000_000  # samples x inputs, so that wide models take fewer samples
 WINDOW = 1_000  # the recent samples that are compared with training
 
-Outcomes = Counter[tuple[str, str]]  # prediction and status: samples
+AnswerCounts = Counter[tuple[str, str]]  # prediction and status: samples
 
 
 class ModelName(msgspec.Struct, frozen=True):
@@ -30,18 +30,18 @@ class ModelName(msgspec.Struct, frozen=True):
 
 
 class LiveModel:
-    def __init__(self, scorer: Scorer, outcomes: Outcomes) -> None:
+    def __init__(self, scorer: Scorer, answer_counts: AnswerCounts) -> None:
         self.scorer = scorer
         self.name = ModelName(scorer.manifest.name, scorer.version)
         self.kind = kind_of(scorer)
         self.most_samples = max(1, min(MOST_SAMPLES, MOST_VALUES // len(scorer.columns.names)))
-        self._outcomes = outcomes
+        self._answer_counts = answer_counts
         self._watched = np.array(scorer.manifest.reference.watched)
         nothing = np.empty((0, len(self._watched))), np.empty((0, len(scorer.classes)))
         self._recent = deque([nothing])  # the latest batches' watched inputs and probabilities
         self._kept = 0
         self._lock = threading.Lock()
-        self._arrivals: list[tuple[Batch, asyncio.Future[Verdicts]]] = []
+        self._arrivals: list[tuple[Batch, asyncio.Future[ScoredBatch]]] = []
         scorer.predict([self.kind.example()])  # imports and compiles all that the first request would
 
     def check_count(self, samples: int) -> None:
@@ -59,10 +59,10 @@ class LiveModel:
         self.check_count(len(samples))
         return self.scorer.prepare(samples, id_column, keep_going)
 
-    def judge(self, batch: Batch) -> Verdicts:
+    def score_batch(self, batch: Batch) -> ScoredBatch:
         """Score, and note the samples for `/metrics` and `/drift`."""
-        verdicts = self.scorer.judge(batch)
-        inputs, scores = batch.matrix, verdicts.probabilities
+        scored = self.scorer.score_batch(batch)
+        inputs, scores = batch.matrix, scored.scores
         if batch.keeps_going:
             is_scored = ~np.isnan(scores[:, 0])
             inputs, scores = inputs[is_scored], scores[is_scored]
@@ -73,30 +73,30 @@ class LiveModel:
             self._kept += len(inputs)
             while self._kept - len(self._recent[0][0]) >= WINDOW:
                 self._kept -= len(self._recent.popleft()[0])
-            for pick, count in Counter(verdicts.picks).items():
-                self._outcomes[verdicts.outcomes[pick][:2]] += count
-        return verdicts
+            for pick, count in Counter(scored.picks).items():
+                self._answer_counts[scored.answers[pick][:2]] += count
+        return scored
 
-    def judge_soon(self, batch: Batch) -> "asyncio.Future[Verdicts]":
+    def score_soon(self, batch: Batch) -> "asyncio.Future[ScoredBatch]":
         """Judge with all else that arrived in this turn of the event loop. Nothing waits for more to come."""
         loop = asyncio.get_running_loop()
         if not self._arrivals:
-            loop.call_soon(self._judge_arrivals)
+            loop.call_soon(self._score_arrivals)
         future = loop.create_future()
         self._arrivals.append((batch, future))
         return future
 
-    def _judge_arrivals(self) -> None:
+    def _score_arrivals(self) -> None:
         arrivals, self._arrivals = [each for each in self._arrivals if not each[1].cancelled()], []
         if len(arrivals) > 1:
             with suppress(Exception):  # alone, below, a sample's error reaches its own request only
-                verdicts, start = self.judge(joined([batch for batch, _ in arrivals])), 0
+                scored, start = self.score_batch(joined([batch for batch, _ in arrivals])), 0
                 for batch, future in arrivals:
-                    future.set_result(verdicts.part(start, start := start + len(batch.ids)))
+                    future.set_result(scored.part(start, start := start + len(batch.ids)))
                 return
         for batch, future in arrivals:
             try:
-                future.set_result(self.judge(batch))
+                future.set_result(self.score_batch(batch))
             except Exception as error:
                 future.set_exception(error)
 

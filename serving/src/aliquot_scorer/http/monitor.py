@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.drift import FEWEST_SAMPLES, Shift
-from aliquot_scorer.http.live import LiveModel, ModelName, Outcomes
+from aliquot_scorer.http.live import AnswerCounts, LiveModel, ModelName
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -48,7 +48,7 @@ class Monitor:
         self._shared = shared
         self._requests: Counter[tuple[str, int, int]] = Counter()
         self._seconds: defaultdict[str, float] = defaultdict(float)
-        self.outcomes: defaultdict[str, Outcomes] = defaultdict(Counter)  # by version
+        self.answer_counts: defaultdict[str, AnswerCounts] = defaultdict(Counter)  # by version
 
     def observe(self, route: str, code: int, seconds: float) -> None:
         self._requests[route, code, bisect_left(BUCKETS, seconds)] += 1
@@ -72,8 +72,8 @@ class Monitor:
         # dict() copies in one step, while other threads go on counting.
         samples = [
             (version, *outcome, count)
-            for version, outcomes in dict(self.outcomes).items()
-            for outcome, count in dict(outcomes).items()
+            for version, answer_counts in dict(self.answer_counts).items()
+            for outcome, count in dict(answer_counts).items()
         ]
         requests = [(*key, count) for key, count in self._requests.items()]
         recent = live.recent_counts().tolist()

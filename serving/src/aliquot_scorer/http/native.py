@@ -55,7 +55,7 @@ _SAMPLES = msgspec.json.Decoder(Samples)
 
 def predict(call: Call) -> Scoring:
     """Score samples, or uploaded files."""
-    return Scoring(_batch(call), lambda verdicts: answer(Predictions(call.live.name, verdicts.results())))
+    return Scoring(_batch(call), lambda scored: answer(Predictions(call.live.name, scored.results())))
 
 
 def explain(call: Call) -> Response:

@@ -16,7 +16,7 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.access import api_key_for
 from aliquot_scorer.http.app import build_app
 from aliquot_scorer.http.service import Service
-from aliquot_scorer.http.sources import Explainer, Source
+from aliquot_scorer.http.sources import Explainer, ModelSource
 
 GRACE_SECONDS = 20  # that requests under way are given after a signal to stop
 _LOGGING = {
@@ -33,7 +33,7 @@ _LOGGING = {
 
 
 def run_server(
-    source: Source, host: str, port: int, workers: int, explainer: Explainer | None = None
+    source: ModelSource, host: str, port: int, workers: int, explainer: Explainer | None = None
 ) -> None:
     """Serve until SIGINT or SIGTERM. Each worker gets its own copy of `source` and `explainer`."""
     try:
@@ -62,7 +62,9 @@ def run_server(
             Multiprocess(_config(factory, workers), [listener]).run()
 
 
-def _worker_app(source: Source, explainer: Explainer | None, api_key: str | None, shared: Path) -> ASGIApp:
+def _worker_app(
+    source: ModelSource, explainer: Explainer | None, api_key: str | None, shared: Path
+) -> ASGIApp:
     return build_app(Service(source, explainer, api_key, shared))
 
 

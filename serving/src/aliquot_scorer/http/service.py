@@ -12,7 +12,7 @@ from aliquot_scorer.http import scratch
 from aliquot_scorer.http.bodies import Bodies
 from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.monitor import SHARE_SECONDS, Monitor
-from aliquot_scorer.http.sources import Explainer, Follower, Source
+from aliquot_scorer.http.sources import Explainer, Follower, ModelSource
 from aliquot_scorer.scorer import Scorer
 
 _KEPT_BYTES = 8 * 2**20
@@ -23,7 +23,7 @@ class Service:
 
     def __init__(
         self,
-        source: Source,
+        source: ModelSource,
         explainer: Explainer | None = None,
         api_key: str | None = None,
         shared: Path | None = None,
@@ -57,7 +57,7 @@ class Service:
                 self.explainer.close()
 
     def _adopt(self, scorer: Scorer) -> None:
-        self.live = LiveModel(scorer, self.monitor.outcomes[scorer.version])
+        self.live = LiveModel(scorer, self.monitor.answer_counts[scorer.version])
 
     async def _share_counts(self) -> None:
         while True:

@@ -20,7 +20,7 @@ RETRY_SECONDS = 10  # before a model that failed to load is tried again
 log = logging.getLogger("aliquot")
 
 
-class Source(Protocol):
+class ModelSource(Protocol):
     """It is pickled for each worker, so it connects to nothing until it is asked."""
 
     def wanted(self) -> str:
@@ -61,7 +61,7 @@ class FolderSource:
 class Follower:
     """Hands over each model that the source wants, once it has loaded. Any failure leaves the last one."""
 
-    def __init__(self, source: Source, adopt: Callable[[Scorer], None]) -> None:
+    def __init__(self, source: ModelSource, adopt: Callable[[Scorer], None]) -> None:
         self._source, self._adopt = source, adopt
         self._token = source.wanted()
         adopt(source.load(self._token))

@@ -41,26 +41,26 @@ class Columns:
 
 @dataclass(frozen=True)
 class Batch:
-    """Prepared samples. `doubts` maps a row to why it is unlike training, such as an unknown code."""
+    """Prepared samples. `unfamiliar` maps a row to why it is unlike training, such as an unknown code."""
 
     ids: list[str]  # a `Place` for a sample that was given none
     matrix: FloatArray  # samples x columns; NaN is a gap
-    doubts: Mapping[int, str] = field(default_factory=dict)
+    unfamiliar: Mapping[int, str] = field(default_factory=dict)
     refusals: Mapping[int, str] = field(default_factory=dict)  # rows that hold nothing to score, and why
     keeps_going: bool = False  # a row that the model gives no number for is refused too, and no error
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
     ids: list[str] = []
-    doubts, refusals = {}, {}
+    unfamiliar, refusals = {}, {}
     for batch in batches:
-        for row, doubt in batch.doubts.items():
-            doubts[len(ids) + row] = doubt
+        for row, reason in batch.unfamiliar.items():
+            unfamiliar[len(ids) + row] = reason
         for row, refusal in batch.refusals.items():
             refusals[len(ids) + row] = refusal
         ids += batch.ids
     matrix = np.concatenate([batch.matrix for batch in batches])
-    return Batch(ids, matrix, doubts, refusals, all(batch.keeps_going for batch in batches))
+    return Batch(ids, matrix, unfamiliar, refusals, all(batch.keeps_going for batch in batches))
 
 
 class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):

@@ -58,7 +58,7 @@ class Reading:
     ) -> Batch:
         """Prepare the rows together, as they show each other's decimal mark, less those that are refused."""
         refusals, rows = dict(faults or {}), np.arange(len(ids))
-        matrix, doubts = np.full((len(ids), self.width), np.nan), {}
+        matrix, unfamiliar = np.full((len(ids), self.width), np.nan), {}
         while len(rows := np.setdiff1d(rows, list(refusals))):
             try:
                 batch = prepare(rows)
@@ -68,10 +68,10 @@ class Reading:
                 refusals |= {int(rows[row]): why for row, why in error.reasons.items()}
                 continue
             matrix[rows] = batch.matrix
-            doubts = {int(rows[row]): why for row, why in batch.doubts.items()}
+            unfamiliar = {int(rows[row]): why for row, why in batch.unfamiliar.items()}
             refusals |= {int(rows[row]): why for row, why in batch.refusals.items()}
             break
-        return Batch(ids, matrix, doubts, refusals, self.keep_going)
+        return Batch(ids, matrix, unfamiliar, refusals, self.keep_going)
 
     def together_or_alone(
         self, together: Callable[[], Batch], alone: Iterable[tuple[str, Callable[[], Batch]]]

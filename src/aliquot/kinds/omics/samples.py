@@ -5,16 +5,16 @@ from collections import defaultdict
 import numpy as np
 
 from aliquot.cohort.cohort import Finding, View
-from aliquot.cohort.source import Samples, Source
-from aliquot.cohort.spelling import unify
+from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.kinds.omics.replicates import agreement, average
 from aliquot.kinds.omics.runs import Runs, joined_runs, own_runs, wide_runs
+from aliquot.spelling import unify
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.kinds.omics.readers.matrix import OwnSheet
 
 
-def read(source: Source) -> Samples:
+def read(source: Source) -> PreparedSamples:
     runs = _runs(source)
     preparation, size = runs.preparation, len(runs.preparation.analytes)
     findings, exclusions = list(runs.findings), list(runs.exclusions)
@@ -31,18 +31,18 @@ def read(source: Source) -> Samples:
         findings.append(
             Finding(f"{count} runs are averaged into {len(groups)} samples, as technical replicates.")
         )
-    if doubts := preparation.doubts(abundances):
+    if unfamiliar := preparation.unfamiliar(abundances):
         findings.append(
             Finding(
-                f"Check for failed runs: {listing(ids[row] for row in doubts)}. In "
-                f"{ids[next(iter(doubts))]!r}, {next(iter(doubts.values()))}."
+                f"Check for failed runs: {listing(ids[row] for row in unfamiliar)}. In "
+                f"{ids[next(iter(unfamiliar))]!r}, {next(iter(unfamiliar.values()))}."
             )
         )
     replicated = source.patients[runs.positions[[group[0] for group in groups if len(group) > 1]]]
     details = agreement(runs.matrix[:, :size], groups)
     if details:
         details["replicated_patients"] = np.array([len(np.unique(replicated))])
-    return Samples(
+    return PreparedSamples(
         {"omics": View(preparation, np.hstack([abundances, runs.matrix[firsts, size:]]))},
         runs.positions[firsts],
         ids=ids,
@@ -71,7 +71,7 @@ def _specimens(source: Source, runs: Runs, usable: list[int]) -> list[tuple[str,
         group = groups[names[position] or position]
         first = int(runs.positions[group[0]]) if group else position
         is_other_patient = settings.data.patient and source.patients[first] != source.patients[position]
-        if is_other_patient or source.labels[first] != source.labels[position]:
+        if is_other_patient or source.strata[first] != source.strata[position]:
             raise InputError(
                 f"{sheet.where(position)}: the specimen {names[position]!r} has another label or patient in "
                 f"row {sheet.lines[first]}. `prepare.omics.replicates` must name a column with one value "

@@ -1,10 +1,10 @@
 """The `prepare.omics` section."""
 
 from aliquot.study.data import Names, Pattern
-from aliquot.study.section import Section
+from aliquot.study.section import SettingsGroup
 
 
-class OmicsOptions(Section):
+class OmicsOptions(SettingsGroup):
     logged: bool | None = None
     """Whether the values are logarithms already; if not, log2 is taken. By default, their size tells."""
     zero_is_missing: bool | None = None

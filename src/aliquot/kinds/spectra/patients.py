@@ -29,7 +29,7 @@ def patients_of(source: Source, positions: IntArray) -> tuple[StrArray, list[Fin
         return source.patients[positions], []
     elif data.independent_rows:
         numbers = [np.arange(count) for count in counts]
-    elif len(sheet) == len(set(source.labels)):
+    elif len(sheet) == len(set(source.strata)):
         # With one file per class, files cannot be the patients. Replicates are measured in succession.
         numbers = [np.arange(count) * min(BLOCKS, count) // count for count in counts]
         message = (

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aliquot.cohort.cohort import Finding, View
-from aliquot.cohort.source import Samples, Source
+from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.kinds.spectra.axes import distinct_axes, settle_grid
 from aliquot.kinds.spectra.findings import confounded_axis, fault_findings, sum_findings
 from aliquot.kinds.spectra.measured import Measured, measure
@@ -26,7 +26,7 @@ FEW_SPECTRA = 1000  # are prepared sooner than workers start
 EXAMPLES = 3  # of each fault, for the report
 
 
-def read(source: Source) -> Samples:
+def read(source: Source) -> PreparedSamples:
     options = source.study.settings.prepare.spectra
     measured = measure(source)
     positions = np.array(measured.positions)
@@ -52,8 +52,8 @@ def read(source: Source) -> Samples:
     ]
     kept = np.flatnonzero(fatal == 0)
     if not len(kept):
-        return Samples({}, kept, exclusions=exclusions)
-    resampled, labels = resampled[kept], source.labels[positions]
+        return PreparedSamples({}, kept, exclusions=exclusions)
+    resampled, labels = resampled[kept], source.strata[positions]
 
     # An external cohort is also read to promote a model, which must not need a cluster.
     is_shared_out = len(resampled) > FEW_SPECTRA and source.frozen is None
@@ -65,8 +65,8 @@ def read(source: Source) -> Samples:
     for number, axis in enumerate(axes):
         axis_of[axis.rows] = number
     findings += confounded_axis(axis_of[kept], labels[kept], patients[kept])
-    findings += fault_findings(faults[kept], labels[kept], source.classes, despike)
-    return Samples(
+    findings += fault_findings(faults[kept], labels[kept], source.stratum_names, despike)
+    return PreparedSamples(
         views,
         positions[kept],
         ids=[measured.ids[row] for row in kept],
@@ -74,8 +74,8 @@ def read(source: Source) -> Samples:
         exclusions=exclusions,
         findings=findings,
         details={
-            "as_measured": class_moments(resampled, labels[kept], len(source.classes)),
-            **_quality(measured, grid, faults, labels, len(source.classes)),
+            "as_measured": class_moments(resampled, labels[kept], len(source.stratum_names)),
+            **_quality(measured, grid, faults, labels, len(source.stratum_names)),
         },
     )
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, FiniteFloat, field_validator
 
-from aliquot.study.section import Section
+from aliquot.study.section import SettingsGroup
 from aliquot_scorer.kinds.spectra.steps import Baseline, Normalisation, Smoothing
 
 ViewName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]{0,39}$")]
 
 
-class SpectraView(Section):
+class SpectraView(SettingsGroup):
     """One preparation. Its steps run in the order of these keys."""
 
     baseline: Baseline = "none"
@@ -34,7 +34,7 @@ class SpectraView(Section):
     """Scales each spectrum to a sum of 1, to length 1, to mean 0 and deviation 1, or to the range 0 to 1."""
 
 
-class SpectraOptions(Section):
+class SpectraOptions(SettingsGroup):
     crop: list[tuple[FiniteFloat, FiniteFloat]] = []
     """The range to keep in cm-1, `[600, 1800]`, or a list of ranges. By default, what all spectra cover."""
     step: FiniteFloat | None = Field(default=None, ge=0.01)

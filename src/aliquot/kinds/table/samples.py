@@ -6,20 +6,20 @@ import numpy as np
 
 from aliquot.cohort.cohort import Finding, View
 from aliquot.cohort.column_types import settle_inputs
-from aliquot.cohort.source import Samples, Source
+from aliquot.cohort.source import PreparedSamples, Source
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.table.preparation import TablePreparation
 
 
-def read(source: Source) -> Samples:
+def read(source: Source) -> PreparedSamples:
     preparation, findings = (cast(TablePreparation, source.frozen), []) if source.frozen else _settle(source)
     batch = preparation.from_table(source.sheet)
     is_empty = np.isnan(batch.matrix).all(axis=1) & (source.frozen is None)
-    if batch.doubts:
+    if batch.unfamiliar:
         findings.append(
-            Finding(f"{len(batch.doubts)} rows of {source.name} hold categories that training never saw.")
+            Finding(f"{len(batch.unfamiliar)} rows of {source.name} hold categories that training never saw.")
         )
-    return Samples(
+    return PreparedSamples(
         {"table": View(preparation, batch.matrix[~is_empty])},
         np.flatnonzero(~is_empty),
         exclusions=[source.exclusion(row, "no values") for row in np.flatnonzero(is_empty).tolist()],

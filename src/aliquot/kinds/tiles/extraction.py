@@ -6,8 +6,6 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from aliquot_scorer.kinds.tiles.measure import Fault, Measured, measure, measure_at
-from aliquot_scorer.kinds.tiles.tiling import cover_area, cover_slide
 
 from aliquot.kinds.tiles.parts import Part
 from aliquot.runtime.parallel import as_finished
@@ -15,13 +13,15 @@ from aliquot.runtime.sources import digest_of
 from aliquot.runtime.store import Store, digest, file_digest, remembered_digest
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.kinds.tiles import TilePreparation
+from aliquot_scorer.kinds.tiles.measure import MeasuredTile, TileFault, measure, measure_at
 from aliquot_scorer.kinds.tiles.readers.image import GreyImage, UnreadableImage, read_image
 from aliquot_scorer.kinds.tiles.readers.slide import Slide
+from aliquot_scorer.kinds.tiles.tiling import cover_area, cover_slide
 
 _PIXELS_PER_JOB = 2**23  # about a second's work, against which starting a job costs little
 
 Corner = tuple[int, int]
-Tiles = list[tuple[Corner | None, Measured | Fault]]  # None stands for the whole file
+Tiles = list[tuple[Corner | None, MeasuredTile | TileFault]]  # None stands for the whole file
 
 
 @dataclass(frozen=True)
@@ -79,15 +79,15 @@ def _measure_part(part: Part, protocol: Protocol) -> Tiles:
             return _measure_slide(part, protocol)
         return [(None, measure(read_image(part.path, part.name), protocol.sizes, protocol.largest.choices))]
     except GreyImage:
-        return [(None, Fault.GREY)]
+        return [(None, TileFault.GREY)]
     except UnreadableImage:
-        return [(None, Fault.UNREADABLE)]
+        return [(None, TileFault.UNREADABLE)]
 
 
 def _measure_slide(part: Part, protocol: Protocol) -> Tiles:
     """Visit the positions in a random order, until enough of them have given a tile."""
     preparation, sizes = protocol.largest, protocol.sizes
-    tiles: dict[Corner, Measured | Fault] = {}
+    tiles: dict[Corner, MeasuredTile | TileFault] = {}
     with Slide(part.path, part.name) as slide:
         cut = preparation.cut(slide)
         if part.area is None:
@@ -104,7 +104,7 @@ def _measure_slide(part: Part, protocol: Protocol) -> Tiles:
         wanted = protocol.tiles_per_slide or len(corners)
         for x, y in np.random.default_rng(0).permutation(corners).tolist():
             tiles[x, y] = measure_at(slide, x, y, cut, sizes, preparation.choices, min_tissue)
-            wanted -= isinstance(tiles[x, y], Measured)
+            wanted -= isinstance(tiles[x, y], MeasuredTile)
             if not wanted:
                 break
     return [(corner, tiles[corner]) for corner in sorted(tiles)]

@@ -37,7 +37,7 @@ def listed_parts(source: Source) -> tuple[list[Part], list[Exclusion], list[Find
             raise InputError(
                 f"{sheet.where(position)}: {name} is a folder. Give each image a row of its own."
             )
-        label = source.classes[source.labels[position]]
+        label = source.stratum_names[source.strata[position]]
         whole = Part(position, path, name, is_slide(path, name), label)
         if _cell(source, position, "annotations"):
             if annotated := _annotated(source, whole):

@@ -1,11 +1,10 @@
 """A sample's pixels, read again from its file: the cohort holds only where they lie."""
 
-from aliquot_scorer.kinds.tiles.measure import centre
-
 from aliquot.cohort.cohort import Cohort
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.io.manifest import resolve
 from aliquot_scorer.kinds.tiles import TilePreparation
+from aliquot_scorer.kinds.tiles.measure import centre
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, read_image
 from aliquot_scorer.kinds.tiles.readers.slide import Slide
 

@@ -6,20 +6,20 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.definition import FEATURES, LARGEST_TILE, SMALLEST_TILE
-from aliquot_scorer.kinds.tiles.measure import Fault, Measured
-from aliquot_scorer.kinds.tiles.preparation import USUAL_MICRONS_PER_PIXEL
-from aliquot_scorer.kinds.tiles.tiling import tile_id
 from msgspec.structs import replace
 
 from aliquot.cohort.cohort import Finding, View
-from aliquot.cohort.source import Samples, Source
+from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.kinds.tiles.extraction import Corner, Protocol, extract
 from aliquot.kinds.tiles.parts import Part, listed_parts
 from aliquot.kinds.tiles.settings import TilesOptions
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.kinds.tiles import TilePreparation
+from aliquot_scorer.kinds.tiles.definition import FEATURES, LARGEST_TILE, SMALLEST_TILE
+from aliquot_scorer.kinds.tiles.measure import MeasuredTile, TileFault
+from aliquot_scorer.kinds.tiles.preparation import USUAL_MICRONS_PER_PIXEL
 from aliquot_scorer.kinds.tiles.readers.image import UnreadableImage, image_size
+from aliquot_scorer.kinds.tiles.tiling import tile_id
 
 _SLIDE_SIZES = (1024, 512, 256)
 _WHOLE_FILE = (-1, -1)
@@ -29,19 +29,19 @@ class _Tile(NamedTuple):
     part: Part
     corner: Corner | None
     id: str
-    measured: Measured
+    measured: MeasuredTile
 
 
-def read(source: Source) -> Samples:
+def read(source: Source) -> PreparedSamples:
     """`details` says where each tile lies: its `file`, and for a slide its corner `x` and `y`, else -1."""
     options = source.study.settings.prepare.tiles
     parts, exclusions, findings = listed_parts(source)
     sides = _image_sides(parts)
     protocol = _protocol(source, parts, sides, options)
 
-    tiles, faults = [], Counter[Fault]()
+    tiles, faults = [], Counter[TileFault]()
 
-    def leave_out(part: Part, identifier: str, fault: Fault) -> None:
+    def leave_out(part: Part, identifier: str, fault: TileFault) -> None:
         faults[fault] += 1
         exclusions.append(source.exclusion(part.position, fault.value, identifier))
 
@@ -53,7 +53,7 @@ def read(source: Source) -> Samples:
             exclusions.append(source.exclusion(part.position, "its regions are too small for a tile"))
         for corner, measured in found:
             identifier = tile_id(name, *corner) if corner else name
-            if isinstance(measured, Fault):
+            if isinstance(measured, TileFault):
                 leave_out(part, identifier, measured)
             else:
                 tiles.append(_Tile(part, corner, identifier, measured))
@@ -69,7 +69,7 @@ def read(source: Source) -> Samples:
             findings.append(Finding(message))
     for tile in tiles:
         if tile.measured.tissue < preparation.min_tissue:
-            leave_out(tile.part, tile.id, Fault.GLASS)
+            leave_out(tile.part, tile.id, TileFault.GLASS)
     tiles = [tile for tile in tiles if tile.measured.tissue >= preparation.min_tissue]
 
     if not tiles and faults:
@@ -79,7 +79,7 @@ def read(source: Source) -> Samples:
             "Check the files, that any annotations are those of their slide, and `prepare.tiles.sizes`."
         )
     corners = np.array([tile.corner or _WHOLE_FILE for tile in tiles], dtype=np.int64).reshape(-1, 2)
-    return Samples(
+    return PreparedSamples(
         views={
             f"{size}px": View(
                 replace(preparation, size=size),

@@ -3,6 +3,9 @@
 from typing import Annotated, Self
 
 import numpy as np
+from pydantic import Field, model_validator
+
+from aliquot.study.section import SettingsGroup
 from aliquot_scorer.kinds.tiles.definition import (
     LARGEST_TILE,
     SMALLEST_TILE,
@@ -10,9 +13,6 @@ from aliquot_scorer.kinds.tiles.definition import (
     FeatureChoices,
     Foreground,
 )
-from pydantic import Field, model_validator
-
-from aliquot.study.section import Section
 
 Side = Annotated[int, Field(ge=SMALLEST_TILE, le=LARGEST_TILE)]
 Scale = Annotated[float, Field(ge=0.05, le=20)]
@@ -22,7 +22,7 @@ Density = Annotated[float, Field(ge=0, le=1)]
 _USUAL = FeatureChoices()
 
 
-class TilesOptions(Section):
+class TilesOptions(SettingsGroup):
     sizes: tuple[Side, ...] = ()
     """Tile sides in pixels, each a view; the smaller are centre crops of the largest. By default 1024, 512
     and 256 for slides, and for images their own size and its halves down to 256."""

@@ -5,7 +5,6 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from aliquot.evidence.assessment import Evidence
 from aliquot.report import charts
 from aliquot.report.blocks import Figure, Paragraph, Section
 from aliquot.report.coarse_curves import coarse
@@ -14,6 +13,7 @@ from aliquot.report.estimates import has_signal, interval
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import ABSENT, percent, quoted
+from aliquot.targets.classes.assessment import Evidence
 
 ORDER = 25
 

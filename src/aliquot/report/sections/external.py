@@ -2,7 +2,7 @@
 
 from itertools import zip_longest
 
-from aliquot.evidence.assessment import Estimate, Evidence, flat_metrics
+from aliquot.evidence.intervals import Estimate
 from aliquot.report import charts
 from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, Table
 from aliquot.report.coarse_curves import coarse
@@ -21,6 +21,7 @@ from aliquot.report.facts import External, Facts
 from aliquot.report.phrases import cohort_size
 from aliquot.report.sharing import aggregate, aggregates, shared_as
 from aliquot.report.wording import joined, percent, quoted, slugs
+from aliquot.targets.classes.assessment import Evidence, flat_metrics
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 ORDER = 45

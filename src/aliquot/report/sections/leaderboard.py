@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from aliquot.evidence.assessment import Estimate, Standing
+from aliquot.evidence.intervals import Estimate
+from aliquot.evidence.leaderboard import LeaderboardRow
 from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
 from aliquot.report.charts import interval_figure, trend_figure
 from aliquot.report.drawing import BLUE, GREY, ORANGE
@@ -26,7 +27,7 @@ def build(facts: Facts) -> Section:
         for rank, each in enumerate(assessment.leaderboard)
         if rank < _SHOWN or each.baseline or each.name == assessment.winner
     ]
-    rows = [(each.name, each.auc, _colour(each, assessment.winner)) for each in shown]
+    rows = [(each.name, each.estimate, _colour(each, assessment.winner)) for each in shown]
     caption = (
         "Each candidate's AUC with its 95% interval, not corrected for selection. The winner is orange, "
         "and those that may not win are grey. The dashed line is the corrected AUC."
@@ -71,27 +72,27 @@ def _choice(facts: Facts) -> str:
     )
 
 
-def _colour(standing: Standing, winner: str) -> str:
-    return ORANGE if standing.name == winner else BLUE if standing.eligible else GREY
+def _colour(entry: LeaderboardRow, winner: str) -> str:
+    return ORANGE if entry.name == winner else BLUE if entry.eligible else GREY
 
 
-def _table(facts: Facts, shown: list[Standing]) -> Table:
+def _table(facts: Facts, shown: list[LeaderboardRow]) -> Table:
     winner = facts.assessment.winner
     names = {each.name for each in shown}
-    standings = shown + [each for each in facts.assessment.leaderboard if each.name not in names]
+    ranking = shown + [each for each in facts.assessment.leaderboard if each.name not in names]
     rows = [
         [
             each.name,
-            _fine(each.auc),
-            each.within_fold_auc,
+            _fine(each.estimate),
+            each.within_fold,
             None if each.name == winner else _fine(each.difference),
             percent(each.wins) if each.eligible else None,
             _role(each, facts),
         ]
-        for each in standings
+        for each in ranking
     ]
     header = ["Candidate", "AUC", "Within folds", "The headline's lead", "Draws won", "Note"]
-    marked = next(row for row, each in enumerate(standings) if each.name == winner)
+    marked = next(row for row, each in enumerate(ranking) if each.name == winner)
     return Table(header, rows, name="leaderboard", marked=marked, shown=len(shown))
 
 
@@ -102,18 +103,18 @@ def _fine(estimate: Estimate) -> str:
     )
 
 
-def _role(standing: Standing, facts: Facts) -> str:
-    if standing.name == facts.assessment.winner:
+def _role(entry: LeaderboardRow, facts: Facts) -> str:
+    if entry.name == facts.assessment.winner:
         return "winner"
-    if standing.baseline:
+    if entry.baseline:
         return "plain logistic regression"
-    if standing.eligible:
-        return "named in advance" if standing.preferred else ""
-    return "holds training rows" if standing.name in facts.search.embedding_rows else "for comparison"
+    if entry.eligible:
+        return "named in advance" if entry.preferred else ""
+    return "holds training rows" if entry.name in facts.search.embedding_rows else "for comparison"
 
 
 def _panel_sizes(facts: Facts) -> list[Figure]:
-    aucs = {each.name: each.auc for each in facts.assessment.leaderboard}
+    aucs = {each.name: each.estimate for each in facts.assessment.leaderboard}
     panels = [each for each in facts.search.candidates if each.panel_size and each.view == facts.winner.view]
     if len(panels) < 2:
         return []
@@ -143,19 +144,19 @@ def _incidents(facts: Facts) -> list[Block]:
 def _concerns(facts: Facts) -> list[str]:
     assessment, concerns = facts.assessment, []
     barred = next((each for each in assessment.leaderboard if not each.eligible and not each.baseline), None)
-    if barred and barred.auc.value > assessment.naive_auc + _NOTABLE_LEAD:
+    if barred and barred.estimate.value > assessment.naive_auc + _NOTABLE_LEAD:
         cause = (
             "it would carry patients' data, and the study does not allow that"
             if barred.name in facts.search.embedding_rows and not facts.settings.decision.allow_training_rows
             else "the study runs it for comparison only"
         )
         concerns.append(
-            f"Another model, {quoted(barred.name)}, scored higher (AUC {point(barred.auc)}) but could not "
-            f"ship: {cause}."
+            f"Another model, {quoted(barred.name)}, scored higher (AUC {point(barred.estimate)}) but could "
+            f"not ship: {cause}."
         )
     baseline = next((each for each in assessment.leaderboard if each.baseline), None)
     if baseline and baseline.difference.high < 0:
-        concerns.append(f"Plain logistic regression did better (AUC {point(baseline.auc)}).")
+        concerns.append(f"Plain logistic regression did better (AUC {point(baseline.estimate)}).")
     if facts.search.failures:
         concerns.append(f"{counted(len(facts.search.failures), 'candidate')} failed and took no part.")
     return concerns

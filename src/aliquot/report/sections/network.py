@@ -61,7 +61,7 @@ def _networks(facts: Facts) -> dict[str, "Candidate"]:
 
 def _best_network(facts: Facts) -> "Candidate | None":
     networks = _networks(facts)
-    ranked = [facts.assessment.winner, *(standing.name for standing in facts.assessment.leaderboard)]
+    ranked = [facts.assessment.winner, *(entry.name for entry in facts.assessment.leaderboard)]
     return next((networks[name] for name in ranked if name in networks), None)
 
 
@@ -70,10 +70,10 @@ def _comparison(facts: Facts) -> Table:
 
     scores, classes = facts.scores, np.arange(len(facts.class_names))
     truth = np.tile(scores.labels, len(scores.folds))
-    aucs = {standing.name: standing.auc.value for standing in facts.assessment.leaderboard}
+    aucs = {entry.name: entry.estimate.value for entry in facts.assessment.leaderboard}
     rows = []
     for name in _networks(facts):
-        calls = scores.probabilities[scores.names.index(name)].argmax(axis=-1).ravel()
+        calls = scores.raw[scores.names.index(name)].argmax(axis=-1).ravel()
         precision, recall, f1, _ = precision_recall_fscore_support(
             truth, calls, labels=classes, zero_division=0
         )

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from aliquot.evidence.assessment import Evidence, Performance
 from aliquot.report import charts
 from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Block, Bullets, Figure, Paragraph, Section, Table
@@ -17,6 +16,7 @@ from aliquot.report.facts import Facts
 from aliquot.report.phrases import calling_rule
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import counted, joined, percent, quoted, shortened
+from aliquot.targets.classes.assessment import Evidence, Performance
 from aliquot_scorer.arrays import FloatArray
 
 ORDER = 20

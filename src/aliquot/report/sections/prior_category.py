@@ -10,7 +10,7 @@ from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import ABSENT, percent, quoted
 from aliquot_scorer.arrays import FloatArray, StrArray
-from aliquot_scorer.decision import predicted_classes
+from aliquot_scorer.targets.classes import predicted_classes
 
 ORDER = 46
 

@@ -13,7 +13,7 @@ from aliquot.report.shap_figures import beeswarm, dependence, strongest
 from aliquot.report.sharing import aggregates, shared_as
 from aliquot.report.waterfall import Waterfall, explain_samples
 from aliquot.report.wording import counted, feature_label, joined, quoted
-from aliquot_scorer.decision import predicted_classes
+from aliquot_scorer.targets.classes import predicted_classes
 
 ORDER = 70
 

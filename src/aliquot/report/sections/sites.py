@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from aliquot.evidence.assessment import Estimate, Performance
+from aliquot.evidence.intervals import Estimate
 from aliquot.report.blocks import Block, Bullets, Caution, Figure, Paragraph, Section
 from aliquot.report.charts import interval_figure
 from aliquot.report.crowds import crowded_groups
@@ -20,6 +20,7 @@ from aliquot.report.facts import Facts
 from aliquot.report.sharing import aggregate, aggregates, private, shared_as
 from aliquot.report.wording import joined, quoted
 from aliquot.stress.results import SiteCalls, Sites
+from aliquot.targets.classes.assessment import Performance
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 ORDER = 42

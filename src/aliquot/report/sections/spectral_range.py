@@ -51,7 +51,7 @@ def build(facts: Facts) -> Section | None:
 
 
 def _comparison(facts: Facts) -> Table:
-    aucs = {standing.name: interval(standing.auc) for standing in facts.assessment.leaderboard}
+    aucs = {entry.name: interval(entry.estimate) for entry in facts.assessment.leaderboard}
     reduced = [each for each in facts.search.candidates if any(step.name == STEP for step in each.steps)]
     whole = {_without_range(each): aucs[each.name] for each in facts.search.candidates if each not in reduced}
     rows = [(each.name, whole.get(_without_range(each), ABSENT), aucs[each.name]) for each in reduced]

@@ -16,9 +16,9 @@ from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import joined, percent, quoted
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.bundle import Manifest
-from aliquot_scorer.decision import predicted_classes, uncertain
 from aliquot_scorer.kinds.base import Columns
 from aliquot_scorer.novelty import Novelty
+from aliquot_scorer.targets.classes import predicted_classes, uncertain
 
 ORDER = 50
 

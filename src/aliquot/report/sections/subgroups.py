@@ -1,6 +1,5 @@
 """Whether the model works alike for different groups of patients."""
 
-from aliquot.evidence.assessment import Evidence, Performance
 from aliquot.report.blocks import Block, Figure, Paragraph, Section
 from aliquot.report.charts import interval_figure
 from aliquot.report.drawing import BLUE, ORANGE
@@ -16,6 +15,7 @@ from aliquot.report.estimates import (
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import joined, quoted
+from aliquot.targets.classes.assessment import Evidence, Performance
 
 ORDER = 40
 

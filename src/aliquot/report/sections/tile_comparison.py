@@ -3,17 +3,17 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.definition import CHANNELS
 
 from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import shortened
+from aliquot_scorer.kinds.tiles.definition import CHANNELS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from aliquot.evidence.assessment import Estimate
+    from aliquot.evidence.intervals import Estimate
 
 ORDER = 37
 _MOST_MODELS = 20
@@ -38,7 +38,7 @@ def _title(name: str, view: str) -> str:
 def _aucs(facts: Facts) -> Figure:
     from aliquot.report.drawing import PALE, colour, figure
 
-    estimates = {standing.name: standing.auc for standing in facts.assessment.leaderboard}
+    estimates = {entry.name: entry.estimate for entry in facts.assessment.leaderboard}
     models: dict[str, dict[str, Estimate]] = {}
     for each in facts.search.candidates:
         if each.name in estimates:
@@ -68,7 +68,7 @@ def _aucs(facts: Facts) -> Figure:
 
 
 def _fisher_counts(facts: Facts) -> Table:
-    from aliquot.evidence.class_differences import Anova
+    from aliquot.targets.classes.class_differences import Anova
 
     cohort = facts.cohort
     scores = np.array([Anova.of(view.matrix, cohort.labels).fisher_scores for view in cohort.views.values()])
@@ -88,7 +88,7 @@ def _f1_scores(facts: Facts) -> Table:
     names = [name for name in scores.names if name in on_view]
     truth, rows = scores.labels[:, None] == np.arange(len(classes)), []
     for name in names:
-        likeliest = scores.probabilities[scores.names.index(name)].argmax(axis=2)
+        likeliest = scores.raw[scores.names.index(name)].argmax(axis=2)
         called = likeliest[..., None] == np.arange(len(classes))
         f1 = 2 * (called & truth).sum(axis=1) / (called.sum(axis=1) + truth.sum(axis=0))
         spreads = [f" ± {sd:.2f}" for sd in f1.std(axis=0, ddof=1)] if len(f1) > 1 else [""] * len(classes)

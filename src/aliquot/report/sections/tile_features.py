@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.definition import FEATURES
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.report.binned_figures import group_means
@@ -12,6 +11,7 @@ from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import joined, shortened
 from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.kinds.tiles.definition import FEATURES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ _DRAWN = 6
 def build(facts: Facts) -> Section | None:
     if facts.settings.data.kind != "tiles":
         return None
-    from aliquot.evidence.class_differences import Anova, holm, patient_means
+    from aliquot.targets.classes.class_differences import Anova, holm, patient_means
 
     cohort, view = facts.cohort, facts.winner.view
     matrix = cohort.views[view].matrix

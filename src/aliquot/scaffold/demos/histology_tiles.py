@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from aliquot_scorer.kinds.tiles.definition import FeatureChoices
 from PIL import Image
 from scipy import fft
 
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.io.csv_output import write_csv
+from aliquot_scorer.kinds.tiles.definition import FeatureChoices
 from aliquot_scorer.kinds.tiles.readers.image import Pixels
 
 SIDE, PATIENTS_PER_CLASS, TILES_PER_PATIENT = 128, 8, 6

@@ -22,7 +22,7 @@ def test_a_panel_scores_a_targeted_export(tmp_path, text):
     (tmp_path / "a").write_text(text)
     (batch,) = PANEL.from_file(tmp_path / "a", "a")
     np.testing.assert_equal(batch.matrix, [[10, 11, np.nan, 9]])
-    assert (batch.ids, batch.doubts) == (["s"], {})
+    assert (batch.ids, batch.unfamiliar) == (["s"], {})
 
 
 def test_a_panel_needs_each_analyte_and_guesses_none():
@@ -35,7 +35,7 @@ def test_a_panel_needs_each_analyte_and_guesses_none():
 def test_a_whole_proteome_may_lack_some_analytes():
     proteome = OmicsPreparation(tuple(Analyte(f"P{n}", 8, 14, 0.9) for n in range(200)), LINEAR)
     batch = proteome.from_samples([{f"P{n}": 1024 for n in range(size)} for size in (180, 20)])
-    assert np.isnan(batch.matrix).sum(axis=1).tolist() == [20, 180] and list(batch.doubts) == [1]
+    assert np.isnan(batch.matrix).sum(axis=1).tolist() == [20, 180] and list(batch.unfamiliar) == [1]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_whole_proteome_may_lack_some_analytes():
 )
 def test_empty_and_wrongly_scaled_samples_are_doubted(value, doubt):
     batch = PANEL.from_samples([dict.fromkeys(GENES, 1000), dict.fromkeys(GENES, value)])
-    assert list(batch.doubts) == [1] and doubt in batch.doubts[1]
+    assert list(batch.unfamiliar) == [1] and doubt in batch.unfamiliar[1]
 
 
 def test_narrowing_keeps_covariates_unscaled():

@@ -32,7 +32,7 @@ def test_a_result_does_not_depend_on_its_batch(steps):
     preparation = SpectraPreparation(GRID, steps)
     together = preparation.from_samples(batch)
     assert np.isfinite(together.matrix).all()
-    assert together.doubts == {
+    assert together.unfamiliar == {
         5: "the spectrum is empty",
         6: "the spectrum is flat",
         7: "the spectrum is empty",
@@ -47,7 +47,7 @@ def test_what_lies_outside_the_ranges_changes_nothing():
     spectra[1] = np.where((AXIS < 415) | ((AXIS > 705) & (AXIS < 755)), 65535, spectra[0])
     batch = SpectraPreparation(GRID, STEPS[0]).from_samples(samples(spectra))
     np.testing.assert_allclose(*batch.matrix, atol=1e-14)
-    assert not batch.doubts
+    assert not batch.unfamiliar
 
 
 def test_a_spike_is_a_doubt_unless_it_is_repaired():
@@ -55,9 +55,9 @@ def test_a_spike_is_a_doubt_unless_it_is_repaired():
     spectra[0, 80] += 9000
     spectra[1] = np.minimum(spectra[1], 4200)
     saturated = {1: "the spectrum saturates the detector"}
-    assert SpectraPreparation(GRID).from_samples(samples(spectra)).doubts == saturated
+    assert SpectraPreparation(GRID).from_samples(samples(spectra)).unfamiliar == saturated
     unrepaired = SpectraPreparation(GRID, despike=False).from_samples(samples(spectra))
-    assert unrepaired.doubts == saturated | {0: "the spectrum has a cosmic-ray spike"}
+    assert unrepaired.unfamiliar == saturated | {0: "the spectrum has a cosmic-ray spike"}
 
 
 def test_lists_wide_objects_and_files_give_the_same_rows_after_a_round_trip(tmp_path):

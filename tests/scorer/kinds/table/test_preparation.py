@@ -25,7 +25,7 @@ def test_json_and_files_give_the_same_numbers_and_ids(tmp_path, sample):
     batches = PREPARATION.from_samples(samples), *PREPARATION.from_file(tmp_path / "a.csv", "a.csv")
     for batch, second in zip(batches, ["row 2", "row 3"], strict=True):
         np.testing.assert_equal(batch.matrix, [[61.5, 1, 0], [np.nan] * 3])
-        assert (batch.ids, batch.doubts) == (["007", second], {})
+        assert (batch.ids, batch.unfamiliar) == (["007", second], {})
 
 
 def test_an_absent_input_is_an_error_unless_the_model_does_not_use_it():
@@ -36,7 +36,9 @@ def test_an_absent_input_is_an_error_unless_the_model_does_not_use_it():
 
 def test_an_unknown_code_is_a_gap_and_a_doubt():
     batch = PREPARATION.from_samples([SAMPLE, {**SAMPLE, "smoker": "former"}])
-    assert np.isnan(batch.matrix[1, 1]) and list(batch.doubts) == [1] and "'former'" in batch.doubts[1]
+    assert (
+        np.isnan(batch.matrix[1, 1]) and list(batch.unfamiliar) == [1] and "'former'" in batch.unfamiliar[1]
+    )
 
 
 @pytest.mark.parametrize("value", [True, "<5", float("inf"), 10**400, [1], "1,234"])

@@ -2,16 +2,16 @@ import csv
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
 from aliquot_scorer.kinds.tiles.binary import BOX_SIZES, box_counts, triangle_threshold
 from aliquot_scorer.kinds.tiles.channels import split_channels
 from aliquot_scorer.kinds.tiles.cooccurrence import texture
 from aliquot_scorer.kinds.tiles.definition import CHANNELS, FEATURES, FeatureChoices
 from aliquot_scorer.kinds.tiles.features import tile_features
 from aliquot_scorer.kinds.tiles.helmholtz import orientation_moments
-from hypothesis import given
-from hypothesis import strategies as st
-from PIL import Image
-
 from aliquot_scorer.kinds.tiles.readers.image import read_image
 from benchmarks import plain_tiles as plain
 from tests.tile_files import glass, tissue

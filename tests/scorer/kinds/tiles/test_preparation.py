@@ -2,10 +2,10 @@ from base64 import b64encode
 
 import numpy as np
 import pytest
-from aliquot_scorer.kinds.tiles.features import tile_features
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.tiles import TilePreparation
+from aliquot_scorer.kinds.tiles.features import tile_features
 from tests.tile_files import damage_block, glass, tissue, write_image, write_slide
 
 PREPARATION = TilePreparation(size=64, largest_image=96, min_tissue=0.1)
@@ -22,7 +22,7 @@ def test_a_file_and_its_base64_give_the_features_of_the_centre(tmp_path):
     batch = PREPARATION.from_samples([{"id": 7, "image": text}, {"image": f"data:image/png;base64,{text}\n"}])
     expected = tile_features(tissue(96)[16:80, 16:80].copy(), PREPARATION.choices)
     np.testing.assert_array_equal([*batch.matrix, *prepared(path).matrix], [expected] * 3)
-    assert (batch.ids, batch.doubts) == (["7", "row 2"], {})
+    assert (batch.ids, batch.unfamiliar) == (["7", "row 2"], {})
 
 
 @pytest.mark.parametrize(
@@ -52,12 +52,12 @@ def test_a_tile_that_cannot_be_measured_is_refused(tmp_path, pixels, cause):
 
 def test_glass_is_doubted_unless_training_had_it(tmp_path):
     path = write_image(tmp_path / "a.png", glass())
-    assert "0% of the tile is tissue" in prepared(path).doubts[0]
-    assert not prepared(path, TilePreparation(size=64, largest_image=64)).doubts
+    assert "0% of the tile is tissue" in prepared(path).unfamiliar[0]
+    assert not prepared(path, TilePreparation(size=64, largest_image=64)).unfamiliar
 
 
 def test_an_image_larger_than_any_in_training_is_doubted(tmp_path):
-    assert "only its central 64" in prepared(write_image(tmp_path / "a.png", tissue(129))).doubts[0]
+    assert "only its central 64" in prepared(write_image(tmp_path / "a.png", tissue(129))).unfamiliar[0]
 
 
 def test_a_slide_gives_its_whole_tiles_of_tissue(tmp_path):

@@ -1,10 +1,10 @@
 import pytest
 import shapely
-from aliquot_scorer.kinds.tiles.tiling import cover_area, cover_slide, position_of, tile_id
 from hypothesis import given
 from hypothesis import strategies as st
 
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.kinds.tiles.tiling import cover_area, cover_slide, position_of, tile_id
 
 
 def test_a_region_the_size_of_a_tile_gives_that_tile():

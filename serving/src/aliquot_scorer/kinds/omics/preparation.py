@@ -203,23 +203,23 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
             self.scale.check(given, batch.ids, [self.analytes[at].name for at in found], holder)
         if found is self._everything and not self.covariates:
             matrix = self.scale.apply(batch.matrix)
-            return Batch(batch.ids, matrix, self.doubts(matrix))
+            return Batch(batch.ids, matrix, self.unfamiliar(matrix))
         size = len(self.analytes)
         matrix = np.full((len(batch.ids), size + len(self.covariates)), np.nan)
         matrix[:, list(found)] = self.scale.apply(batch.matrix[:, : len(found)])
         matrix[:, size:] = batch.matrix[:, len(found) :]
-        return Batch(batch.ids, matrix, {**batch.doubts, **self.doubts(matrix[:, :size])})
+        return Batch(batch.ids, matrix, {**batch.unfamiliar, **self.unfamiliar(matrix[:, :size])})
 
-    def doubts(self, values: FloatArray) -> dict[int, str]:
+    def unfamiliar(self, values: FloatArray) -> dict[int, str]:
         """Why rows of prepared abundances look like failed runs, or are on another scale."""
-        doubts = self._doubts_of_scale(values)
+        unfamiliar = self._off_scale(values)
         if self.scale.is_logged and not self.scale.is_signed:
             for row in np.flatnonzero((values < 0).any(axis=1)).tolist():
                 name = self.analytes[(values[row] < 0).argmax()].name
-                doubts.setdefault(row, f"{name!r} is negative, and no value in training was")
-        return doubts
+                unfamiliar.setdefault(row, f"{name!r} is negative, and no value in training was")
+        return unfamiliar
 
-    def _doubts_of_scale(self, values: FloatArray) -> dict[int, str]:
+    def _off_scale(self, values: FloatArray) -> dict[int, str]:
         low, high, detected = self._usual
         if np.count_nonzero((values >= low) & (values <= high)) == values.size:
             return {}

@@ -42,14 +42,14 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
 
     def from_samples(self, samples: Sequence[Sample]) -> Batch:
         ids: list[str] = []
-        doubts: dict[int, str] = {}
+        unfamiliar: dict[int, str] = {}
         matrix = np.empty((len(samples), len(self.grid.axis)))
         for spectra in sample_spectra(samples, self.id_column):
             for batch in self.from_spectra(spectra):
                 matrix[len(ids) : len(ids) + len(batch.ids)] = batch.matrix
-                doubts |= {len(ids) + row: doubt for row, doubt in batch.doubts.items()}
+                unfamiliar |= {len(ids) + row: reason for row, reason in batch.unfamiliar.items()}
                 ids += batch.ids
-        return Batch(ids, matrix, doubts)
+        return Batch(ids, matrix, unfamiliar)
 
     def from_file(
         self, path: Path, name: str, reading: Reading | None = None, axis: FloatArray | None = None
@@ -89,11 +89,11 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
             resampled, faults = self.grid.resample(block, self.despike)
             if self.despike:
                 faults &= ~Fault.SPIKED.value
-            doubts = {
+            unfamiliar = {
                 row: "; ".join(DESCRIPTIONS[fault] for fault in Fault(int(faults[row])))
                 for row in np.flatnonzero(faults).tolist()
             }
-            yield Batch(list(block.ids), self.steps.scale(self.shape(resampled)), doubts)
+            yield Batch(list(block.ids), self.steps.scale(self.shape(resampled)), unfamiliar)
 
     def shape(self, resampled: FloatArray) -> FloatArray:
         """All steps before scaling. No baseline or filter reaches across a break in the grid."""

@@ -62,7 +62,7 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
     def from_table(self, table: Table) -> Batch:
         positions = locate(table, [item.name for item in self.inputs])
         matrix = np.empty((len(table), len(self.inputs)))
-        doubts: dict[int, str] = {}
+        unfamiliar: dict[int, str] = {}
         for column, (item, position) in enumerate(zip(self.inputs, positions, strict=True)):
             if item.levels is None:
                 matrix[:, column] = measurements(table, position, self.censored_as_limit)
@@ -71,9 +71,9 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
             matrix[:, column] = _codes(cells, item.levels, item.exact)
             for row in np.flatnonzero(np.isinf(matrix[:, column])).tolist():
                 matrix[row, column] = np.nan
-                doubts.setdefault(row, f"{item.name} is {cells[row][:40]!r}, which training never saw")
+                unfamiliar.setdefault(row, f"{item.name} is {cells[row][:40]!r}, which training never saw")
         table.check_numbers(matrix, positions)
-        return Batch(sample_ids(table, self.id_column), matrix, doubts)
+        return Batch(sample_ids(table, self.id_column), matrix, unfamiliar)
 
     @cached_property
     def _plain(self) -> tuple[Callable[[Sample], Any], list[tuple[int, dict[str | None, int | None]]]]:

@@ -15,7 +15,7 @@ from aliquot_scorer.io.limits import check_file
 from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.kinds.named import sample_id
 from aliquot_scorer.kinds.tiles.definition import FEATURES
-from aliquot_scorer.kinds.tiles.measure import Fault, Measured, measure, measure_at
+from aliquot_scorer.kinds.tiles.measure import MeasuredTile, TileFault, measure, measure_at
 from aliquot_scorer.kinds.tiles.preparation import TilePreparation
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, read_image
 from aliquot_scorer.kinds.tiles.readers.slide import Slide, is_slide
@@ -55,25 +55,27 @@ def _decoded(sample: Sample, name: str) -> Pixels:
 
 
 def _batch_of_images(preparation: TilePreparation, ids: list[str], images: Iterator[Pixels]) -> Batch:
-    size, matrix, doubts = preparation.size, np.empty((len(ids), len(FEATURES))), {}
+    size, matrix, unfamiliar = preparation.size, np.empty((len(ids), len(FEATURES))), {}
     for row, image in enumerate(images):
         shape = f"{image.shape[1]} × {image.shape[0]} pixels"
         measured = measure(image, [size], preparation.choices)
-        if measured is Fault.SMALL:
+        if measured is TileFault.SMALL:
             raise InputError(
                 f"{ids[row]} has {shape}, but the model measures {size} × {size}. "
                 "Send a tile of that size, at the magnification of training."
             )
-        if isinstance(measured, Fault):
+        if isinstance(measured, TileFault):
             raise InputError(f"{ids[row]} is {measured}. Send a tile of tissue.")
         matrix[row] = measured.features[0]
         if measured.tissue < preparation.min_tissue:
-            doubts[row] = f"only {measured.tissue:.0%} of the tile is tissue; training left such tiles out"
+            unfamiliar[row] = (
+                f"only {measured.tissue:.0%} of the tile is tissue; training left such tiles out"
+            )
         elif min(image.shape[:2]) > preparation.largest_image:
-            doubts[row] = (
+            unfamiliar[row] = (
                 f"at {shape} it is larger than any training tile; only its central {size} were measured"
             )
-    return Batch(ids, matrix, doubts)
+    return Batch(ids, matrix, unfamiliar)
 
 
 def _batches_of_slide(preparation: TilePreparation, path: Path, name: str) -> Iterator[Batch]:
@@ -81,7 +83,7 @@ def _batches_of_slide(preparation: TilePreparation, path: Path, name: str) -> It
     with Slide(path, name) as slide, ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
         cut = preparation.cut(slide)
 
-        def measured_at(corner: list[int]) -> Measured | Fault:
+        def measured_at(corner: list[int]) -> MeasuredTile | TileFault:
             x, y = corner
             return measure_at(slide, x, y, cut, [cut.size], preparation.choices, preparation.min_tissue)
 
@@ -90,9 +92,9 @@ def _batches_of_slide(preparation: TilePreparation, path: Path, name: str) -> It
             chunk = corners[start : start + _TILES_PER_BATCH].tolist()
             tiles = {}
             for (x, y), tile in zip(chunk, threads.map(measured_at, chunk), strict=True):
-                if tile is Fault.UNREADABLE:  # a map with silent holes could miss the lesion
+                if tile is TileFault.UNREADABLE:  # a map with silent holes could miss the lesion
                     raise InputError(f"{name} is damaged near x={x}, y={y}. Copy or export it again.")
-                if isinstance(tile, Measured):
+                if isinstance(tile, MeasuredTile):
                     tiles[tile_id(name, x, y)] = tile.features[0]
             if tiles:
                 found += len(tiles)

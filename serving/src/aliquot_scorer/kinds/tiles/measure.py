@@ -17,7 +17,7 @@ _MOST_BLACK = 0.05  # the darkest nuclei are not black; what a reader fills in b
 _MOST_GREEN = 0.25
 
 
-class Fault(StrEnum):
+class TileFault(StrEnum):
     FLAT = "blank: a colour channel has no texture to measure"
     GLASS = "blank: too little tissue"
     OUTSIDE = "out of bounds: partly outside the scanned area"
@@ -27,7 +27,7 @@ class Fault(StrEnum):
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredTile:
     features: FloatArray  # sizes × features
     tissue: float  # the share of stained pixels
     discoloured: bool  # green, which both stains absorb: ink, another stain or a decoding fault
@@ -40,29 +40,31 @@ def centre(rgb: Pixels, size: int) -> Pixels:
 
 def measure(
     rgb: Pixels, sizes: Sequence[int], choices: FeatureChoices, min_tissue: float = 0.0
-) -> Measured | Fault:
+) -> MeasuredTile | TileFault:
     """Measure the image's central square of each size. Its quality is that of the largest."""
     if min(rgb.shape[:2]) < max(sizes):
-        return Fault.SMALL
+        return TileFault.SMALL
     tile = centre(rgb, max(sizes))
     tissue, black, green = _colour_shares(tile.reshape(-1, 3))
     if black > _MOST_BLACK:
-        return Fault.OUTSIDE
+        return TileFault.OUTSIDE
     if tissue < min_tissue:
-        return Fault.GLASS
+        return TileFault.GLASS
     features = np.array([tile_features(centre(rgb, size), choices) for size in sizes])
-    return Measured(features, tissue, green > _MOST_GREEN) if np.isfinite(features).all() else Fault.FLAT
+    return (
+        MeasuredTile(features, tissue, green > _MOST_GREEN) if np.isfinite(features).all() else TileFault.FLAT
+    )
 
 
 def measure_at(
     slide: Slide, x: int, y: int, cut: Cut, sizes: Sequence[int], choices: FeatureChoices, min_tissue: float
-) -> Measured | Fault:
+) -> MeasuredTile | TileFault:
     if not slide.holds(x, y, cut.span):
-        return Fault.OUTSIDE
+        return TileFault.OUTSIDE
     try:
         return measure(slide.tile(x, y, cut), sizes, choices, min_tissue)
     except UnreadableImage:
-        return Fault.UNREADABLE
+        return TileFault.UNREADABLE
 
 
 @njit(cache=True, nogil=True)

@@ -1,7 +1,7 @@
 import pytest
 
-from aliquot.cohort.labels import assign_labels
 from aliquot.study.data import Data
+from aliquot.targets.classes.labels import assign_labels
 from aliquot_scorer.errors import InputError
 
 

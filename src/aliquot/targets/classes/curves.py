@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aliquot.evidence.assessment import Curve, Curves, Sets
 from aliquot.evidence.intervals import enclosing, percentiles, ratio, wilson
 from aliquot.evidence.patients import Patients, scored_classes
-from aliquot.evidence.tally import GRID, RISKS, Tally
+from aliquot.targets.classes.assessment import Curve, Curves, Sets
+from aliquot.targets.classes.statistics import GRID, RISKS, Statistics
 from aliquot_scorer.arrays import FloatArray
 
 
@@ -23,7 +23,11 @@ def shifted_risks(calibrated_at: float, prevalence: float) -> FloatArray:
 
 
 def curves(
-    draws: Tally, centre: Tally, patients: Patients, classes: Sequence[str], prevalence: float | None
+    draws: Statistics,
+    centre: Statistics,
+    patients: Patients,
+    classes: Sequence[str],
+    prevalence: float | None,
 ) -> dict[str, Curves]:
     """The curves of each scored class that has both cases and controls."""
     found = {}
@@ -55,7 +59,7 @@ def curves(
     return found
 
 
-def sets(draws: Tally, centre: Tally, patients: Patients, classes: Sequence[str]) -> Sets:
+def sets(draws: Statistics, centre: Statistics, patients: Patients, classes: Sequence[str]) -> Sets:
     ends = percentiles(draws["coverage"])
     coverage = {
         name: enclosing(share, ends[:, position], wilson(share, patients.per_class[position]))

@@ -6,12 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
-from aliquot.evidence.assessment import Estimate, Evidence, Performance
-from aliquot.evidence.examiner import Examiner, Marks, affordable_draws
-from aliquot.evidence.intervals import delong, enclosing, newcombe
+from aliquot.evidence.intervals import Estimate, delong, enclosing, newcombe
 from aliquot.evidence.patients import Patients, drawn
-from aliquot.evidence.performance import performance
-from aliquot.evidence.tally import Tally, stack, tally_calls
+from aliquot.targets.classes.assessment import Evidence, Performance
+from aliquot.targets.classes.evaluator import Evaluation, Evaluator, affordable_draws
+from aliquot.targets.classes.performance import performance
+from aliquot.targets.classes.statistics import Statistics, call_statistics, stack
 from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
 
 
@@ -31,13 +31,15 @@ def assess_frozen(
     With one sample per patient, the intervals of shares are Wilson's, and that of the AUC holds DeLong's.
     """
     patients = Patients.of(labels, groups, len(classes))
-    examiner = Examiner(patients, classes, subgroups or {}, prevalence if len(classes) == 2 else None)
+    evaluator = Evaluator(patients, classes, subgroups or {}, prevalence if len(classes) == 2 else None)
 
-    def mark(who: IntArray) -> Marks:
-        return examiner.mark(who, probabilities[None, patients.rows_of(who)], threshold, cutoffs)
+    def evaluate(who: IntArray) -> Evaluation:
+        return evaluator.evaluate(who, probabilities[None, patients.rows_of(who)], threshold, cutoffs)
 
     counts = patients.bootstrap(affordable_draws(patients), seed, leave_out=False)
-    evidence = examiner.evidence([mark(drawn(each)) for each in counts], mark(np.arange(len(patients))))
+    evidence = evaluator.evidence(
+        [evaluate(drawn(each)) for each in counts], evaluate(np.arange(len(patients)))
+    )
     if len(classes) == 2 and len(patients) == len(labels) and patients.per_class.min() > 1:
         auc = delong(probabilities[:, 1], labels == 1)
         auc = enclosing(auc.value, auc.low, auc.high, newcombe(auc.value, *patients.per_class))
@@ -54,13 +56,13 @@ def frozen_performance(
 ) -> Performance:
     """Only the figures of `Evidence.overall` that need no fit. Each sample may have its own threshold."""
 
-    def tally(rows: IntArray) -> Tally:
+    def statistics(rows: IntArray) -> Statistics:
         own = threshold[rows] if isinstance(threshold, np.ndarray) else threshold
-        return tally_calls(probabilities[None, rows], patients.labels[rows], own, curves=False)
+        return call_statistics(probabilities[None, rows], patients.labels[rows], own, curves=False)
 
     counts = patients.bootstrap(affordable_draws(patients), seed, leave_out=False)
-    draws = stack(tally(patients.rows_of(drawn(each))) for each in counts)
-    return performance(draws, tally(np.arange(len(probabilities))), patients, classes, None)
+    draws = stack(statistics(patients.rows_of(drawn(each))) for each in counts)
+    return performance(draws, statistics(np.arange(len(probabilities))), patients, classes, None)
 
 
 def with_auc(evidence: Evidence, auc: Estimate) -> Evidence:

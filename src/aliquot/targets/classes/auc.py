@@ -3,8 +3,14 @@
 import numba
 import numpy as np
 
-from aliquot.evidence.assessment import Estimate
-from aliquot.evidence.intervals import bounds_of_mean, defined_mean, enclosing, newcombe, percentiles
+from aliquot.evidence.intervals import (
+    Estimate,
+    bounds_of_mean,
+    defined_mean,
+    enclosing,
+    newcombe,
+    percentiles,
+)
 from aliquot.evidence.patients import Counts, Patients, scored_classes
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 

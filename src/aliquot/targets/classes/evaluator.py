@@ -1,4 +1,4 @@
-"""Scores a model on some patients, and sums many such examinations up as Evidence."""
+"""Scores a model on some patients, and sums many such evaluations up as Evidence."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,16 +6,23 @@ from functools import cached_property
 
 import numpy as np
 
-from aliquot.evidence.assessment import Evidence, Performance
-from aliquot.evidence.curves import curves, sets, shifted_risks
 from aliquot.evidence.patients import Patients
-from aliquot.evidence.performance import performance, typical
-from aliquot.evidence.tally import RISKS, Tally, stack, tally_calls, tally_risks, tally_sets
+from aliquot.targets.classes.assessment import Evidence, Performance
+from aliquot.targets.classes.curves import curves, sets, shifted_risks
+from aliquot.targets.classes.performance import performance, typical
+from aliquot.targets.classes.statistics import (
+    RISKS,
+    Statistics,
+    call_statistics,
+    risk_statistics,
+    set_statistics,
+    stack,
+)
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 Part = str | tuple[str, str]  # "overall", "per patient", or a subgroup's column and level
-Marks = dict[Part, Tally]
+Evaluation = dict[Part, Statistics]
 
 
 def affordable_draws(patients: Patients) -> int:
@@ -24,42 +31,46 @@ def affordable_draws(patients: Patients) -> int:
 
 
 @dataclass(frozen=True)
-class Examiner:
+class Evaluator:
     patients: Patients
     classes: Sequence[str]
     subgroups: Mapping[str, StrArray]
     prevalence: float | None  # at which to state predictive values and net benefit; of two classes only
     calibrated_at: float | None = None  # the prevalence that the probabilities assume, if it is known
 
-    def mark(
+    def evaluate(
         self,
         who: IntArray,
         probabilities: FloatArray,
         threshold: float | None,
         cutoffs: Sequence[float] | None,
-    ) -> Marks:
-        """Tally the patients `who`, given repeats x `patients.rows_of(who)` x classes."""
+    ) -> Evaluation:
+        """The statistics of the patients `who`, given repeats x `patients.rows_of(who)` x classes."""
         rows = self.patients.rows_of(who)
         labels = self.patients.labels[rows]
         bins = 10 if len(self.patients) >= 150 else 5
-        overall = tally_calls(probabilities, labels, threshold, curves=True)
-        overall |= tally_risks(probabilities, labels, bins, self._risks)
+        overall = call_statistics(probabilities, labels, threshold, curves=True)
+        overall |= risk_statistics(probabilities, labels, bins, self._risks)
         if cutoffs:
-            overall |= tally_sets(probabilities, labels, threshold, cutoffs)
-        marks: Marks = {"overall": overall}
+            overall |= set_statistics(probabilities, labels, threshold, cutoffs)
+        evaluated: Evaluation = {"overall": overall}
         if self._pure is not None:
             sizes, pure = self.patients.sizes[who], self._pure[who]
             starts = np.cumsum(sizes) - sizes
             means = np.add.reduceat(probabilities, starts, axis=1) / sizes[:, None]
-            marks["per patient"] = tally_calls(means[:, pure], labels[starts][pure], threshold, curves=False)
+            evaluated["per patient"] = call_statistics(
+                means[:, pure], labels[starts][pure], threshold, curves=False
+            )
         for part, members in self._levels.items():
             inside = np.flatnonzero(members[rows])
-            marks[part] = tally_calls(probabilities.take(inside, 1), labels[inside], threshold, curves=False)
-        return marks
+            evaluated[part] = call_statistics(
+                probabilities.take(inside, 1), labels[inside], threshold, curves=False
+            )
+        return evaluated
 
-    def evidence(self, draws: Sequence[Marks], exact: Marks | None = None) -> Evidence:
-        """Sum up the draws. A frozen model's figures are `exact`: its marks on the whole cohort."""
-        stacked = {part: stack(marks[part] for marks in draws) for part in draws[0]}
+    def evidence(self, draws: Sequence[Evaluation], exact: Evaluation | None = None) -> Evidence:
+        """Sum up the draws. A frozen model's figures are `exact`: its evaluation on the whole cohort."""
+        stacked = {part: stack(evaluated[part] for evaluated in draws) for part in draws[0]}
 
         def of(part: Part, patients: Patients, prevalence: float | None) -> Performance:
             return performance(

@@ -3,7 +3,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.stats import norm
 
-from aliquot.evidence.sample_size import cox_snell, riley_criteria, sample_size
+from aliquot.targets.classes.sample_size import cox_snell, riley_criteria, sample_size
 
 
 def test_the_example_of_pmsampsize():

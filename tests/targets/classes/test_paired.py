@@ -3,8 +3,8 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
-from aliquot.evidence.calibration import Calibration
-from aliquot.evidence.paired import Answers, paired_changes, rank_alike
+from aliquot.targets.classes.calibration import Calibration
+from aliquot.targets.classes.paired import FrozenScores, paired_changes, rank_alike
 
 
 def two_models(width):
@@ -16,7 +16,7 @@ def two_models(width):
 
 def test_two_classes_agree_with_scikit_learn():
     labels, (good, poor) = two_models(2)
-    answers = Answers(good, 0.3), Answers(poor, np.full(150, 0.6))
+    answers = FrozenScores(good, 0.3), FrozenScores(poor, np.full(150, 0.6))
 
     def figures(probabilities, threshold):
         called = probabilities[:, 1] >= threshold
@@ -37,7 +37,7 @@ def test_each_of_three_classes_agrees_with_scikit_learn():
     labels, models = two_models(3)
     good, poor = (metrics.multilabel_confusion_matrix(labels, each.argmax(axis=1)) for each in models)
 
-    changes = paired_changes(*(Answers(each, None) for each in models), labels, np.arange(150), "abc")
+    changes = paired_changes(*(FrozenScores(each, None) for each in models), labels, np.arange(150), "abc")
 
     for name, gained in zip("abc", good - poor, strict=True):
         assert changes[f"class_{name}_sensitivity"].value == pytest.approx(gained[1, 1] / 50)

@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
 
 from aliquot.evidence.patients import Patients
-from aliquot.evidence.rule import conformal_cutoff, cross_calibrated, find_threshold
 from aliquot.study.settings import Decision
+from aliquot.targets.classes.rule import conformal_cutoff, cross_calibrated, find_threshold
 from tests.simulated_scores import simulated_scores
 
 MERITS = {
@@ -57,7 +57,7 @@ def test_a_fold_is_calibrated_without_its_own_labels():
     scores = simulated_scores([2.0], repeats=1)
     own = scores.folds[0] == 0
     before, after = (
-        cross_calibrated(scores.probabilities[0], scores.folds, Patients(labels, scores.groups, 2))[0]
+        cross_calibrated(scores.raw[0], scores.folds, Patients(labels, scores.groups, 2))[0]
         for labels in (scores.labels, np.where(own, 1 - scores.labels, scores.labels))
     )
     np.testing.assert_array_equal(before[own], after[own])

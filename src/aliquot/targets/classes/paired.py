@@ -6,23 +6,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aliquot.evidence.assessment import Estimate, class_key
-from aliquot.evidence.intervals import defined_mean, enclosing, percentiles, ratio
+from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, percentiles, ratio
 from aliquot.evidence.patients import Patients, drawn
-from aliquot.evidence.tally import tally_calls
+from aliquot.targets.classes.assessment import class_key
+from aliquot.targets.classes.statistics import call_statistics
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 DRAWS = 1000
 _ROUNDING = 1e-6  # of log odds
 
 
-class Answers(NamedTuple):
+class FrozenScores(NamedTuple):
     probabilities: FloatArray  # samples x classes
     threshold: float | FloatArray | None  # out of sample, each sample may have its own
 
 
 def paired_changes(
-    first: Answers, second: Answers, labels: IntArray, groups: ArrayLike, classes: Sequence[str]
+    first: FrozenScores, second: FrozenScores, labels: IntArray, groups: ArrayLike, classes: Sequence[str]
 ) -> dict[str, Estimate]:
     """The first's figures less the second's, by the keys of `metrics.json`. Undefined ones are left out."""
     patients = Patients.of(labels, groups, len(classes))
@@ -50,15 +50,15 @@ def rank_alike(first: FloatArray, second: FloatArray) -> bool:
     return all((np.diff(own[np.lexsort((own, other))]) > -_ROUNDING).all() for own, other in odds)
 
 
-def _figures(answers: Answers, labels: IntArray, rows: IntArray) -> FloatArray:
+def _figures(answers: FrozenScores, labels: IntArray, rows: IntArray) -> FloatArray:
     probabilities, threshold = answers
     own = threshold[rows] if isinstance(threshold, np.ndarray) else threshold
-    tally = tally_calls(probabilities[None, rows], labels[rows], own, curves=False)
-    confusion = tally["confusion"]
+    statistics = call_statistics(probabilities[None, rows], labels[rows], own, curves=False)
+    confusion = statistics["confusion"]
     right, cases = confusion.diagonal(), confusion.sum(axis=1)
     found = ratio(right, cases)
     spared = 1 - ratio(confusion.sum(axis=0) - right, cases.sum() - cases)
-    overall = [defined_mean(tally["auc"]), found.mean()]
+    overall = [defined_mean(statistics["auc"]), found.mean()]
     if len(confusion) == 2:
         return np.hstack([*overall, found[1], spared[1]])
     return np.hstack([*overall, found.mean(), spared.mean(), found, spared])

@@ -5,13 +5,13 @@ import pytest
 
 from aliquot.cohort.build import read_cohort
 from aliquot.cohort.folds import Split, patient_folds, splits_of
-from aliquot.evidence.auc import pooled_auc
 from aliquot.evidence.patients import Patients
-from aliquot.evidence.rule import Rule
 from aliquot.search.candidates import Step
 from aliquot.stress import leak_audit, sites
 from aliquot.study.settings import Decision
-from aliquot_scorer.decision import conformal_sets
+from aliquot.targets.classes.auc import pooled_auc
+from aliquot.targets.classes.rule import Rule
+from aliquot_scorer.targets.classes import conformal_sets
 from tests.cohorts import study_at
 from tests.probes import pipeline, probe_of
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit, softmax
 
-from aliquot.evidence.calibration import EPSILON, Calibration, slope_and_intercept
 from aliquot.graph import INPUT, Graph
+from aliquot.targets.classes.calibration import EPSILON, Calibration, slope_and_intercept
 
 
 def pair(positive):

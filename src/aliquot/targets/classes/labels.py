@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aliquot.cohort.cohort import Finding
-from aliquot.cohort.spelling import natural_order, slips, unify, words
+from aliquot.spelling import natural_order, slips, unify, words
 from aliquot.study.data import Data
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.errors import InputError, listing, suggestion

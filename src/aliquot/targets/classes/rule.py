@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from aliquot.evidence.calibration import Calibration
 from aliquot.evidence.patients import Patients
+from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from aliquot.evidence.assessment import SampleSize
+from aliquot.targets.classes.assessment import SampleSize
 
 
 def riley_criteria(parameters: int, r_squared: float, prevalence: float) -> tuple[int, int, int]:

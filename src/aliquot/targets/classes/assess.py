@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from aliquot.evidence.assessment import Assessment
-from aliquot.evidence.choice import Contest
-from aliquot.evidence.examiner import Examiner, affordable_draws
-from aliquot.evidence.frozen import with_auc
+from aliquot.evidence.choice import ModelChoice
 from aliquot.evidence.patients import drawn
-from aliquot.evidence.rule import Rule
-from aliquot.evidence.sample_size import sample_size
+from aliquot.targets.classes.assessment import Assessment
+from aliquot.targets.classes.evaluator import Evaluator, affordable_draws
+from aliquot.targets.classes.frozen import with_auc
+from aliquot.targets.classes.rule import Rule
+from aliquot.targets.classes.sample_size import sample_size
 from aliquot_scorer.arrays import StrArray
 from aliquot_scorer.errors import listing
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def assess(
-    contest: Contest,
+    choice: ModelChoice,
     classes: Sequence[str],
     decision: "Decision",
     parameters: int,
@@ -33,36 +33,36 @@ def assess(
     Each draw chooses its own winner, calibration, threshold and cut-offs, and is scored on the patients
     that it left out. `parameters` is the number of candidate predictors, for the sample size.
     """
-    scores, patients = contest.scores, contest.patients
+    scores, patients = choice.scores, choice.patients
     shares = patients.table.sum(axis=0) / len(scores.labels)
     prevalence = decision.prevalence if len(classes) == 2 else None
-    examiner = Examiner(patients, classes, subgroups or {}, prevalence, float(shares[1]))
+    evaluator = Evaluator(patients, classes, subgroups or {}, prevalence, float(shares[1]))
 
     @cache
     def on_everyone(candidate: int) -> Rule:
-        return Rule.fit(scores.probabilities[candidate], patients, np.arange(len(scores.labels)), decision)
+        return Rule.fit(scores.raw[candidate], patients, np.arange(len(scores.labels)), decision)
 
-    marks = []
-    for counts, winner in zip(contest.counts[: affordable_draws(patients)], contest.winners, strict=False):
-        raw, start = scores.probabilities[winner], on_everyone(int(winner)).calibration
+    evaluated = []
+    for counts, winner in zip(choice.counts[: affordable_draws(patients)], choice.winners, strict=False):
+        raw, start = scores.raw[winner], on_everyone(int(winner)).calibration
         rule = Rule.fit(raw, patients, patients.rows_of(drawn(counts)), decision, start)
         left_out = np.flatnonzero(counts == 0)
         held_out = rule.calibration.apply(raw.take(patients.rows_of(left_out), axis=1))
-        marks.append(examiner.mark(left_out, held_out, rule.threshold, rule.cutoffs))
+        evaluated.append(evaluator.evaluate(left_out, held_out, rule.threshold, rule.cutoffs))
 
-    rule = on_everyone(contest.winner)
+    rule = on_everyone(choice.winner)
     outcome_share = shares[1] if len(classes) == 2 else shares.min()
     return Assessment(
-        winner=scores.names[contest.winner],
+        winner=scores.names[choice.winner],
         classes=tuple(classes),
         calibration=rule.calibration,
         threshold=rule.threshold,
         cutoffs=rule.cutoffs,
-        evidence=with_auc(examiner.evidence(marks), contest.auc),
-        naive_auc=contest.naive_auc,
-        leaderboard=contest.leaderboard(),
-        sample_size=sample_size(parameters, contest.auc.value, float(outcome_share)),
-        draws=len(contest.counts),
+        evidence=with_auc(evaluator.evidence(evaluated), choice.corrected),
+        naive_auc=choice.naive,
+        leaderboard=choice.leaderboard(),
+        sample_size=sample_size(parameters, choice.corrected.value, float(outcome_share)),
+        draws=len(choice.counts),
         notes=_notes(rule, classes, decision),
     )
 

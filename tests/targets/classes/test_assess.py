@@ -2,26 +2,26 @@ import msgspec
 import numpy as np
 import pytest
 
-from aliquot.evidence.assess import assess
-from aliquot.evidence.assessment import Assessment
-from aliquot.evidence.choice import Contest
+from aliquot.evidence.choice import ModelChoice
 from aliquot.study.settings import Decision
-from aliquot_scorer.decision import conformal_sets, predicted_classes
+from aliquot.targets.classes.assess import assess
+from aliquot.targets.classes.assessment import Assessment
+from aliquot_scorer.targets.classes import conformal_sets, predicted_classes
 from tests.simulated_scores import simulated_scores
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def assessed(scores, draws=60, subgroups=None, **decision):
-    classes = "abcdefgh"[: scores.probabilities.shape[-1]]
-    return assess(Contest.of(scores, 0, draws), classes, Decision(**decision), 10, subgroups)
+    classes = "abcdefgh"[: scores.raw.shape[-1]]
+    return assess(ModelChoice.of(scores, 0, draws), classes, Decision(**decision), 10, subgroups)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_estimates_foretell_new_patients(classes):
     assessment = assessed(simulated_scores([1.6, 0.5], 400, classes), threshold="min-sensitivity")
     new = simulated_scores([1.6], 10_000, classes, seed=1, repeats=1)
-    probabilities = assessment.calibration.apply(new.probabilities[0, 0])
+    probabilities = assessment.calibration.apply(new.raw[0, 0])
     right = predicted_classes(probabilities, assessment.threshold) == new.labels
     metrics = assessment.evidence.overall.metrics
     assert metrics["accuracy"].value == pytest.approx(right.mean(), abs=0.03)

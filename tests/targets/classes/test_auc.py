@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from aliquot.evidence.auc import pooled_auc, weighted_auc, within_fold_auc
+from aliquot.targets.classes.auc import pooled_auc, weighted_auc, within_fold_auc
 
 
 @given(st.integers(0, 999), st.integers(2, 4), st.integers(2, 30))

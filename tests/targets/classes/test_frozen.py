@@ -7,10 +7,10 @@ from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from aliquot.evidence.assessment import Evidence
-from aliquot.evidence.curves import shifted_risks
-from aliquot.evidence.frozen import assess_frozen
-from aliquot.evidence.performance import predictive_values
+from aliquot.targets.classes.assessment import Evidence
+from aliquot.targets.classes.curves import shifted_risks
+from aliquot.targets.classes.frozen import assess_frozen
+from aliquot.targets.classes.performance import predictive_values
 from tests.simulated_scores import simulated_scores
 
 TWO = ("no", "yes")
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 @pytest.fixture(autouse=True)
 def few_draws(monkeypatch):
-    monkeypatch.setattr("aliquot.evidence.frozen.affordable_draws", lambda _: 60)
+    monkeypatch.setattr("aliquot.targets.classes.frozen.affordable_draws", lambda _: 60)
 
 
 def values(figures):
@@ -28,7 +28,7 @@ def values(figures):
 
 def test_two_classes_agree_with_scikit_learn_and_scipy():
     scores = simulated_scores([1.0])
-    probabilities, labels = scores.probabilities[0, 0].round(2) + 1e-4, scores.labels
+    probabilities, labels = scores.raw[0, 0].round(2) + 1e-4, scores.labels
     positive, called = probabilities[:, 1], probabilities[:, 1] >= 0.4
     evidence = assess_frozen(probabilities, labels, np.arange(120), TWO, 0.4)
     expected = {
@@ -59,7 +59,7 @@ def test_two_classes_agree_with_scikit_learn_and_scipy():
 
 def test_several_classes_agree_with_scikit_learn():
     scores = simulated_scores([1.5], classes=4)
-    probabilities, labels = scores.probabilities[0, 0], scores.labels
+    probabilities, labels = scores.raw[0, 0], scores.labels
     called = probabilities.argmax(axis=1)
     overall = assess_frozen(probabilities, labels, scores.groups, "abcd", None).overall
     expected = {
@@ -104,7 +104,7 @@ def test_replicates_add_no_certainty():
     scores = simulated_scores([1.0], patients=15)
     rows = np.repeat(np.arange(30), 20)
     once, often = (
-        assess_frozen(scores.probabilities[0, 0, each], scores.labels[each], each, TWO, 0.5)
+        assess_frozen(scores.raw[0, 0, each], scores.labels[each], each, TWO, 0.5)
         for each in (np.arange(30), rows)
     )
     for name in ("auc", "sensitivity", "specificity"):
@@ -116,12 +116,10 @@ def test_replicates_add_no_certainty():
 def test_a_subgroup_of_one_class_has_only_what_is_defined():
     scores = simulated_scores([1.0])
     columns = {"cytology": np.where((scores.labels == 1) & (scores.groups < 30), "VI", "III")}
-    evidence = assess_frozen(
-        scores.probabilities[0, 0], scores.labels, scores.groups, TWO, 0.5, None, columns
-    )
+    evidence = assess_frozen(scores.raw[0, 0], scores.labels, scores.groups, TWO, 0.5, None, columns)
     level = evidence.subgroups["cytology"]["VI"]
     assert not {"auc", "specificity"} & level.metrics.keys()
-    called = scores.probabilities[0, 0, columns["cytology"] == "VI", 1] >= 0.5
+    called = scores.raw[0, 0, columns["cytology"] == "VI", 1] >= 0.5
     assert level.metrics["sensitivity"].value == pytest.approx(called.mean())
     assert evidence.per_patient.patients == 48  # a fifth have two labels
 

@@ -1,4 +1,4 @@
-"""From the tallies of many draws to figures with intervals.
+"""From the statistics of many draws to figures with intervals.
 
 An interval holds the middle 95% of the draws and a score interval on the number of patients. The draws see
 clustering and the luck of choosing; the score interval keeps a width where every draw is perfect.
@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aliquot.evidence.assessment import Estimate, Performance
 from aliquot.evidence.intervals import (
+    Estimate,
     bounds_of_mean,
     defined_mean,
     enclosing,
@@ -19,7 +19,8 @@ from aliquot.evidence.intervals import (
     wilson,
 )
 from aliquot.evidence.patients import Patients, scored_classes
-from aliquot.evidence.tally import Tally
+from aliquot.targets.classes.assessment import Performance
+from aliquot.targets.classes.statistics import Statistics
 from aliquot_scorer.arrays import FloatArray
 
 _CALIBRATION = ("calibration_slope", "calibration_intercept")
@@ -35,8 +36,8 @@ def predictive_values(
     )
 
 
-def typical(draws: Tally, patients: Patients) -> Tally:
-    """One tally for the whole cohort, out of those of the patients that each draw left out."""
+def typical(draws: Statistics, patients: Patients) -> Statistics:
+    """Statistics for the whole cohort, out of those of the patients that each draw left out."""
     centre = {name: defined_mean(values) for name, values in draws.items()}
     rates = defined_mean(ratio(draws["confusion"], draws["confusion"].sum(axis=-1, keepdims=True)))
     centre["confusion"] = np.nan_to_num(rates) * patients.table.sum(axis=0)[:, None]
@@ -46,9 +47,13 @@ def typical(draws: Tally, patients: Patients) -> Tally:
 
 
 def performance(
-    draws: Tally, exact: Tally | None, patients: Patients, classes: Sequence[str], prevalence: float | None
+    draws: Statistics,
+    exact: Statistics | None,
+    patients: Patients,
+    classes: Sequence[str],
+    prevalence: float | None,
 ) -> Performance:
-    """`exact` is a frozen model's tally of the whole cohort; cross-validation has none."""
+    """`exact` is a frozen model's statistics of the whole cohort; cross-validation has none."""
     centre = exact or typical(draws, patients)
     scored, sizes = scored_classes(len(classes)), patients.table.sum(axis=0)
     values, spread = _figures(centre, prevalence), _figures(draws, prevalence)
@@ -96,7 +101,7 @@ def _cells(confusion: FloatArray) -> FloatArray:
     return np.maximum([hits, missed, false, rest], 0)[..., scored_classes(confusion.shape[-1])]
 
 
-def _rates(cells: FloatArray, prevalence: float | None) -> Tally:
+def _rates(cells: FloatArray, prevalence: float | None) -> Statistics:
     tp, fn, fp, tn = cells
     sensitivity, specificity = ratio(tp, tp + fn), ratio(tn, tn + fp)
     ppv, npv = ratio(tp, tp + fp), ratio(tn, tn + fn)
@@ -114,10 +119,10 @@ def _rates(cells: FloatArray, prevalence: float | None) -> Tally:
     }
 
 
-def _figures(tally: Tally, prevalence: float | None) -> Tally:
-    ranking = {name: tally[name] for name in ("auc", "average_precision")}
-    risks = {name: tally[name] for name in ("brier", *_CALIBRATION) if name in tally}
-    return ranking | _rates(_cells(tally["confusion"]), prevalence) | risks
+def _figures(statistics: Statistics, prevalence: float | None) -> Statistics:
+    ranking = {name: statistics[name] for name in ("auc", "average_precision")}
+    risks = {name: statistics[name] for name in ("brier", *_CALIBRATION) if name in statistics}
+    return ranking | _rates(_cells(statistics["confusion"]), prevalence) | risks
 
 
 def _agreement(confusion: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -130,8 +135,8 @@ def _agreement(confusion: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 
 def _score_intervals(
-    values: Tally, confusion: FloatArray, patients: Patients, prevalence: float | None
-) -> Tally:
+    values: Statistics, confusion: FloatArray, patients: Patients, prevalence: float | None
+) -> Statistics:
     """For each figure, ends x scored classes."""
     scored = scored_classes(patients.width)
     cases, controls = patients.per_class[scored], patients.per_rest[scored]

@@ -1,31 +1,31 @@
-"""What one set of held-out samples shows. A bootstrap makes one tally per draw."""
+"""What one set of held-out samples shows. A bootstrap computes these for each draw."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from aliquot.evidence.calibration import slope_and_intercept
 from aliquot.evidence.intervals import ratio
 from aliquot.evidence.patients import scored_classes
+from aliquot.targets.classes.calibration import slope_and_intercept
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.decision import conformal_sets, predicted_classes, uncertain
+from aliquot_scorer.targets.classes import conformal_sets, predicted_classes, uncertain
 
 # Counts are averaged over the repeats. Unless noted, the first axis is the scored classes.
-Tally = dict[str, FloatArray]
+Statistics = dict[str, FloatArray]
 
 GRID = np.linspace(0, 1, 101)
 RISKS = GRID[1:-1]  # the threshold probabilities of a decision curve
 
 
-def stack(tallies: Iterable[Tally]) -> Tally:
+def stack(draws: Iterable[Statistics]) -> Statistics:
     """Put the draws on a new first axis."""
-    every = list(tallies)
-    return {name: np.array([tally[name] for tally in every]) for name in every[0]}
+    every = list(draws)
+    return {name: np.array([statistics[name] for statistics in every]) for name in every[0]}
 
 
-def tally_calls(
+def call_statistics(
     probabilities: FloatArray, labels: IntArray, threshold: float | FloatArray | None, curves: bool
-) -> Tally:
+) -> Statistics:
     """Of repeats x samples x classes: the confusion matrix, the Brier score and the ranking's figures."""
     repeats, count, width = probabilities.shape
     cells = labels * width + predicted_classes(probabilities, threshold)  # type: ignore[arg-type]
@@ -36,28 +36,28 @@ def tally_calls(
     } | _ranking(scores, truth, curves)
 
 
-def tally_risks(probabilities: FloatArray, labels: IntArray, bins: int, risks: FloatArray) -> Tally:
+def risk_statistics(probabilities: FloatArray, labels: IntArray, bins: int, risks: FloatArray) -> Statistics:
     """Calibration, and the shares of cases and of controls whose probability reaches each of `risks`."""
-    tallies = []
+    each_class = []
     for by_repeat, once in zip(*_against_rest(probabilities, labels), strict=True):
         scores, truth = by_repeat.ravel(), np.tile(once, len(by_repeat))
         slope, intercept = slope_and_intercept(scores, truth)
         places = np.minimum((scores * bins).astype(np.int64), bins - 1)
         steps = np.searchsorted(risks, scores, side="right")
         below = np.array([np.bincount(steps, side, len(risks) + 1) for side in (truth, 1 - truth)]).cumsum(1)
-        tally = {
+        statistics = {
             "calibration_slope": np.array(slope),
             "calibration_intercept": np.array(intercept),
             "bins": np.array([np.bincount(places, weights, bins) for weights in (None, scores, truth)]),
             "treated": 1 - ratio(below[:, :-1], below[:, -1:]),
         }
-        tallies.append(tally)
-    return stack(tallies)
+        each_class.append(statistics)
+    return stack(each_class)
 
 
-def tally_sets(
+def set_statistics(
     probabilities: FloatArray, labels: IntArray, threshold: float | None, cutoffs: Sequence[float]
-) -> Tally:
+) -> Statistics:
     """Each class's coverage, the share that is uncertain, and the accuracy of the rest."""
     width = len(cutoffs)
     covered = conformal_sets(probabilities, cutoffs)[:, np.arange(len(labels)), labels].mean(axis=0)
@@ -76,7 +76,7 @@ def _against_rest(probabilities: FloatArray, labels: IntArray) -> tuple[FloatArr
     return probabilities.transpose(2, 0, 1)[scored], (labels == scored[:, None]).astype(float)
 
 
-def _ranking(scores: FloatArray, truth: FloatArray, curves: bool) -> Tally:
+def _ranking(scores: FloatArray, truth: FloatArray, curves: bool) -> Statistics:
     """AUC and average precision within each repeat, then averaged; and their curves on the grid."""
     classes, repeats, count = scores.shape
     figures = np.full((2, classes), np.nan)

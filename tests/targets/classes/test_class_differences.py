@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from aliquot.evidence.class_differences import Anova, holm, patient_means
+from aliquot.targets.classes.class_differences import Anova, holm, patient_means
 
 
 def test_holm_steps_down_and_never_decreases():

@@ -5,15 +5,9 @@ from typing import Self
 
 import msgspec
 
-from aliquot.evidence.calibration import Calibration
-
-
-class Estimate(msgspec.Struct, frozen=True):
-    """A figure and its 95% interval, with the patient as the unit."""
-
-    value: float
-    low: float
-    high: float
+from aliquot.evidence.intervals import Estimate
+from aliquot.evidence.leaderboard import LeaderboardRow
+from aliquot.targets.classes.calibration import Calibration
 
 
 class Performance(msgspec.Struct, frozen=True):
@@ -73,19 +67,6 @@ class Evidence(msgspec.Struct, frozen=True):
     sets: Sets | None
 
 
-class Standing(msgspec.Struct, frozen=True):
-    """A candidate's line on the leaderboard."""
-
-    name: str
-    auc: Estimate  # pooled within repeats, and not corrected for being picked
-    within_fold_auc: float | None
-    difference: Estimate  # the winner-corrected AUC less this candidate's, paired on the same patients
-    wins: float  # the share of bootstrap draws that it won
-    eligible: bool
-    preferred: bool
-    baseline: bool
-
-
 class SampleSize(msgspec.Struct, frozen=True):
     """Riley's minimum number of patients for a regression on this many parameters."""
 
@@ -105,7 +86,7 @@ class Assessment(msgspec.Struct, frozen=True):
     cutoffs: tuple[float, ...]  # the least probability that keeps each class in the conformal set
     evidence: Evidence
     naive_auc: float  # the best eligible candidate's, on the rows that made it the best
-    leaderboard: list[Standing]  # best first
+    leaderboard: list[LeaderboardRow]  # best first
     sample_size: SampleSize
     draws: int
     notes: list[str]  # what a reader should know about these estimates, as sentences
@@ -148,8 +129,3 @@ def flat_metrics(evidence: Evidence, prefix: str = "") -> dict[str, float]:
     for name, estimate in estimates.items():
         flat |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
     return {prefix + name: value for name, value in flat.items()}
-
-
-def winner_name(path: Path) -> str:
-    """From the file that holds nothing else, so that a changed threshold leaves its readers alone."""
-    return str(msgspec.json.decode(path.read_bytes())["name"])

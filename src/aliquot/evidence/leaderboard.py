@@ -1,0 +1,25 @@
+"""The result of the choice, as it is saved."""
+
+from pathlib import Path
+
+import msgspec
+
+from aliquot.evidence.intervals import Estimate
+
+
+class LeaderboardRow(msgspec.Struct, frozen=True):
+    """A candidate's line on the leaderboard."""
+
+    name: str
+    estimate: Estimate  # of the criterion, pooled within repeats, and not corrected for being picked
+    within_fold: float | None
+    difference: Estimate  # the winner-corrected figure less this candidate's, paired on the same patients
+    wins: float  # the share of bootstrap draws that it won
+    eligible: bool
+    preferred: bool
+    baseline: bool
+
+
+def winner_name(path: Path) -> str:
+    """From the file that holds nothing else, so that a changed threshold leaves its readers alone."""
+    return str(msgspec.json.decode(path.read_bytes())["name"])

@@ -1,0 +1,1 @@
+"""The target of a diagnosis: one of some unordered classes."""
