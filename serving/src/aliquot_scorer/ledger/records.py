@@ -1,0 +1,181 @@
+"""What the ledger holds, as it is written and as it is read."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple, Self
+
+import msgspec
+import numpy as np
+
+from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.io.cells import key
+
+Prediction = str | float | None
+_LONGEST_KEY = 200  # PostgreSQL indexes only short texts
+_HASH_DIGITS = 32
+
+
+def new_request_id() -> str:
+    """Later ones sort later, so that the ledger's index only grows at its end."""
+    return f"{time.time_ns() // 1000:014x}{os.urandom(9).hex()}"
+
+
+def search_key(name: str) -> str:
+    """What a name is looked up under. Several names may share one."""
+    return key(name).replace("\0", "")[:_LONGEST_KEY]
+
+
+def input_hashes(matrix: FloatArray) -> list[str]:
+    """Of each prepared row, so that a sample has the same one on every route."""
+    rows = np.ascontiguousarray(matrix, "<f8").view(f"V{8 * matrix.shape[1]}").ravel().tolist()
+    return [hashlib.sha256(row).hexdigest()[:_HASH_DIGITS] for row in rows]
+
+
+class Origin(msgspec.Struct, gc=False):
+    """What the answers of one entry share."""
+
+    time: float  # seconds since 1970
+    request: str
+    route: str
+    model: str
+    version: str
+    bundle: str  # its hash
+    shadow: bool = False  # the answers were told to nobody
+
+
+class Answers(msgspec.Struct, omit_defaults=True, gc=False):
+    """Answers that were given together. Each list has an item for each, or is empty.
+
+    They are stored as one value, since a database row for each would cost more than scoring does.
+    """
+
+    score_names: tuple[str, ...]  # whatever the target gives: classes, horizons, the ends of an interval
+    ids: list[str | None]  # None for a sample that has only a place, such as `row 3`
+    scores: list[list[float | None]]  # a gap for a refused sample
+    predictions: list[Prediction]
+    statuses: list[str]
+    input_hashes: list[str]
+    sites: list[str | None] = []
+    patients: list[str | None] = []
+    units: list[str | None] = []  # for a sample's answer: the unit that it was pooled into
+    samples: list[int | None] = []  # for a unit's answer: how many samples it pools
+    reference: str | None = None  # the caller's own name for the request
+
+    def names(self) -> set[str]:
+        return set(filter(None, (*self.ids, *self.patients, *self.units, self.reference)))
+
+    def take(self, rows: Sequence[int]) -> Self:
+        lists = {name: each for name, each in msgspec.structs.asdict(self).items() if isinstance(each, list)}
+        return msgspec.structs.replace(
+            self, **{name: [each[row] for row in rows] for name, each in lists.items() if each}
+        )
+
+
+class Answer(msgspec.Struct, gc=False):
+    """One sample's or one unit's."""
+
+    origin: Origin
+    score_names: tuple[str, ...]
+    id: str | None
+    scores: list[float | None]
+    prediction: Prediction
+    status: str
+    input_hash: str
+    site: str | None
+    patient: str | None
+    unit: str | None
+    samples: int | None
+    inputs: FloatArray | None  # as prepared, if the study keeps them
+
+    def names(self) -> list[str]:
+        return list(filter(None, (self.id, self.patient, self.unit)))
+
+
+class Stored(NamedTuple):
+    """An entry in the database's terms."""
+
+    entry: str
+    time: float
+    request: str
+    route: str
+    model: str
+    version: str
+    bundle: str
+    shadow: int
+    answers: str  # JSON
+    inputs: bytes | None  # little-endian doubles, row by row
+
+
+class Packed(NamedTuple):
+    row: Stored
+    keys: list[str]
+
+
+_ANSWERS = msgspec.json.Decoder(Answers)
+
+
+class Entry(msgspec.Struct, gc=False):
+    origin: Origin
+    answers: Answers
+    inputs: FloatArray | None = None
+    part: str = ""  # tells apart the entries of one request
+
+    def packed(self) -> Packed:
+        origin = self.origin
+        row = Stored(
+            f"{origin.request}.{self.part}" if self.part else origin.request,
+            origin.time,
+            origin.request,
+            origin.route,
+            origin.model,
+            origin.version,
+            origin.bundle,
+            int(origin.shadow),
+            msgspec.json.encode(self.answers).decode(),
+            None if self.inputs is None else self.inputs.astype("<f8", copy=False).tobytes(),
+        )
+        return Packed(row, sorted(set(map(search_key, self.answers.names()))))
+
+    @classmethod
+    def unpacked(cls, row: Sequence[Any]) -> Self:
+        entry, when, request, route, model, version, bundle, shadow, text, kept = row
+        answers = _ANSWERS.decode(text)
+        inputs = None if kept is None else np.frombuffer(kept, "<f8").reshape(len(answers.ids), -1)
+        origin = Origin(when, request, route, model, version, bundle, bool(shadow))
+        return cls(origin, answers, inputs, entry.partition(".")[2])
+
+    def each(self) -> Iterator[Answer]:
+        answers, nothing = self.answers, repeat(None)
+        return map(
+            Answer,
+            repeat(self.origin),
+            repeat(answers.score_names),
+            answers.ids,
+            answers.scores,
+            answers.predictions,
+            answers.statuses,
+            answers.input_hashes,
+            answers.sites or nothing,
+            answers.patients or nothing,
+            answers.units or nothing,
+            answers.samples or nothing,
+            nothing if self.inputs is None else self.inputs,
+        )
+
+    def take(self, rows: list[int]) -> "Entry":
+        inputs = None if self.inputs is None else self.inputs[rows]
+        return Entry(self.origin, self.answers.take(rows), inputs, self.part)
+
+
+class Outcome(msgspec.Struct, omit_defaults=True, gc=False):
+    """What proved true of a sample or a unit. A later one for the same id corrects it."""
+
+    time: float  # when it was recorded
+    id: str  # spelled as in the answer
+    value: Any  # as the target reads the label, such as a class's name; None takes an outcome back
+    label: str = ""  # as it was given
+    site: str | None = None
+    patient: str | None = None
