@@ -154,7 +154,7 @@ SWELLING = {
         "empty-cells.xlsx": (lambda: xlsx("<row>" + "<c />" * 12_000_000 + "</row>"), "empty-cells.xlsx"),
         "rows.parquet": (lambda: parquet(5_000_000, ""), "once unpacked"),
         "string.parquet": (lambda: parquet(100_000, LONG_TEXT), "to open it"),
-        "rows.sav": (lambda: spss(2_000_000_000), "cells in a file of its size"),
+        "rows.sav": (lambda: spss(100_000_000), "cells in a file of its size"),
         "blank.csv.gz": (lambda: packed(b"\n", 200), "lines"),
         "blank.csv": (lambda: HEADER + b"\n" * 20 * MEBIBYTE, "blank lines"),
         "sparse.csv.gz": (lambda: packed(b"\n" * 30_000 + b"50,1,smooth\n", 200), "lines"),

@@ -45,9 +45,9 @@ def test_cells_are_those_of_a_csv_file_whatever_the_files_name(tmp_path, write):
 
 
 @pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
-def test_the_start_of_a_file_is_refused_by_its_formats_name(tmp_path, write):
-    write(FRAME, path := tmp_path / "a")
-    path.write_bytes(path.read_bytes()[:300])
+def test_a_file_that_was_cut_short_is_refused_by_its_formats_name(tmp_path, write):
+    write(pd.concat([FRAME] * 300, ignore_index=True), path := tmp_path / "a")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4 | 1])
     with pytest.raises(InputError, match=r"mine is not an? (Parquet|SPSS|Stata|SAS).*incomplete"):
         columns_of(path)
 

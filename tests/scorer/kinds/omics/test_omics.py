@@ -31,6 +31,7 @@ a|P1;P9|TG|100.5
 b|P1;P9|TG|200
 a|P2||300""",
     "R's row numbers": "|protein|gene|a|b\n1|P1;P9|TG|100.5|200\n2|P2||300|NA",
+    "cut down": "Gene|Protein ID|LFQ intensity a|LFQ intensity b\nTG|P1;P9|100.5|200\n|P2|300|",
     "names last": "a|b|protein|gene\n100.5|200|P1;P9|TG\n300|NA|P2|",
     "plain": "|gene|a|b\nP1;P9|TG|100.5|200\nP2||300|NA\nTotal||400.5|200",
 }

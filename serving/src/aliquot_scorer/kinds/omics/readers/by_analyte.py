@@ -90,9 +90,9 @@ class Engine:
         return next((at for at in columns if np.isinf(table.parsed(at)).mean() > 0.5), first)
 
     def _families(self, table: Table) -> dict[str, dict[int, str]]:
-        families = {}
+        families, is_own = {}, first_of(table, self.ids) is not None
         for family, pattern in self.quantities.items():
-            fullmatch = re.compile(pattern.replace(" ", "[ ._]") if self.ids else pattern, re.I).fullmatch
+            fullmatch = re.compile(pattern.replace(" ", "[ ._]") if is_own else pattern, re.I).fullmatch
             if runs := {at: match[1] for at, name in enumerate(table.header) if (match := fullmatch(name))}:
                 families[family] = runs
         return families

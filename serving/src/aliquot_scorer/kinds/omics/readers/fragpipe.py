@@ -12,4 +12,6 @@ _QUANTITIES = {
     "Total Intensity": rf"{_RUN} Total Intensity",
     "Spectral Count": rf"{_RUN}(?: Razor)? Spectral Count",
 }
-COMBINED_PROTEINS = Engine(("Protein ID",), _QUANTITIES).format("FragPipe's table of proteins")
+COMBINED_PROTEINS = Engine(("Protein ID",), _QUANTITIES, needs_quantity=True).format(
+    "FragPipe's table of proteins"
+)

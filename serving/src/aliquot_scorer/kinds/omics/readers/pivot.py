@@ -105,7 +105,9 @@ class Pivot:
     def matrix(self) -> Matrix:
         runs, analytes, header = self._runs.names, self._analytes.names, self._first.header
         if not runs:
-            raise InputError(f"{self._first.name} has no samples, only controls. Check the export.")
+            raise InputError(
+                f"{self._first.name} has no values, other than those of controls. Check the export."
+            )
         spend(VALUES, len(runs) * len(analytes), self._first.name)
         values = np.full((len(runs), len(analytes)), np.nan)
         for rows, columns, numbers in self._cells:

@@ -5,5 +5,5 @@ from aliquot_scorer.kinds.omics.readers.by_analyte import Engine
 
 # An engine's columns of quantities keep their meaning in a file that was cut down by hand.
 read_matrix = Engine(
-    quantities={**maxquant.QUANTITIES, "MaxLFQ Intensity": fragpipe.MAX_LFQ, **spectronaut.QUANTITIES}
+    ("Protein ID",), {**maxquant.QUANTITIES, "MaxLFQ Intensity": fragpipe.MAX_LFQ, **spectronaut.QUANTITIES}
 ).read
