@@ -3,6 +3,7 @@
 FROM python:3.13-slim
 
 # The extra that the bundle's manifest names: none for tables, or spectra, tiles or slides.
+# Add parquet or stats, after a comma, to take uploads in Parquet or from SPSS, Stata and SAS.
 ARG EXTRAS=
 COPY pyproject.toml README.md /source/
 COPY src /source/src
