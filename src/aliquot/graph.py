@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, compose, helper, numpy_helper
 
 from aliquot_scorer.arrays import INPUT, OUTPUT
+from aliquot_scorer.tree_roots import renumber
 
 # Pinned: onnx's own defaults are newer than onnxruntime loads.
 OPSETS = {"": 21, "ai.onnx.ml": 5}
@@ -75,7 +76,9 @@ class Graph:
             self.constants,
         )
         opsets = [helper.make_opsetid(domain, version) for domain, version in self.opsets().items()]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="aliquot")
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="aliquot")
+        renumber(model)
+        return model
 
     def opsets(self) -> dict[str, int]:
         has_trees = any(node.op_type == "TreeEnsemble" for node in self.nodes)

@@ -47,7 +47,7 @@ def test_git_holds_no_patient_data(finished):
     assert json.loads(number.read_text()).keys() == {"format", "name", "version", "result"}
     assert tracked - {f"versions/{number.name}"} == {
         *(".dvc/.gitignore", ".dvc/config", ".dvcignore", ".gitignore", "data.dvc", "dvc.lock", "dvc.yaml"),
-        *("params.yaml", "results/metrics.json"),
+        *(".gitattributes", "params.yaml", "results/metrics.json"),
     }
 
 

@@ -135,14 +135,6 @@ def test_the_repository_is_the_demo_that_init_makes(home):
         )  # another processor may round a last digit otherwise
 
 
-def test_a_commit_that_git_refuses_gives_its_reason_and_no_study(home, monkeypatch):
-    (home / "gitconfig").write_text("[commit]\ngpgsign = true\n[gpg]\nprogram = false\n")
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
-    made = invoke("init", "study", "--data", "cohort.csv", "--label", "diagnosis")
-    assert made.exit_code and "gpg failed to sign" in made.output
-    assert not (home / "study").exists()
-
-
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may read and write anything")
 def test_a_place_that_may_not_be_written_to_is_named(home):
     (home / "closed").mkdir(0o500)

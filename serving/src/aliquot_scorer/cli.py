@@ -5,6 +5,8 @@ Each command imports what it needs, so that `--help` is instant.
 
 import atexit
 import gc
+import io
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +22,14 @@ API_KEY_VARIABLE = "ALIQUOT_API_KEY"
 
 class Commands(click.Group):
     """Ends bad input with its message and status 1."""
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        # Windows would give a pipe or a file its local code page, in which a name such as TGF-β is an error.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                encoding = stream.encoding if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
+        return super().main(*args, **options)
 
     def resolve_command(
         self, context: click.Context, args: list[str]

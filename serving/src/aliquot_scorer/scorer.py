@@ -20,6 +20,7 @@ from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import Place, called
 from aliquot_scorer.targets.classes import decide
+from aliquot_scorer.tree_roots import for_this_runtime
 from aliquot_scorer.trial import TOLERANCE, trial_rows
 
 Status = Literal["ok", "uncertain", "unfamiliar", "refused"]
@@ -90,7 +91,8 @@ class Scorer:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers are the parallelism
         options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(bundle.graph, options, ["CPUExecutionProvider"])
+        graph = for_this_runtime(bundle.graph)
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     @classmethod
     def load(cls, path: str | PathLike[str], version: str | None = None) -> Self:
@@ -105,6 +107,8 @@ class Scorer:
             scorer = cls(bundle, version)
             rows = trial_rows(bundle.manifest.novelty)
             trial = scorer.outputs(rows)
+        except InputError:
+            raise
         except Exception as error:  # onnxruntime's errors share no other base
             raise damaged(folder, f"{GRAPH} does not run ({error})") from None
         if trial.shape != (len(rows), len(scorer.classes)) or not np.allclose(

@@ -56,7 +56,10 @@ def init(
     for choice in create_study(folder, recipe, paper, given):
         click.echo(f"Chose {choice}")
     click.echo(f"Made the study {folder}. Its settings are in params.yaml.")
-    click.echo(f"Next: cd {shlex.quote(str(folder))} && aliquot check && aliquot run")
+    if sys.platform == "win32":  # cmd knows no single quotes, and Windows PowerShell no `&&`
+        click.echo(f'Next: cd "{folder}", then aliquot check, then aliquot run')
+    else:
+        click.echo(f"Next: cd {shlex.quote(str(folder))} && aliquot check && aliquot run")
 
 
 def _pairs(texts: tuple[str, ...], form: str) -> dict[str, str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from aliquot.study.folder import StudyFolder
+from aliquot.study.path_length import require_room
 from aliquot_scorer.errors import InputError
 
 _SUMMARY_FILE = "ALIQUOT_SUMMARY_FILE"
@@ -20,11 +21,12 @@ def repro(study: StudyFolder, options: Sequence[str]) -> int:
     from dvc.cli import main
 
     _migrate(study)
-    with tempfile.NamedTemporaryFile("r", encoding="utf-8") as held:
+    with tempfile.TemporaryDirectory() as scratch:
+        (held := Path(scratch, "summary")).touch()  # not kept open: on Windows no stage could write to it
         os.chdir(study.root)
-        os.environ.update(_environment() | {_SUMMARY_FILE: held.name})
+        os.environ.update(_environment() | {_SUMMARY_FILE: str(held)})
         status = main(["repro", *options])
-        print(held.read(), end="")
+        print(held.read_text(encoding="utf-8"), end="")
     return status
 
 
@@ -42,14 +44,15 @@ def run_dvc(study: StudyFolder) -> None:
     with subprocess.Popen(
         [sys.executable, "-m", "dvc", "repro"],
         cwd=study.root,
-        env=_environment(),
-        text=True,
+        env=_environment() | {"PYTHONIOENCODING": "utf-8"},
+        encoding="utf-8",
+        errors="replace",
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     ) as process:
-        errors = []
+        errors, encoding = [], getattr(sys.stdout, "encoding", None) or "utf-8"
         for line in process.stdout or ():
-            print(line, end="")
+            print(line.encode(encoding, "backslashreplace").decode(encoding), end="")
             if line.lower().startswith("error: "):
                 errors.append(line[len("error: ") :].strip())
     if process.returncode:
@@ -78,6 +81,7 @@ def as_released(study: StudyFolder, arguments: Sequence[str]) -> int:
 def _migrate(study: StudyFolder) -> None:
     from aliquot.study.migrations import migrate
 
+    require_room(study.root)
     for message in migrate(study):
         print(message, flush=True)
 

@@ -70,15 +70,20 @@ class Store:
     def get(self, key: str, default: Any = None) -> Any:
         try:
             return pickle.loads((self.folder / key).read_bytes())
-        except (FileNotFoundError, EOFError, pickle.UnpicklingError):  # a power cut can empty a file
+        # A power cut can empty a file, and Windows denies one that is being replaced.
+        except (FileNotFoundError, PermissionError, EOFError, pickle.UnpicklingError):
             return default
 
     def put(self, key: str, value: Any) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            draft = Path(scratch, key)
+            draft = Path(scratch, "draft")
             draft.write_bytes(pickle.dumps(value, protocol=5))
-            draft.replace(self.folder / key)
+            try:
+                draft.replace(self.folder / key)
+            except PermissionError:
+                if not (self.folder / key).is_file():  # otherwise Windows keeps it for a reader
+                    raise
 
 
 def remembered_digest(path: Path, cache: Path) -> str:

@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Mapping
 from importlib import import_module
@@ -16,11 +15,12 @@ from ruamel.yaml.comments import CommentedMap
 from aliquot.cohort.propose import propose
 from aliquot.scaffold.inputs import copy_input
 from aliquot.search.grid import check_names
-from aliquot.study import params
+from aliquot.study import params, repository
 from aliquot.study.data import Data
 from aliquot.study.effects import check_effects
-from aliquot.study.git import dvcignore, gitignore
+from aliquot.study.git import GITATTRIBUTES, dvcignore, gitignore
 from aliquot.study.migrations.settings import moved_settings
+from aliquot.study.path_length import require_room
 from aliquot.study.recipes import TEMPLATE, preset
 from aliquot_scorer.errors import InputError, listing
 
@@ -32,6 +32,7 @@ _ENTRIES = (
     "data.dvc",
     "results",
     ".git",
+    ".gitattributes",
     ".gitignore",
     ".dvc",
     ".dvcignore",
@@ -73,6 +74,7 @@ def create_study(folder: Path, recipe: str, paper: bool, given: Mapping[Keys, An
     nearest = next(place for place in (folder.resolve(), *folder.resolve().parents) if place.is_dir())
     if not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} may not be written to. Name another place for the study.")
+    require_room(folder.resolve())
     with tempfile.TemporaryDirectory(prefix=".aliquot-", dir=nearest) as scratch:
         draft = Path(scratch)
         choices = _fill(tree, draft, recipe, paper, given)
@@ -140,22 +142,12 @@ def _version(draft: Path) -> None:
     """Put the data under DVC and the rest under git, with the first commit that `dvc exp run` needs."""
     from dvc.repo import Repo
 
-    if shutil.which("git") is None:
-        raise InputError("git is not installed, and a study is a git repository. Install git.")
-    git = ["git", "-C", str(draft)]
-    subprocess.run([*git, "init", "--quiet"], check=True)
+    repository.start(draft)
+    (draft / ".gitattributes").write_bytes(GITATTRIBUTES.encode())
     (draft / ".gitignore").write_bytes(gitignore().encode())
     (draft / ".dvcignore").write_bytes(dvcignore().encode())
     logging.getLogger("dvc").setLevel(logging.WARNING)  # its advice is about the draft
-    with Repo.init(str(draft)) as repository:
-        (draft / ".dvc" / "config").write_text(_DVC_CONFIG)
-        repository.add(str(draft / "data"))
-    subprocess.run([*git, "add", "--all"], check=True)
-    has_identity = not subprocess.run([*git, "var", "GIT_AUTHOR_IDENT"], capture_output=True).returncode
-    identity = [] if has_identity else ["-c", "user.name=Aliquot", "-c", "user.email=aliquot@localhost"]
-    commit = [*git, *identity, "commit", "--quiet", "--message", "Start the study"]
-    if (done := subprocess.run(commit, capture_output=True, text=True, errors="replace")).returncode:
-        raise InputError(
-            f"git refused the study's first commit: {done.stderr.strip()}\n"
-            "Check the hooks and commit signing in your git configuration."
-        )
+    with Repo.init(str(draft)) as dvc:
+        (draft / ".dvc" / "config").write_bytes(_DVC_CONFIG.encode())
+        dvc.add(str(draft / "data"))
+    repository.commit_all(draft, "Start the study")

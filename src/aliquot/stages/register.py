@@ -5,7 +5,8 @@ import os
 
 from aliquot.runtime.launch import print_summary
 from aliquot.study.folder import StudyFolder
-from aliquot.tracking.numbers import FOLDER, ever_committed, recorded_numbers
+from aliquot.study.repository import ever_committed
+from aliquot.tracking.numbers import FOLDER, recorded_numbers
 from aliquot.tracking.registration import register
 from aliquot.tracking.registry import CHAMPION, Registry
 from aliquot.tracking.runs import log_run
@@ -40,7 +41,8 @@ def run(study: StudyFolder) -> None:
 def _lost_numbers(registry: Registry) -> str:
     """For a clone of a study whose results were committed without the record of their numbers."""
     study = registry.study
-    if registry.versions() or recorded_numbers(study) or not ever_committed(study, str(study.metrics)):
+    metrics = study.metrics.relative_to(study.root).as_posix()
+    if registry.versions() or recorded_numbers(study) or not ever_committed(study.root, metrics):
         return ""
     return (
         f"git has earlier results, but {FOLDER}/ has no record of their numbers, so this number may be "

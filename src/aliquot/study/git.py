@@ -1,12 +1,11 @@
 """What a study's git takes: only files of the kinds that are known to hold no patient data."""
 
-import shutil
-import subprocess
 from pathlib import Path
 
 from aliquot.runtime.store import CLUTTER
 from aliquot_scorer.errors import listing
 
+GITATTRIBUTES = "# The same line ends, and so the same hashes, on every system.\n* text=auto eol=lf\n"
 _FIRST = "# Aliquot's lines, which `aliquot run` keeps up to date. Yours go below them."
 _LAST = "# End of Aliquot's lines. To let git take a file that holds no patient data, add `!its/name` below."
 _TAKEN = {
@@ -54,11 +53,9 @@ def dvcignore(present: str = "") -> str:
 
 def warning_of_tracked_files(root: Path) -> str | None:
     """A file that git has once taken is committed again and again, whatever `.gitignore` says."""
-    if shutil.which("git") is None:
-        return None
-    command = ["git", "ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"]
-    found = subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8", errors="replace").stdout
-    if not (files := found.split("\0")[:-1]):
+    from aliquot.study.repository import tracked_though_ignored
+
+    if not (files := tracked_though_ignored(root)):
         return None
     return (
         f"Git tracks {listing(files)}, which may hold patient data. If so, do not push: `git rm --cached` "

@@ -7,11 +7,10 @@ numbers of every branch.
 
 import json
 import re
-import subprocess
 from collections import defaultdict
-from pathlib import Path
 
 from aliquot.study.folder import StudyFolder
+from aliquot.study.repository import ever_committed
 
 FOLDER, FORMAT = "versions", 1
 _DIGITS = 16
@@ -26,7 +25,7 @@ def mark(result: str) -> str:
 
 def recorded_numbers(study: StudyFolder) -> Numbers:
     """In the folder now, or in any commit that git has."""
-    files = [file.name for file in (study.root / FOLDER).glob("*.json")] + ever_committed(study, FOLDER)
+    files = [file.name for file in (study.root / FOLDER).glob("*.json")] + ever_committed(study.root, FOLDER)
     pattern = re.escape(study.settings.study.name) + rf"-v([0-9]+)-([0-9a-f]{{{_DIGITS}}})\.json"
     numbers: Numbers = defaultdict(set)
     for file in files:
@@ -41,19 +40,3 @@ def record(study: StudyFolder, number: str, result: str) -> None:
     (study.root / FOLDER).mkdir(exist_ok=True)
     file = study.root / FOLDER / f"{name}-v{number}-{mark(result)}.json"
     file.write_bytes(json.dumps(entry, indent=2).encode() + b"\n")
-
-
-def ever_committed(study: StudyFolder, path: str) -> list[str]:
-    """The names of the files at or below `path`, on any branch. A server's copy of a study may lack git."""
-    log = ["git", "log", "--branches", "--remotes", "--tags", "HEAD", "--full-history", "--no-renames"]
-    try:
-        listed = subprocess.run(
-            [*log, "--no-show-signature", "--diff-filter=A", "--name-only", "--format=", "-z", "--", path],
-            cwd=study.root,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
-    except FileNotFoundError:
-        return []
-    return [Path(file).name for file in listed.stdout.split("\0") if file]

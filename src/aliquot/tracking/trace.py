@@ -8,6 +8,7 @@ from pathlib import Path
 from aliquot.runtime.store import files_digest, files_in
 from aliquot.study.folder import StudyFolder
 from aliquot.study.params import parse
+from aliquot.study.repository import committed_contents
 from aliquot.tracking.lineage import DATA_TAG, LOCK_TAG, locked_result
 from aliquot.tracking.model_folder import BUNDLE
 from aliquot.tracking.registry import Registry, Version
@@ -18,11 +19,8 @@ from aliquot_scorer.errors import InputError
 def find_commit(study: StudyFolder, version: Version) -> str:
     """The first commit, on any branch, whose dvc.lock records this version's data, bundle and metrics."""
     wanted = version.tags.get(LOCK_TAG)
-    for commit in _run(
-        study, "git", "log", "--all", "--reverse", "--format=%H", "--", "dvc.lock"
-    ).stdout.split():
-        lock = _run(study, "git", "show", f"{commit}:./dvc.lock")
-        if wanted and not lock.returncode and locked_result(parse(lock.stdout, "dvc.lock")) == wanted:
+    for commit, lock in committed_contents(study.root, "dvc.lock"):
+        if wanted and locked_result(parse(lock, "dvc.lock")) == wanted:
             return commit
     raise InputError(
         f"No commit here made version {version.number}. Run `git fetch`, or ask whoever ran it to commit "
@@ -43,16 +41,11 @@ def verify(registry: Registry, version: Version, commit: str) -> list[Verdict]:
 def _checked(study: StudyFolder, commit: str, path: str, expected: str) -> Verdict:
     with tempfile.TemporaryDirectory(dir=study.private) as scratch:
         copy = Path(scratch, "copy")
-        if _run(
-            study, sys.executable, "-m", "dvc", "get", ".", path, "--rev", commit, "--out", str(copy)
-        ).returncode:
+        get = [sys.executable, "-m", "dvc", "get", ".", path, "--rev", commit, "--out", str(copy)]
+        if subprocess.run(get, cwd=study.root, capture_output=True).returncode:
             return Verdict(
                 path, False, "it is in neither DVC's cache nor its remote. Ask its maker to `dvc push`"
             )
         if (found := files_digest(files_in(copy), copy)) != expected:  # 0.1.0 hashed a .DS_Store too
             found = files_digest(files_in(copy, with_clutter=True), copy)
     return Verdict(path, found == expected, f"its SHA-256 is {found[:16]}, and the version's {expected[:16]}")
-
-
-def _run(study: StudyFolder, *command: str) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(command, cwd=study.root, capture_output=True, encoding="utf-8")
