@@ -14,16 +14,18 @@ from aliquot.study.path_length import require_room
 from aliquot_scorer.errors import InputError
 from tests.studies import ONE_MODEL, SCRIPTS, aliquot, clinic, command
 
-AS_ON_WINDOWS = {"PATH": str(SCRIPTS), "PYTHONIOENCODING": "cp1252"}  # no git program, and a code page
+# No git program, and no UTF-8 for a console or, by default, for a file.
+NO_UTF_8 = {"PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+AS_ON_WINDOWS = NO_UTF_8 | {"PATH": str(SCRIPTS)}
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     home = tmp_path_factory.mktemp("windows")
     clinic().replace({"malignant": "malin β"}).to_csv(home / "cohort.csv", index=False)
-    options = ["--data", home / "cohort.csv", "--label", "diagnosis", "--positive", "malin β", *ONE_MODEL]
-    aliquot("init", home / "Étude 1", *options, env=AS_ON_WINDOWS)
-    return home / "Étude 1"
+    options = ["--data", home / "cohort.csv", "--label", "diagnosis", *ONE_MODEL]
+    aliquot("init", home / "study 1", *options, "--set", r'data.positive="malin \u03b2"', env=AS_ON_WINDOWS)
+    return home / "study 1"
 
 
 def test_init_needs_no_git_program(study):

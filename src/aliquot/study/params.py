@@ -79,7 +79,11 @@ def write(tree: CommentedMap, path: Path | TextIO) -> None:
     yaml.representer.add_representer(
         type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
     )
-    yaml.dump(tree, path)
+    if not isinstance(path, Path):
+        yaml.dump(tree, path)
+        return
+    with path.open("wb") as file:  # given a path, it would use the system's code page and line ends
+        yaml.dump(tree, file)
 
 
 def _keys(location: tuple[int | str, ...]) -> list[str]:

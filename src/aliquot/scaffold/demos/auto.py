@@ -27,7 +27,7 @@ def write(folder: Path) -> dict[str, Any]:
         writer.writerow(["sample", "diagnosis", *cancer.feature_names])
         for number, (target, values) in enumerate(zip(cancer.target, cancer.data.tolist(), strict=True), 1):
             writer.writerow([f"S{number:03}", cancer.target_names[target], *values])
-    (folder / "CREDIT.md").write_text(_CREDIT, encoding="utf-8")
+    (folder / "CREDIT.md").write_bytes(_CREDIT.encode())
     return {
         "data.path": "data/breast-cancer.csv",
         "data.kind": "table",
