@@ -112,7 +112,7 @@ def replicate_pattern(column: str, ids: Sequence[str]) -> str | None:
         return f"(?i)^({_TCGA.pattern}|.+)"
     names -= set(barcodes)
     if names_a_patient(column):
-        names -= set(filter(_PARTICIPANT.fullmatch, names))
+        names = {name for name in names if not _PARTICIPANT.fullmatch(name)}
     end = f"{_EXTENSION}$" if all(re.search(f"{_EXTENSION}$", name) for name in names) else "$"
     patients = {}
     for ending in _ENDINGS:

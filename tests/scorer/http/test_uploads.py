@@ -11,7 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
+import pandas as pd
 import psutil
+import pyreadstat
 import pytest
 
 from tests.processes import started, wait_until
@@ -98,6 +100,17 @@ def test_honest_files_pass_packed_or_with_all_the_blank_rows_of_a_sheet(table):
         assert len(table.post("/predict", files={"file": ("a.csv", content)}).json()["results"]) == 10_000
     old = xls([(0, 0), (0, 1), (1, 0), (1, 1)], "age")
     assert "'age' more than once" in table.post("/predict", files={"file": ("a.xls", old)}).text
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pyreadstat.write_sav, pyreadstat.write_dta])
+def test_a_binary_table_is_scored_as_its_csv_file_is(table, tmp_path, write):
+    frame = pd.DataFrame({"id": [7, 8], "age": [50.5, None], "size": [1, 2], "margin": "smooth"})
+    write(frame, tmp_path / "a")
+    contents = ((tmp_path / "a").read_bytes(), frame.to_csv(index=False))
+    binary, text = (
+        table.post("/predict", files={"file": ("a", each)}).json()["results"] for each in contents
+    )
+    assert binary == text
 
 
 def test_work_is_dropped_when_its_client_leaves(tmp_path):

@@ -131,6 +131,8 @@ class _Merges:
         self._open += [
             (bottom, left, right if spreads else left + 1, cells[left]) for bottom, left, right in starting
         ]
+        if sum(right - left for _, left, right, _ in self._open) > len(cells):
+            raise ValueError("Merged cells overlap, and filling them could take any time.")
         for _, left, right, value in self._open:
             cells[left:right] = [value] * (right - left)
         if self._is_below_header:

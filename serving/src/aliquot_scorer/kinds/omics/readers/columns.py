@@ -9,8 +9,8 @@ from aliquot_scorer.arrays import BoolArray
 from aliquot_scorer.io.table import Table
 
 GENES = ("Gene names", "Genes", "PG.Genes", "Gene", "Gene name", "Gene symbol", "Symbol", "Hugo_Symbol")
-FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site", "Decoy")
-FLAGS += ("EG.IsDecoy", "PG.IsDecoy", "PG.IsContaminant")
+FLAGS = ["Reverse", "Potential contaminant", "Contaminant", "Only identified by site", "Decoy"]
+FLAGS += ["EG.IsDecoy", "PG.IsDecoy", "PG.IsContaminant"]
 # Excel writes TRUE in the user's language.
 _RAISED = ["+", "true", "t", "1", "1.0", "yes", "x", "wahr", "vrai", "verdadero", "vero", "waar"]
 _DECOY_NAME = re.compile(r"(?:sp\||tr\|)?(?:REV__|CON__|rev_|contam_|Cont_|cRAP[-_\d]|DECOY_|decoy_)")
