@@ -32,7 +32,8 @@ from sklearn.ensemble import RandomForestClassifier
 from aliquot.graph import Graph
 from aliquot.models.forest.trees import Trees
 from aliquot_scorer.bundle import Manifest, write_bundle
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.base import Input
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 from benchmarks.common import show
 from tests.processes import await_answer, free_port, started
 

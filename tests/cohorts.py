@@ -5,7 +5,8 @@ import numpy as np
 from aliquot.cohort.cohort import Cohort, View
 from aliquot.study.folder import StudyFolder
 from aliquot.study.params import validate
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.base import Input
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 
 
 def cohort_of(matrix, labels, patients=None, levels=None, kind="table"):

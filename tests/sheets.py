@@ -29,7 +29,8 @@ def cohort_of(folder, frame=None, **data):
 
 def proposed_cohort(folder, path, label, samples=None, **given):
     """With the settings that `init` would write."""
-    proposed = {key: proposal.value for key, proposal in propose(path, label, samples, given).items()}
+    settings = Settings(data={"path": str(path), "label": label, "samples": samples and str(samples)})
+    proposed = {key: proposal.value for key, proposal in propose(settings, given).items()}
     return cohort_of(
         folder, path=str(path), label=label, samples=samples and str(samples), **proposed, **given
     )

@@ -11,7 +11,6 @@ from pandas import DataFrame, Index
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.intake import Intake
 from aliquot_scorer.io.cells import tidy
-from aliquot_scorer.io.manifest import lists_files
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, joined
 from aliquot_scorer.kinds.named import cell_text
@@ -19,7 +18,6 @@ from aliquot_scorer.names import Place, row_name
 from aliquot_scorer.scorer import Result, Scorer
 
 _NAME = "The DataFrame"
-_SAMPLE_KEYS = {"intensities", "image"}  # columns whose cells are whole samples, as in JSON
 _BLOCK_CELLS = 1_000_000
 
 
@@ -28,7 +26,7 @@ def score_frame(scorer: Scorer, frame: DataFrame, id_column: str | None, keep_go
         return as_frame(scorer, [], frame.index)
     intake, whole = scorer.intake(id_column, keep_going), _with_named_index(frame)
     head = _as_table(whole.iloc[:1], 0)
-    if scorer.preparation.has_manifests and (lists_files(head) or _SAMPLE_KEYS.intersection(head.header)):
+    if scorer.preparation.is_manifest(head) or scorer.preparation.traits.whole_sample in head.header:
         batch = _whole_samples(scorer.intake(id_column, keep_going=True), whole)
         is_blank = frame.isna().all(axis=1).to_numpy()
         if not keep_going and (faults := [why for row, why in batch.refusals.items() if not is_blank[row]]):
@@ -80,7 +78,7 @@ def _cell(value: object) -> str:
 
 
 def _whole_samples(intake: Intake, frame: DataFrame) -> Batch:
-    if _SAMPLE_KEYS.intersection(frame.columns):
+    if intake.preparation.traits.whole_sample in frame.columns:
         return intake.samples(frame.astype(object).where(frame.notna(), None).to_dict("records"))
     sheet, batches = _as_table(frame, 0), []
     for row, item in enumerate(intake.listed(sheet, Path())):

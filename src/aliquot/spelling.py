@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 
-from aliquot_scorer.io.cells import is_gap, key, tidy
-from aliquot_scorer.kinds.table.preparation import level_key
+from aliquot_scorer.io.cells import is_gap, key, level_key, tidy
 
 
 def unify(cells: Iterable[str], identity: Callable[[str], str] = level_key) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 from aliquot.cohort.propose import propose
 from aliquot.cohort.summary import summary
 from aliquot.scaffold.demos import auto
+from aliquot.study.settings import Settings
 from aliquot_scorer.errors import InputError
 from tests.sheets import cohort_of, sheet
 
@@ -14,10 +15,17 @@ ROWS = range(60)
 RNG = np.random.default_rng(0)
 
 
+def settings_for(path, label, **data):
+    return Settings(data={"path": str(path), "label": label, **data})
+
+
 def proposed(folder, columns, label="diagnosis", given=None):
     frame = sheet(60, **columns)
     frame[[*columns, "diagnosis", "x", "y"]].to_csv(folder / "data.csv", index=False)
-    return {key: proposal.value for key, proposal in propose(folder / "data.csv", label, given=given).items()}
+    return {
+        key: proposal.value
+        for key, proposal in propose(settings_for(folder / "data.csv", label), given).items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -93,4 +101,9 @@ def test_the_demo_is_the_breast_cancer_table(tmp_path):
 def test_kinds_beside_a_sample_sheet(tmp_path, names, kind, turn):
     turn(pd.DataFrame(np.ones((60, 4)), index=names, columns=list("abcd"))).to_csv(tmp_path / "matrix.csv")
     sheet(4, sample=list("abcd")).to_csv(tmp_path / "sheet.csv", index=False)
-    assert propose(tmp_path / "matrix.csv", "diagnosis", tmp_path / "sheet.csv")["kind"].value == kind
+    assert (
+        propose(settings_for(tmp_path / "matrix.csv", "diagnosis", samples=str(tmp_path / "sheet.csv")))[
+            "kind"
+        ].value
+        == kind
+    )

@@ -15,7 +15,8 @@ from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
 from aliquot.targets.classes.assess import assess
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.base import Input
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 
 CANDIDATES = (
     Candidate("small", "table", (Step("panel", {"k": 1}),), Step("logistic"), panel_size=1),

@@ -1,7 +1,8 @@
 import numpy as np
 
 from aliquot.report.describe import MOST_INPUTS, describe_inputs
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.base import Input
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 
 GAP = np.nan
 

@@ -12,7 +12,8 @@ from aliquot.report.describe import describe_crowds
 from aliquot.report.page import render
 from aliquot.report.sections import calibration, cohort, leaderboard, performance
 from aliquot.report.sharing import aggregate, all_aggregate, private, shareable, shared_as
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.base import Input
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 from tests.report.made_up import made_up, named
 
 

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from aliquot.api import Study
 from aliquot.cli import main
 from aliquot.cohort.files import listed_files
+from aliquot.cohort.kind import kind_named
 from aliquot.scaffold.inputs import copy_input
 from aliquot.study.params import read_settings
 from aliquot_scorer.errors import InputError
@@ -101,7 +102,7 @@ def test_a_manifests_files_are_copied_from_anywhere_but_slides_stay(tmp_path):
     manifest = tmp_path / "lab/list/samples.csv"
     manifest.write_text("file;patient\nnear/a.png;007\n../far/a.png;=B\nslide.svs;C\n")
 
-    copy = copy_input(manifest, tmp_path / "data", is_manifest=True)
+    copy = copy_input(manifest, tmp_path / "data", is_manifest=True, kind=kind_named("tiles"))
 
     first, second, third = listed_files(copy)
     assert (first.read_bytes(), second.read_bytes(), third) == (

@@ -10,11 +10,12 @@ from scipy.special import softmax
 
 from aliquot.graph import Graph
 from aliquot_scorer.bundle import Manifest, write_bundle
+from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.omics.preparation import Analyte, OmicsPreparation, Scale
 from aliquot_scorer.kinds.spectra import SpectraPreparation
 from aliquot_scorer.kinds.spectra.grid import Grid
 from aliquot_scorer.kinds.spectra.steps import Steps
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 from aliquot_scorer.kinds.tiles import TilePreparation
 
 MARGINS = ("irregular", "smooth")

@@ -16,7 +16,8 @@ from aliquot.tracking.lineage import EXTERNALS_TAG, external_hashes
 from aliquot.tracking.registry import Registry
 from aliquot_scorer.bundle import Manifest, write_bundle
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.base import Input
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 from tests.cohorts import study_at
 
 FIGURES = {"auc": 0.847, "auc_low": 0.7, "sensitivity": 0.74, "specificity": 0.85, "onnx_max_error": 0}

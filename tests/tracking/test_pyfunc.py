@@ -5,7 +5,8 @@ import numpy as np
 
 from aliquot.models.tracked import TrackedClassifier
 from aliquot.tracking.model_folder import save_model
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.base import Input
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 from tests.processes import serving
 
 

@@ -10,7 +10,6 @@ import click
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.intake import Intake, Item
 from aliquot_scorer.io.csv_output import write_csv
-from aliquot_scorer.kinds.tiles import TilePreparation
 from aliquot_scorer.names import called
 from aliquot_scorer.scorer import Result, Scorer
 
@@ -29,7 +28,7 @@ def predict_to_csv(
     """Notices go to standard error. A slide's heat map and GeoJSON go into the folder `maps`."""
     intake = scorer.intake(id_column, keep_going)
     items = intake.items([(file, str(file)) for file in files], (axis, str(axis)) if axis else None)
-    if maps and not any(_is_slide(scorer, item) for item in items):
+    if maps and not any(scorer.preparation.has_maps(item.path, item.name) for item in items):
         raise InputError(
             "--maps has no effect: only a slide that a tile model scores has maps. Leave it out."
         )
@@ -48,30 +47,17 @@ def predict_to_csv(
         output.flush()
 
 
-def _is_slide(scorer: Scorer, item: Item) -> bool:
-    if not isinstance(scorer.preparation, TilePreparation) or not item.path.is_file():
-        return False
-    from aliquot_scorer.kinds.tiles.readers.slide import is_slide
-
-    try:
-        return is_slide(item.path, item.name)
-    except InputError:  # scoring it names the cause
-        return False
-
-
 def _results(
     scorer: Scorer, intake: Intake, item: Item, maps: Path | None, is_one_of_several: bool
 ) -> Iterator[Result]:
     results = chain.from_iterable(map(scorer.score, intake.batches(item, is_one_of_several)))
-    if not (isinstance(scorer.preparation, TilePreparation) and _is_slide(scorer, item)):
+    if not scorer.preparation.has_maps(item.path, item.name):
         yield from results
         return
-    from aliquot_scorer.kinds.tiles.slide_maps import write_slide_maps
-
     tiles = list(results)
     yield from tiles
     if all(tile.probabilities for tile in tiles):  # a map with holes could hide the lesion
-        click.echo(write_slide_maps(scorer.preparation, item.path, tiles, maps or Path()), err=True)
+        click.echo(scorer.preparation.write_maps(item.path, tiles, maps or Path()), err=True)
 
 
 def _with_notices(results: Iterator[Result], shows_reasons: bool) -> Iterator[Result]:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, cast
+from typing import Self
 
 import msgspec
 
@@ -12,16 +12,12 @@ from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.drift import Reference
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Preparation
-from aliquot_scorer.kinds.omics.preparation import OmicsPreparation
-from aliquot_scorer.kinds.spectra import SpectraPreparation
-from aliquot_scorer.kinds.table.preparation import TablePreparation
-from aliquot_scorer.kinds.tiles import TilePreparation
+from aliquot_scorer.kinds.registry import AnyPreparation
 from aliquot_scorer.novelty import Novelty
 
 FORMAT = 1
 MANIFEST, GRAPH, CARD = "manifest.json", "model.onnx", "model-card.md"
 
-AnyPreparation = TablePreparation | OmicsPreparation | SpectraPreparation | TilePreparation
 Metric = int | float | str | bool | None
 
 
@@ -75,10 +71,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             cutoffs=tuple(map(float, cutoffs)),
             metrics=dict(metrics),
             simulated=simulated,
-            extra=preparation.extra,
+            extra=preparation.traits.extra,
             provenance=dict(provenance or {}),
             inputs=columns.names,
-            preparation=cast(AnyPreparation, preparation),
+            preparation=preparation,
             novelty=Novelty.fit(matrix, columns, groups),
             reference=Reference.fit(matrix, probabilities, groups),
         )

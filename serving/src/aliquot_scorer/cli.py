@@ -13,11 +13,10 @@ from typing import Any, TypeVar
 
 import click
 
-from aliquot_scorer import __version__
+from aliquot_scorer import API_KEY_VARIABLE, __version__
 from aliquot_scorer.errors import InputError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-API_KEY_VARIABLE = "ALIQUOT_API_KEY"
 
 
 class Commands(click.Group):

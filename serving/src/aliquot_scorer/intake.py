@@ -11,14 +11,11 @@ from aliquot_scorer.io import manifest
 from aliquot_scorer.io.cells import is_gap
 from aliquot_scorer.io.limits import check_file
 from aliquot_scorer.io.table import Table
-from aliquot_scorer.kinds.base import Batch, Preparation, Sample, joined
+from aliquot_scorer.kinds.base import Batch, NamedFile, Preparation, Sample, joined
 from aliquot_scorer.kinds.named import cell_text, sample_id, sample_ids
 from aliquot_scorer.kinds.reading import Reading
-from aliquot_scorer.kinds.spectra import SpectraPreparation
-from aliquot_scorer.kinds.spectra.readers import read_axis, stream_spectra
 from aliquot_scorer.names import Place, in_file
 
-NamedFile = tuple[Path, str]  # where it is, and what its user calls it
 _ONLY_SAMPLE = re.compile(r"^(Sample|The request, row) 1\b")
 
 
@@ -68,11 +65,14 @@ class Intake:
     def items(self, paths: Sequence[NamedFile], axis: NamedFile | None = None) -> list[Item]:
         """The files that local paths stand for. Never for uploads, whose manifest could name any file."""
         items: list[Item] = []
+        preparation = self.preparation
         for path, name in paths:
             try:
                 if not path.is_dir():
                     check_file(path, name)
-                if self.preparation.has_manifests and (sheet := manifest.read_manifest(path, name)):
+                if preparation.traits.has_manifests and (
+                    sheet := manifest.read_manifest(path, name, preparation.is_manifest)
+                ):
                     items += self.listed(sheet, path.parent, axis)
                 else:
                     items += [
@@ -109,7 +109,7 @@ class Intake:
         return Item(Path(), name, id=given, fault=str(error))
 
     def batches(self, item: Item, is_one_of_several: bool = False) -> Iterator[Batch]:
-        if item.axis and not isinstance(self.preparation, SpectraPreparation):
+        if item.axis and not self.preparation.traits.takes_axis:
             raise InputError(
                 f"{item.axis[1]} is given as an axis, but the model takes no spectra. Leave it out."
             )
@@ -117,7 +117,7 @@ class Intake:
         try:
             if item.fault:
                 raise InputError(item.fault)
-            for batch in self._listed(item) if item.id else self._read(item, self.reading):
+            for batch in self._listed(item) if item.id else self._read(item):
                 done += len(batch.ids)
                 ids = [in_file(name, item.name) for name in batch.ids] if is_one_of_several else batch.ids
                 yield replace(batch, ids=ids, keeps_going=self.reading.keep_going)
@@ -127,24 +127,14 @@ class Intake:
             rest = f" Only its first {done:,} samples were read." if done else ""
             yield self.reading.refusal(item.id or Place(item.name), f"{error}{rest}")
 
-    def _read(self, item: Item, reading: Reading) -> Iterator[Batch]:
-        preparation = self.preparation
-        if not isinstance(preparation, SpectraPreparation):
-            return preparation.from_file(item.path, item.name, reading)
-        axis = read_axis(*item.axis) if item.axis else None
-        return preparation.from_file(item.path, item.name, reading, axis)
+    def _read(self, item: Item) -> Iterator[Batch]:
+        return self.preparation.from_files([(item.path, item.name)], self.reading, item.axis)
 
     def _listed(self, item: Item) -> Iterator[Batch]:
         """A manifest's row, whose samples take its id as they do in training."""
-        reading, preparation = replace(self.reading, asked_id=None), self.preparation
+        reading = replace(self.reading, asked_id=None)
         files = manifest.members(item.path, item.name, item.axis[0] if item.axis else None)
-        if item.choice and isinstance(preparation, SpectraPreparation):
-            axis = read_axis(*item.axis) if item.axis else None
-            parts = [part for file in files for part in stream_spectra(*file, axis)]
-            batches = [preparation.from_part(part, reading) for part in manifest.chosen(parts, *item.choice)]
-        else:
-            batches = [each for file in files for each in self._read(Item(*file, item.axis), reading)]
-        batch = joined(batches)
+        batch = joined(list(self.preparation.from_files(files, reading, item.axis, item.choice)))
         if item.id == item.name:
             ids = [in_file(name, item.name) for name in batch.ids]
         elif len(batch.ids) == 1:

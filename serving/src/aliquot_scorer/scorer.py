@@ -15,8 +15,8 @@ import onnxruntime
 from aliquot_scorer.arrays import INPUT, OUTPUT, FloatArray
 from aliquot_scorer.bundle import GRAPH, Bundle, damaged, read_bundle
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.intake import Intake, Item, NamedFile
-from aliquot_scorer.kinds.base import Batch, Sample
+from aliquot_scorer.intake import Intake, Item
+from aliquot_scorer.kinds.base import Batch, NamedFile, Sample
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import Place, called
 from aliquot_scorer.targets.classes import decide
@@ -24,8 +24,6 @@ from aliquot_scorer.tree_roots import for_this_runtime
 from aliquot_scorer.trial import TOLERANCE, trial_rows
 
 Status = Literal["ok", "uncertain", "unfamiliar", "refused"]
-
-_EXTRA_MODULES = {"spectra": ["scipy", "pybaselines", "pentapy"], "tiles": ["numba", "PIL", "tifffile"]}
 
 
 class Result(msgspec.Struct, omit_defaults=True, gc=False):
@@ -99,7 +97,7 @@ class Scorer:
         """Read a bundle's folder and try its graph. Without a `version`, it is known by its content hash."""
         bundle = read_bundle(folder := Path(path))
         extra = bundle.manifest.extra
-        if not all(map(find_spec, _EXTRA_MODULES.get(extra or "", []))):
+        if not all(map(find_spec, bundle.manifest.preparation.traits.modules)):
             raise InputError(
                 f'The bundle {folder} needs the scorer\'s extra {extra!r}: pip install "./serving[{extra}]"'
             )

@@ -1,30 +1,26 @@
 """From one data file, and perhaps its sample sheet, to a cohort. Training and external cohorts share this."""
 
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 
 from aliquot.cohort import roles
 from aliquot.cohort.cohort import Cohort, Exclusion
-from aliquot.cohort.source import PreparedSamples, Source
-from aliquot.kinds.omics.own_sheet import read_labelled
+from aliquot.cohort.kind import kind_named
+from aliquot.cohort.source import Source
 from aliquot.study.folder import StudyFolder
 from aliquot.targets.classes.labels import Labelling, assign_labels
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table, read_table
 from aliquot_scorer.kinds.base import Preparation
-from aliquot_scorer.kinds.omics.readers.export import Known
 from aliquot_scorer.names import Place
 
 
 def read_sheet(study: StudyFolder, name: str) -> Table:
     data = study.settings.data
-    named = [column for column in (data.label, data.id, data.patient) if column]
-    if data.kind != "omics" or name in (data.samples, *data.external_samples.values()):
-        return read_table(study.root / name, name, named)
-    known = Known(data.label, named, quantity=study.settings.prepare.omics.quantity)
-    return read_labelled(study.root / name, name, known)[0]
+    path, is_sample_sheet = study.root / name, name in (data.samples, *data.external_samples.values())
+    own = None if is_sample_sheet else kind_named(data.kind).read_labelled(path, name, study.settings)
+    return own[0] if own else read_table(path, name, data.naming_columns())
 
 
 def labelled_source(
@@ -65,11 +61,11 @@ def assemble(
     sheet: Table,
     frozen: Preparation | None = None,
     known: tuple[str, ...] = (),
+    may_use_cluster: bool = False,
 ) -> Cohort:
     data = study.settings.data
     source, labelling, exclusions = labelled_source(study, name, sheet, known)
-    kind = import_module(f"aliquot.kinds.{data.kind}.samples")
-    samples: PreparedSamples = kind.read(replace(source, frozen=frozen))
+    samples = kind_named(data.kind).read(replace(source, frozen=frozen, may_use_cluster=may_use_cluster))
     exclusions += samples.exclusions
     if not len(samples.positions):
         cause = f" (such as: {exclusions[-1].reason})" if exclusions else ""

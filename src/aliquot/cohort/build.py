@@ -7,17 +7,17 @@ from aliquot.cohort.assembly import assemble, read_sheet
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.copies import check_copies
 from aliquot.cohort.external import check_external, external_sheet
+from aliquot.cohort.kind import kind_named
 from aliquot.cohort.leaks import check_leaks
 from aliquot.cohort.rarity import without_rarities
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Preparation
-from aliquot_scorer.kinds.omics.readers.matrix import OwnSheet
 
 
 def read_cohort(study: StudyFolder) -> Cohort:
-    data = study.settings.data
-    if data.samples and data.kind not in ("omics", "spectra"):
+    data, kind = study.settings.data, kind_named(study.settings.data.kind)
+    if data.samples and not kind.has_sample_sheets:
         raise InputError(
             "`data.samples` names a sample sheet, which only a matrix has. Set `data.kind: omics`, or "
             "remove it."
@@ -25,11 +25,9 @@ def read_cohort(study: StudyFolder) -> Cohort:
     sheet = read_sheet(study, data.samples or data.path)
     roles.check_columns(sheet, data)
     if not data.samples:
-        analytes = [*sheet.matrix.analytes, *sheet.matrix.titles] if isinstance(sheet, OwnSheet) else []
-        roles.check_patterns([*sheet.header, *analytes], data, sheet.name)
-    specimen = study.settings.prepare.omics.replicates if data.kind == "omics" else None
-    checks.check_independence(sheet, data, specimen)
-    cohort = assemble(study, data.path, sheet)
+        roles.check_patterns([*sheet.header, *kind.feature_names(sheet)], data, sheet.name)
+    checks.check_independence(sheet, data, kind.specimen_column(study.settings))
+    cohort = assemble(study, data.path, sheet, may_use_cluster=True)
     findings = [
         *checks.check_classes(cohort, sheet.name),
         *check_leaks(cohort, data),
@@ -46,6 +44,9 @@ def read_cohort(study: StudyFolder) -> Cohort:
 def read_external(
     study: StudyFolder, name: str, preparation: Preparation, classes: tuple[str, ...]
 ) -> Cohort:
-    """An external cohort with one view, prepared as a bundle prepares it."""
+    """An external cohort with one view, prepared as a bundle prepares it.
+
+    It is also read to promote a model, which must not need a cluster. So only this machine's cores work.
+    """
     path = study.settings.data.external[name]
     return assemble(study, path, external_sheet(study, name), preparation, tuple(classes))

@@ -50,7 +50,7 @@ def check_independence(sheet: Table, data: Data, specimen: str | None = None) ->
 
 
 def check_classes(cohort: Cohort, name: str) -> list[Finding]:
-    unit = "patient (slide)" if cohort.kind == "tiles" else "patient"
+    unit = cohort.traits.patient
     findings = []
     for code, label in enumerate(cohort.classes):
         patients = len(np.unique(cohort.groups[cohort.labels == code]))

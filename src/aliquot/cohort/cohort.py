@@ -4,14 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from aliquot.study.kinds import Traits, traits_of
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
 from aliquot_scorer.kinds.base import Preparation
 
+Details = TypeVar("Details")
 _ROW_NAME = re.compile(r"(?:.*, )?row \d+")
 
 
@@ -52,8 +53,16 @@ class Cohort:
     subgroups: Mapping[str, StrArray] = field(default_factory=dict)
     exclusions: tuple[Exclusion, ...] = ()
     findings: tuple[Finding, ...] = ()
-    details: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # of one kind, for the report
+    details: object = None  # of the type that its kind states
+    rare_cells: IntArray | None = None  # the row and column of each rare level that became a gap
     identified: BoolArray | None = None  # false where the id only says where the sample stood: `row 269`
+
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.kind)
+
+    def details_as(self, form: type[Details]) -> Details | None:
+        return self.details if isinstance(self.details, form) else None
 
     def for_storage(self) -> Self:
         return replace(self, findings=tuple(each for each in self.findings if not each.on_screen_only))

@@ -12,11 +12,13 @@ from aliquot.cohort.personal_numbers import is_long_and_whole, looks_issued, nam
 from aliquot.cohort.roles import matches
 from aliquot.cohort.source import Source
 from aliquot.spelling import natural_order, slips, unify, words
+from aliquot.study.kinds import traits_of
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import censoring_limit, is_date, tidy, why_not_a_number
 from aliquot_scorer.io.databases.redcap import is_bookkeeping
-from aliquot_scorer.kinds.table.preparation import Input, measurements
+from aliquot_scorer.kinds.base import Input
+from aliquot_scorer.kinds.table.preparation import measurements
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 MOST_LEVELS = 50
@@ -66,7 +68,7 @@ def settle_inputs(source: Source, positions: Iterable[int]) -> tuple[tuple[Input
 def _ask_about_issued_numbers(source: Source, inputs: list[Input]) -> None:
     """Shape proves nothing, so the user decides. Analytes are not judged by it."""
     data, sheet = source.study.settings.data, source.sheet
-    if data.kind == "omics":
+    if traits_of(data.kind).holds_analytes:
         return
     long = {}
     for item in inputs:
@@ -100,7 +102,9 @@ def _settle(source: Source, position: int, findings: list[Finding]) -> Input:
         if is_bookkeeping(name, sheet.cells[:, position]):
             raise _NoFeature(_BOOKKEEPING)
         _screen_name(name, sheet.is_named(position), values)
-        if names_a_personal_number(name, values[np.isfinite(values)], among_analytes=data.kind == "omics"):
+        if names_a_personal_number(
+            name, values[np.isfinite(values)], among_analytes=traits_of(data.kind).holds_analytes
+        ):
             raise _NoFeature(_IDENTIFIERS)
     if np.isinf(values).any() or (np.isnan(values).all() and len(set(sheet.text(position))) > 1):
         return Input(name, _category(source, position, values, is_kept, findings))

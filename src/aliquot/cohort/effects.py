@@ -1,25 +1,19 @@
 """Settings that have no effect on this cohort, although they could have on another."""
 
 from aliquot.cohort.cohort import Cohort
-from aliquot.cohort.roles import matches
+from aliquot.cohort.kind import kind_named
 from aliquot.study.effects import idle_error, refuse_if_chosen
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import suggestion
 
 
 def check_cohort_effects(study: StudyFolder, cohort: Cohort) -> None:
-    settings, preparation = study.settings, next(iter(cohort.views.values())).preparation
+    settings = study.settings
     if len(cohort.classes) > 2:
         reason = f"it is for two classes, and of these {len(cohort.classes)} the likeliest is called"
         for key in ("threshold", "min_sensitivity", "prevalence"):
             refuse_if_chosen(settings, f"decision.{key}", reason)
-    for pattern in settings.prepare.omics.covariates:
-        names = preparation.columns().names
-        if not any(matches(name, [pattern]) for name in names):
-            reason = f"no feature is named like {pattern!r}"
-            raise idle_error("prepare.omics.covariates", reason, suggestion(pattern, names))
-    if not getattr(preparation, "quantity", None):
-        refuse_if_chosen(settings, "prepare.omics.quantity", "the matrix has one column for each run")
+    kind_named(cohort.kind).check_effects(settings, cohort)
     ids = cohort.ids.tolist()
     for sample in set(study.waterfall_ids()) - set(ids):
         raise idle_error("report.waterfalls", f"the cohort has no sample {sample!r}", suggestion(sample, ids))

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+from aliquot.cohort.identifiers import holds_fractions
 from aliquot.cohort.source import Source
 from aliquot_scorer.io.cells import is_gap
 from aliquot_scorer.io.manifest import existing
-from aliquot_scorer.io.table import read_table, stream_table
+from aliquot_scorer.io.table import Table, read_table, stream_table
 
 FILE_COLUMNS = ("file", "axis", "annotations")
+_COLUMNS_LOOKED_AT = 500
 
 
 def listed_files(path: Path) -> list[Path]:
@@ -28,3 +30,9 @@ def listed_files(path: Path) -> list[Path]:
 def listed_path(source: Source, position: int, column: str = "file") -> Path:
     """The file that one row of a manifest names."""
     return existing(source.sheet, source.path.parent, position, source.sheet.position(column))
+
+
+def is_manifest(sheet: Table) -> bool:
+    """A table of measurements may also say which file they came from."""
+    looked_at = range(min(len(sheet.header), _COLUMNS_LOOKED_AT))
+    return sheet.find("file") is not None and sum(holds_fractions(sheet, at) for at in looked_at) < 5

@@ -16,7 +16,7 @@ _NAMED = 8
 
 
 def check_leaks(cohort: Cohort, data: Data) -> list[Finding]:
-    if cohort.kind not in ("table", "omics"):
+    if not cohort.traits.has_named_inputs:
         return []
     view = next(iter(cohort.views.values()))
     columns = view.preparation.columns()

@@ -5,21 +5,16 @@ It happens before any fitting and without the labels, so validation sees the dat
 
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort, Finding, View
-from aliquot.cohort.levels import levels_of
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.errors import InputError, listing
-from aliquot_scorer.kinds.base import Preparation
-from aliquot_scorer.kinds.omics.preparation import OmicsPreparation
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation, level_key
+from aliquot_scorer.io.cells import level_key
+from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.summaries import FEWEST_PATIENTS, patients_with
 
-RARE_CELLS = "rare_cells"  # in `Cohort.details`: the row and column of each value that became a gap
 _FEW = f"fewer than {FEWEST_PATIENTS} patients"
-_NO_LIMIT = 1e30
 
 
 def without_rarities(cohort: Cohort, name: str) -> Cohort:
@@ -32,7 +27,7 @@ def without_rarities(cohort: Cohort, name: str) -> Cohort:
         )
         cohort = replace(cohort, findings=(*cohort.findings, Finding(message, urgent=True)))
     key, view = next(iter(cohort.views.items()))
-    if not isinstance(view.preparation, TablePreparation | OmicsPreparation):
+    if not cohort.traits.has_named_inputs:
         return cohort
     columns = view.preparation.columns()
     common, findings = _common_levels(view, cohort.groups)
@@ -50,23 +45,23 @@ def without_rarities(cohort: Cohort, name: str) -> Cohort:
             Finding(f"Columns that are no features, because {reason}: {len(titles)}."),
             Finding(f"Too rare to be features: {listing(titles)}.", on_screen_only=True),
         ]
-    preparation = common.preparation.narrowed(np.flatnonzero(is_kept))
+    preparation = common.preparation.narrowed(np.flatnonzero(is_kept)) if titles else common.preparation
     assert preparation is not None
     matrix = common.matrix[:, is_kept] if titles else common.matrix
     rare_cells = np.argwhere((np.isnan(common.matrix) & ~np.isnan(view.matrix))[:, is_kept])
     return replace(
         cohort,
-        views={key: View(_without_ranges(preparation) if is_tiny else preparation, matrix)},
+        views={key: View(preparation.without_ranges() if is_tiny else preparation, matrix)},
         findings=(*cohort.findings, *findings),
-        details={**cohort.details, RARE_CELLS: rare_cells} if len(rare_cells) else cohort.details,
+        rare_cells=rare_cells if len(rare_cells) else None,
     )
 
 
 def holds_rare_level(cohort: Cohort, inputs: tuple[str, ...]) -> BoolArray:
     """The samples that a scorer which asks for these inputs would doubt, for a level it does not know."""
     is_doubted = np.zeros(len(cohort.labels), dtype=bool)
-    if RARE_CELLS in cohort.details:
-        (view,), (rows, columns) = cohort.views.values(), cohort.details[RARE_CELLS].T
+    if cohort.rare_cells is not None:
+        (view,), (rows, columns) = cohort.views.values(), cohort.rare_cells.T
         is_doubted[rows[np.isin(view.preparation.columns().names, inputs)[columns]]] = True
     return is_doubted
 
@@ -75,7 +70,7 @@ def _common_levels(view: View, groups: IntArray) -> tuple[View, list[Finding]]:
     names, matrix = view.preparation.columns().names, view.matrix
     changed: dict[str, Input] = {}
     findings = []
-    for name, levels in levels_of(view.preparation).items():
+    for name, levels in view.preparation.levels().items():
         column = names.index(name)
         holds = matrix[:, [column]] == np.arange(len(levels))
         is_common = patients_with(holds, groups) >= FEWEST_PATIENTS
@@ -97,23 +92,8 @@ def _common_levels(view: View, groups: IntArray) -> tuple[View, list[Finding]]:
     if changed:
         message = f"Levels of {listing(changed)} that {_FEW} share count as gaps; `aliquot check` names them."
         findings.insert(0, Finding(message))
-    return View(_with_inputs(view.preparation, changed), matrix), findings
+    return View(view.preparation.with_inputs(changed) if changed else view.preparation, matrix), findings
 
 
 def _codes(holds: BoolArray) -> FloatArray:
     return np.where(holds.any(axis=1), holds @ np.arange(holds.shape[1]), np.nan)
-
-
-def _with_inputs(preparation: Preparation, changed: dict[str, Input]) -> Preparation:
-    field = "inputs" if isinstance(preparation, TablePreparation) else "covariates"
-    inputs = tuple(changed.get(item.name, item) for item in getattr(preparation, field))
-    return msgspec.structs.replace(preparation, **{field: inputs})
-
-
-def _without_ranges(preparation: Preparation) -> Preparation:
-    if not isinstance(preparation, OmicsPreparation):
-        return preparation
-    analytes = (
-        msgspec.structs.replace(item, low=-_NO_LIMIT, high=_NO_LIMIT) for item in preparation.analytes
-    )
-    return msgspec.structs.replace(preparation, analytes=tuple(analytes))

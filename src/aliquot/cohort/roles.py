@@ -9,6 +9,7 @@ import numpy as np
 
 from aliquot.spelling import unify
 from aliquot.study.data import Data
+from aliquot.study.kinds import traits_of
 from aliquot_scorer.arrays import StrArray
 from aliquot_scorer.errors import InputError, suggestion
 from aliquot_scorer.io.cells import key
@@ -38,7 +39,7 @@ def ids(sheet: Table, data: Data, is_external: bool = False) -> list[str]:
     """The id, else a manifest's file, else the patient, else the row."""
     names = [in_file(name, sheet.name) if is_external else name for name in sheet.row_names()]
     position = sheet.find(data.id) if data.id else None
-    is_manifest = position is None and data.kind in ("spectra", "tiles")
+    is_manifest = position is None and traits_of(data.kind).inputs.has_manifests
     for column in filter(None, (data.patient, "file" if is_manifest else None, data.id)):
         if sheet.find(column) is not None:
             names = [cell or name for cell, name in zip(sheet.text(column), names, strict=True)]

@@ -1,18 +1,15 @@
-"""What a kind of data is given, and what it gives back.
-
-Each kind is a module of this package with one function, `read(source: Source) -> PreparedSamples`.
-"""
+"""What a kind of data is given, and what it gives back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aliquot.cohort.cohort import Exclusion, Finding, View
 from aliquot.study.folder import StudyFolder
+from aliquot.study.settings import Compute, ThisMachine
 from aliquot_scorer.arrays import IntArray, StrArray
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Preparation
@@ -33,6 +30,13 @@ class Source:
     strata: IntArray
     features: tuple[int, ...]  # the sheet's columns that have no role and are not excluded
     frozen: Preparation | None = None  # for an external cohort: make one view, with this preparation
+    may_use_cluster: bool = False
+
+    @property
+    def compute(self) -> Compute:
+        """The workers that a reader may use."""
+        compute = self.study.settings.compute
+        return compute if self.may_use_cluster else ThisMachine(jobs=compute.jobs)
 
     def exclusion(self, position: int, reason: str, sample: str | None = None) -> Exclusion:
         """Records that a row of the sheet, or one of the samples that it stands for, is left out."""
@@ -49,4 +53,4 @@ class PreparedSamples:
     patients: Sequence[str] | None = None  # by default the rows' patients
     exclusions: Sequence[Exclusion] = ()
     findings: Sequence[Finding] = ()
-    details: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    details: object = None  # of the type that the kind's traits state

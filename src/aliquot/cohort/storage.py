@@ -9,13 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
-from aliquot_scorer.kinds.omics.preparation import OmicsPreparation
-from aliquot_scorer.kinds.spectra import SpectraPreparation
-from aliquot_scorer.kinds.table.preparation import TablePreparation
-from aliquot_scorer.kinds.tiles import TilePreparation
+from aliquot.study.kinds import traits_of
+from aliquot_scorer.kinds.registry import AnyPreparation
 
 _INDEX = "cohort.json"
-_PER_SAMPLE = ("labels", "ids", "rows", "patients", "sites", "identified")
+_ARRAYS = ("labels", "ids", "rows", "patients", "sites", "identified", "rare_cells")
 
 
 class _Index(msgspec.Struct):
@@ -23,7 +21,7 @@ class _Index(msgspec.Struct):
 
     kind: str
     classes: tuple[str, ...]
-    views: dict[str, TablePreparation | OmicsPreparation | SpectraPreparation | TilePreparation]
+    views: dict[str, AnyPreparation]
     subgroups: list[str]
     details: list[str]
     exclusions: tuple[Exclusion, ...]
@@ -34,22 +32,26 @@ def save_cohort(cohort: Cohort, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for stale in (folder / _INDEX, *folder.glob("*.npy")):
         stale.unlink(missing_ok=True)
-    for field in _PER_SAMPLE:
+    for field in _ARRAYS:
         if (values := getattr(cohort, field)) is not None:
             np.save(folder / f"{field}.npy", values, allow_pickle=False)
     _save_all({name: view.matrix for name, view in cohort.views.items()}, folder, "view")
     _save_all(cohort.subgroups, folder, "subgroup")
-    _save_all(cohort.details, folder, "detail")
-    views: dict[str, Any] = {name: view.preparation for name, view in cohort.views.items()}
-    subgroups, details = list(cohort.subgroups), list(cohort.details)
-    index = _Index(cohort.kind, cohort.classes, views, subgroups, details, cohort.exclusions, cohort.findings)
+    details = vars(cohort.details) if cohort.details else {}
+    _save_all(details, folder, "detail")
+    views = {name: view.preparation for name, view in cohort.views.items()}
+    subgroups = list(cohort.subgroups)
+    index = _Index(
+        cohort.kind, cohort.classes, views, subgroups, list(details), cohort.exclusions, cohort.findings
+    )
     (folder / _INDEX).write_bytes(msgspec.json.encode(index))
 
 
 def load_cohort(folder: Path) -> Cohort:
     """The views' matrices are read-only maps of their files, which processes share."""
     index = msgspec.json.decode((folder / _INDEX).read_bytes(), type=_Index)
-    per_sample = {field: np.load(file) for field in _PER_SAMPLE if (file := folder / f"{field}.npy").exists()}
+    arrays = {field: np.load(file) for field in _ARRAYS if (file := folder / f"{field}.npy").exists()}
+    form, details = traits_of(index.kind).details, _load_all(index.details, folder, "detail")
     return Cohort(
         kind=index.kind,
         classes=index.classes,
@@ -58,10 +60,10 @@ def load_cohort(folder: Path) -> Cohort:
             for number, (name, preparation) in enumerate(index.views.items())
         },
         subgroups=_load_all(index.subgroups, folder, "subgroup"),
-        details=_load_all(index.details, folder, "detail"),
+        details=form(**details) if form and details else None,
         exclusions=index.exclusions,
         findings=index.findings,
-        **per_sample,
+        **arrays,
     )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort, View
 from aliquot.cohort.folds import Split
-from aliquot.cohort.levels import levels_of
 from aliquot.models.ensemble import Ensemble
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.targets.classes import predicted_classes
@@ -84,7 +83,7 @@ class _Imitation:
         inputs = np.flatnonzero(
             np.isin(columns.names, [name for each in ensemble.pipelines for name in each.inputs])
         )
-        self._levels, self._columns = levels_of(view.preparation), columns.take(inputs)
+        self._levels, self._columns = view.preparation.levels(), columns.take(inputs)
         self._one_hot = OneHot().fit(view.matrix[np.ix_(rows, inputs)], columns=self._columns)
         self._design = self._one_hot.transform(view.matrix[:, inputs])
         least = max(_LEAST_LEAF_ROWS, round(_LEAST_LEAF_SHARE * len(rows)))

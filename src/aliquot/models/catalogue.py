@@ -1,30 +1,19 @@
 """Every step and model that `params.yaml` can name."""
 
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Entry:
-    path: str  # imported only when a study uses it
-    phrase: str  # how the report's methods paragraph says it
-    costly: bool = False  # each fit is stored, for other stages and later runs
-
+from aliquot.study.kinds import Entry, traits_of
+from aliquot_scorer.kinds import KINDS
 
 STEPS = {
     "impute": Entry("aliquot.features.impute.Imputer", "imputation of missing values"),
     "scale": Entry("aliquot.features.scale.Standardiser", "standardisation"),
     "one-hot": Entry("aliquot.features.one_hot.OneHot", "indicator coding of categories"),
     "pca": Entry("aliquot.features.components.Components", "principal component analysis"),
-    "bands": Entry("aliquot.features.bands.BandMaxima", "the maxima of spectral bands", costly=True),
     "ratios": Entry("aliquot.features.ratios.Ratios", "pairwise ratios"),
     "smote": Entry("aliquot.features.balance.Smote", "SMOTE oversampling"),
     "smoteenn": Entry("aliquot.features.balance.SmoteEnn", "SMOTE with edited nearest neighbours"),
     "screen": Entry("aliquot.selection.screen.Screen", "a univariate screen"),
     "panel": Entry("aliquot.selection.panel.ForwardPanel", "forward selection of a panel"),
     "boruta": Entry("aliquot.selection.boruta.BorutaSelector", "Boruta selection", costly=True),
-    "spectral-range": Entry(
-        "aliquot.selection.spectral_range.SpectralRange", "a reduced spectral range", costly=True
-    ),
     "missing-filter": Entry("aliquot.selection.missing.MissingFilter", "a filter on the missing rate"),
     "differential": Entry("aliquot.selection.differential.DifferentialScreen", "differential screening"),
     "genetic-panel": Entry(
@@ -32,6 +21,7 @@ STEPS = {
     ),
     "forest-top": Entry("aliquot.selection.forest_top.ForestTop", "selection by forest importance"),
     "named": Entry("aliquot.selection.named.NamedColumns", "a subset of the features fixed in advance"),
+    **{name: entry for kind in KINDS for name, entry in traits_of(kind).steps.items()},
 }
 
 MODELS = {

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from aliquot.cohort.levels import levels_of
 from aliquot.report.blocks import Table
 from aliquot.report.crowds import hides_each, is_crowd
 from aliquot.report.wording import ABSENT, measured, percent
@@ -20,7 +19,7 @@ def describe_inputs(
     preparation: Preparation, groups: Mapping[str, FloatArray], caption: str, name: str
 ) -> Table:
     """Summarise the first inputs of each group's prepared matrix."""
-    columns, levels = preparation.columns(), levels_of(preparation)
+    columns, levels = preparation.columns(), preparation.levels()
     rows: list[Sequence[object]] = []
     for position, column in enumerate(columns.names[:MOST_INPUTS]):
         values = [matrix[:, position] for matrix in groups.values()]
@@ -36,7 +35,7 @@ def describe_crowds(
     preparation: Preparation, groups: Mapping[str, tuple[FloatArray, IntArray]], caption: str, name: str
 ) -> Table:
     """The same for sharing, from each group's matrix and patients. A quartile can be one patient's value."""
-    columns, levels = preparation.columns(), levels_of(preparation)
+    columns, levels = preparation.columns(), preparation.levels()
     rows: list[Sequence[object]] = []
     for position, column in enumerate(columns.names[:MOST_INPUTS]):
         title = columns.title(column)

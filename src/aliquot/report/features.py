@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from aliquot.cohort.levels import levels_of
 from aliquot.explain.explanation import Explanation
 from aliquot.features.band_names import bands_of, molecule_title, molecules
 from aliquot.report.facts import Facts
@@ -41,7 +40,7 @@ class FeatureNames:
     def __init__(self, facts: Facts) -> None:
         preparation = facts.cohort.views[facts.winner.view].preparation
         self._columns, self._lines = preparation.columns(), facts.settings.report.lines
-        self._levels = levels_of(preparation)
+        self._levels = preparation.levels()
         has_bands = any(step.name == "bands" for each in facts.winner.pipelines for step in each.steps)
         pipelines = facts.model.ensemble.pipelines if has_bands and self._lines else ()
         self._molecules = molecules(
@@ -68,4 +67,4 @@ class FeatureNames:
 
 def feature_noun(facts: Facts) -> str:
     """What the text calls a column of this cohort."""
-    return "protein" if facts.cohort.kind == "omics" else "feature"
+    return facts.cohort.traits.feature

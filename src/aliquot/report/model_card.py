@@ -33,7 +33,7 @@ def model_card(
         "From cross-validation by patient, corrected for the choice among candidates, with 95% intervals.",
         _table(per_sample_and_patient(evidence)),
         "## Input and output",
-        _text(_inputs(manifest, cohort.kind)),
+        _text(_inputs(manifest, cohort.traits.input_phrase)),
         _text(
             "It gives a calibrated probability for each class. "
             f"{phrases.calling_rule(assessment, classes, settings.decision)} The status is “uncertain” "
@@ -94,12 +94,12 @@ def _disclosures(settings: Settings) -> list[str]:
     ]
 
 
-def _inputs(manifest: Manifest, kind: str) -> str:
+def _inputs(manifest: Manifest, phrase: str | None) -> str:
     columns = manifest.preparation.columns()
     if columns.axis is not None:
         return f"It takes a spectrum that covers {columns.axis.min():g} to {columns.axis.max():g} cm⁻¹."
-    if kind == "tiles":
-        return "It takes an H&E image tile at the scale of those that it was trained on."
+    if phrase:
+        return f"It takes {phrase}."
     names = [quoted(name) for name in manifest.inputs[:_MOST_INPUTS]]
     rest = [f"{len(manifest.inputs) - len(names):,} more, listed in manifest.json"] * (
         len(manifest.inputs) > len(names)

@@ -15,12 +15,11 @@ SIMULATED = (
 )
 INDEPENDENT_ROWS = "No column names the patient, so every sample was taken to come from a different patient."
 
-_SAMPLES = {"table": "samples", "omics": "samples", "spectra": "spectra", "tiles": "image tiles"}
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
 
 
 def cohort_size(cohort: Cohort, simulated: bool) -> str:
-    samples = f"{len(cohort.labels):,} {'simulated ' if simulated else ''}{_SAMPLES[cohort.kind]}"
+    samples = f"{len(cohort.labels):,} {'simulated ' if simulated else ''}{cohort.traits.samples}"
     return f"{samples} from {counted(int(cohort.groups.max()) + 1, 'patient')}"
 
 

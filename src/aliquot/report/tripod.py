@@ -135,7 +135,7 @@ def _results(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
         f"{count:,} {quoted(name)}"
         for name, count in zip(facts.class_names, overall.class_samples, strict=True)
     )
-    is_compared = facts.cohort.kind in ("table", "omics")
+    is_compared = facts.cohort.traits.has_named_inputs
     return {
         "20a": (DRAFTED, f"{see['Cohort']} Add those lost before the data file was made."),
         "20b": (DRAFTED, f"{see['Cohort']} Add characteristics that the file lacks."),

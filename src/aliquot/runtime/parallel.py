@@ -1,6 +1,5 @@
 """Run independent jobs on this machine's cores or on a Dask cluster, with the time left on show."""
 
-import os
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -69,7 +68,7 @@ def _results(
     numbered: list[tuple[Any, ...]] = [
         (position, function, *(_packed(each, shared) for each in job)) for position, job in enumerate(jobs)
     ]
-    if address := compute.scheduler or os.environ.get("DASK_SCHEDULER_ADDRESS"):
+    if address := compute.cluster_address():
         from aliquot.runtime.cluster import on_cluster
 
         backend = on_cluster(address, shared, modules)

@@ -33,8 +33,6 @@ LIBRARIES = {
 _BENEATH_ALL = {"numpy", "scipy"}
 _BENEATH = {"tifffile": "imagecodecs", "imblearn": "sklearn"}
 _PAGE_SUFFIXES = (".css", ".html", ".js")
-# Settings and paths reach a result as values, which its key holds in their own right.
-_ONLY_VALUES = PACKAGES[0] / "study"
 
 
 @cache
@@ -89,7 +87,7 @@ def _digest_of_installed(file: Path) -> str:
 def _reached(starts: Iterable[Path], homes: Sequence[Path]) -> tuple[set[Path], set[str]]:
     files, libraries, waiting = set(), set(), list(starts)
     while waiting:
-        if (file := waiting.pop()) in files or file.is_relative_to(_ONLY_VALUES):
+        if (file := waiting.pop()) in files or _gives_only_values(file):
             continue
         files.add(file)
         for level, name in _imports(file, *_state(file)):
@@ -97,6 +95,12 @@ def _reached(starts: Iterable[Path], homes: Sequence[Path]) -> tuple[set[Path], 
             waiting += _files_of(name, [file.parents[level - 1]] if level else homes)
             waiting += [file.parents[level - 1] / "__init__.py"] * bool(level)
     return {file for file in files if file.is_file()}, libraries
+
+
+def _gives_only_values(file: Path) -> bool:
+    """Settings and paths reach a result as values, which its key holds in their own right."""
+    is_a_kinds = file.name == "settings.py" and file.is_relative_to(PACKAGES[0] / "kinds")
+    return is_a_kinds or file.is_relative_to(PACKAGES[0] / "study")
 
 
 def _files_of(name: str, homes: Sequence[Path]) -> list[Path]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from ruamel.yaml.comments import CommentedMap
 
+from aliquot.cohort.kind import kind_named
 from aliquot.cohort.propose import propose
 from aliquot.scaffold.inputs import copy_input
 from aliquot.search.grid import check_names
@@ -108,7 +109,7 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
         if keys in given or keys[:2] in given or keys[:1] in given:
             # A folder each, as cohorts' files may share names.
             home = draft / "data" if len(keys) == 2 else draft / "data" / "external" / _folder_name(keys[2])
-            copy = copy_input(Path(path), home, path in settings.manifests())
+            copy = copy_input(Path(path), home, path in settings.manifests(), kind_named(settings.data.kind))
             params.assign(tree, keys, copy.relative_to(draft).as_posix())
     return choices
 
@@ -127,8 +128,7 @@ def _propose(tree: CommentedMap, recipe: str, given: Mapping[Keys, Any]) -> list
     chosen = {keys[1]: value for keys, value in given.items() if len(keys) == 2 and keys[0] == "data"}
     if recipe != "auto":
         chosen["kind"] = data.kind
-    samples = Path(data.samples) if data.samples else None
-    proposals = propose(Path(data.path), data.label, samples, chosen, settings.prepare.omics.quantity)
+    proposals = propose(settings, chosen)
     for key, proposal in proposals.items():
         tree["data"][key] = proposal.value
     return [f"data.{key}: {proposal.value} ({proposal.reason})" for key, proposal in proposals.items()]

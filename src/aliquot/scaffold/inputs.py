@@ -6,14 +6,14 @@ import shutil
 from pathlib import Path
 
 from aliquot.cohort.files import FILE_COLUMNS, listed_files
+from aliquot.cohort.kind import Kind
 from aliquot.runtime.store import file_digest
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.manifest import resolve
 from aliquot_scorer.io.table import read_table
-from aliquot_scorer.kinds.tiles.readers.slide import is_slide
 
 
-def copy_input(source: Path, folder: Path, is_manifest: bool) -> Path:
+def copy_input(source: Path, folder: Path, is_manifest: bool, kind: Kind) -> Path:
     """Copy a file into `folder`, with the files that it lists if it may be a manifest. Returns the copy."""
     if not source.is_file():
         raise InputError(
@@ -21,7 +21,7 @@ def copy_input(source: Path, folder: Path, is_manifest: bool) -> Path:
         )
     home = Path(os.path.abspath(source.parent))  # noqa: PTH100 (a link's name is what the manifest knows)
     listed = listed_files(source) if is_manifest else []
-    places = {file: _place(Path(os.path.abspath(file)), home) for file in listed}  # noqa: PTH100
+    places = {file: _place(Path(os.path.abspath(file)), home, kind) for file in listed}  # noqa: PTH100
     for file, place in places.items():
         if not place.is_absolute():
             _copy(file, folder / place)
@@ -30,9 +30,9 @@ def copy_input(source: Path, folder: Path, is_manifest: bool) -> Path:
     return _relisted(source, places, folder / f"{source.stem}.csv")
 
 
-def _place(file: Path, home: Path) -> Path:
+def _place(file: Path, home: Path, kind: Kind) -> Path:
     """Where the copied manifest finds a file. Slides stay where they are."""
-    if file.is_file() and is_slide(file, file.name):
+    if file.is_file() and kind.is_too_large_to_copy(file):
         return file
     if file.is_relative_to(home):
         return file.relative_to(home)

@@ -10,9 +10,10 @@ from typing import Any
 
 import msgspec
 
-from aliquot.models.catalogue import MODELS, STEPS, Entry
+from aliquot.models.catalogue import MODELS, STEPS
 from aliquot.models.protocols import Canonical, EmbedsRows
 from aliquot.runtime.sources import digest_of
+from aliquot.study.kinds import Entry
 from aliquot_scorer.errors import InputError, suggestion
 
 # scikit-learn's packages and classes that keep no training row. Any other of its estimators is taken to.

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from aliquot.models.catalogue import MODELS, STEPS, Entry
+from aliquot.models.catalogue import MODELS, STEPS
 from aliquot.search.candidates import Candidate, Step
+from aliquot.study.kinds import Entry
 from aliquot.study.settings import Candidates, Choice, Family
 from aliquot_scorer.errors import InputError, suggestion
 

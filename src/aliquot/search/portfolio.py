@@ -8,6 +8,7 @@ from typing import Any
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.search.candidates import Candidate, Step
+from aliquot.study.kinds import Traits
 
 STANDARDISED = ("impute", "scale", "one-hot")
 _PANEL_SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500)
@@ -25,7 +26,7 @@ def portfolio(cohort: Cohort, max_features: int | None) -> list[Candidate]:
         samples, width = prepared.matrix.shape
         suffix = f" on {view}" if len(cohort.views) > 1 else ""
         if max_features is None:
-            pipelines = _pipelines(_members(cohort.kind, samples, width), view, suffix, ())
+            pipelines = _pipelines(_members(cohort.traits, samples, width), view, suffix, ())
             candidates += [Candidate(f"average{suffix}", view, members=pipelines, preferred=not position)]
             candidates += pipelines
             continue
@@ -33,7 +34,7 @@ def portfolio(cohort: Cohort, max_features: int | None) -> list[Candidate]:
         for size in [largest, *(size for size in _PANEL_SIZES if size < largest and not position)]:
             # Members share one panel, or their average would need more inputs than it may.
             panel = (_step("panel", k=size),)
-            pipelines = _pipelines(_members("table", samples, size), view, suffix, panel)
+            pipelines = _pipelines(_for_columns(samples, size, "median"), view, suffix, panel)
             preferred = size == largest and not position
             name = f"average, panel of {size}{suffix}"
             candidates.append(Candidate(name, view, members=pipelines, preferred=preferred, panel_size=size))
@@ -46,13 +47,18 @@ def _pipelines(members: Members, view: str, suffix: str, first: tuple[Step, ...]
     )
 
 
-def _members(kind: str, samples: int, width: int) -> Members:
-    if kind == "spectra":
-        return _for_spectra(samples, width)
+def _members(traits: Traits, samples: int, width: int) -> Members:
+    return (
+        _for_curves(samples, width)
+        if traits.is_collinear
+        else _for_columns(samples, width, traits.imputation)
+    )
+
+
+def _for_columns(samples: int, width: int, imputation: str) -> Members:
     # A laboratory value's long tail would otherwise decide a linear or kernel model by itself.
     smooth = _step("impute"), _step("scale", squash=True), _step("one-hot")
-    # A protein is mostly missing because it is scarce.
-    filled = _step("impute", strategy="minimum" if kind == "omics" else "median"), _step("one-hot")
+    filled = _step("impute", strategy=imputation), _step("one-hot")
     members = {
         "logistic": (*smooth, _step("logistic")),
         "forest": (*filled, _forest(samples)),
@@ -68,8 +74,8 @@ def _members(kind: str, samples: int, width: int) -> Members:
     }
 
 
-def _for_spectra(samples: int, width: int) -> Members:
-    # Neighbouring wavenumbers are collinear, and scaling each would raise the noise between bands.
+def _for_curves(samples: int, width: int) -> Members:
+    # Neighbouring points are collinear, and scaling each would raise the noise between bands.
     return {
         "pls-da": (_step("pls-da", n_components=5),),
         "pca + lda": (_step("pca", n_components=10), _step("lda", shrinkage=0.0)),

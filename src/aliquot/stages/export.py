@@ -21,7 +21,7 @@ def run(study: StudyFolder) -> None:
     winner = search.candidate(assessment.winner)
     view = cohort.views[winner.view]
     graph = to_onnx(model).SerializeToString()
-    error = checked_error(graph, model, view, allows_gaps=cohort.kind in ("table", "omics"))
+    error = checked_error(graph, model, view, allows_gaps=cohort.traits.allows_gaps)
     manifest = Manifest.describe(
         name=study.settings.study.name,
         preparation=model.preparation,

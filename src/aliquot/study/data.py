@@ -1,13 +1,17 @@
 """The `data` section: which files hold the cohort, and what their columns mean."""
 
 import re
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
 from aliquot.study.section import SettingsGroup
+from aliquot_scorer.kinds import KINDS
 
-Kind = Literal["table", "omics", "spectra", "tiles"]
+if TYPE_CHECKING:
+    KindName = str
+else:
+    KindName = Literal[KINDS]
 
 
 def _as_list(value: object) -> list[object]:
@@ -33,7 +37,7 @@ Pattern = Annotated[str, AfterValidator(_with_group)]
 class Data(SettingsGroup):
     path: str
     """A wide table, an omics matrix, or a manifest whose `file` column points at spectra or images."""
-    kind: Kind = "table"
+    kind: KindName = "table"
     """What the samples are."""
     samples: str | None = None
     """A sample sheet that gives the labels of a matrix's samples."""
@@ -69,3 +73,7 @@ class Data(SettingsGroup):
     """Name: sample sheet of an external cohort whose file is a matrix without labels."""
     simulated: bool = False
     """Labels the report and the model card as made from simulated data."""
+
+    def naming_columns(self) -> list[str]:
+        """Those that tell a file's header from a title above it."""
+        return [column for column in (self.label, self.id, self.patient) if column]

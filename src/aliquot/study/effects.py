@@ -4,20 +4,14 @@ from collections.abc import Iterator
 from functools import cache, reduce
 from typing import Any
 
-from aliquot.kinds.spectra.settings import SpectraView
 from aliquot.study import params
+from aliquot.study.kinds import traits_of
 from aliquot.study.recipes import has_paper, preset, recipe_names
-from aliquot.study.settings import Prepare, Settings
+from aliquot.study.settings import Settings
 from aliquot_scorer.errors import InputError, suggestion
+from aliquot_scorer.kinds import KINDS
 
 _UNSET = {"path": "", "label": ""}
-# A view's setting: the step that it tunes, and the methods that read it.
-_TUNES = {
-    "baseline_order": ("baseline", ("poly", "modpoly", "imodpoly")),
-    "baseline_lam": ("baseline", ("asls", "arpls", "airpls")),
-    "spline_lam": ("smoothing", ("spline",)),
-    "window": ("smoothing", ("savgol",)),
-}
 
 
 def check_effects(settings: Settings) -> None:
@@ -27,11 +21,9 @@ def check_effects(settings: Settings) -> None:
     for name in data.external_samples.keys() - data.external.keys():
         hint = suggestion(name, data.external) if data.external else ""
         raise idle_error("data.external_samples", f"`data.external` has no cohort {name!r}", hint)
-    for name, view in settings.prepare.spectra.views.items():
-        for key, (step, methods) in _TUNES.items():
-            if getattr(view, step) not in methods and getattr(view, key) != getattr(SpectraView(), key):
-                reason = f"it is for the {step} {' or '.join(methods)}"
-                raise idle_error(f"prepare.spectra.views.{name}.{key}", reason)
+    if options := getattr(settings.prepare, data.kind, None):
+        for key, reason in options.idle(data):
+            raise idle_error(f"prepare.{data.kind}.{key}", reason)
 
 
 def refuse_if_chosen(settings: Settings, key: str, reason: str) -> None:
@@ -49,28 +41,22 @@ def idle_error(key: str, reason: str, remedy: str = "") -> InputError:
 
 def _idle(settings: Settings) -> Iterator[tuple[str, str]]:
     """Each key that nothing would read in this study, and why."""
-    data = settings.data
+    data, traits = settings.data, traits_of(settings.data.kind)
     is_kind = f"`data.kind` is {data.kind}"
-    for kind in Prepare.model_fields.keys() - {data.kind}:
-        for key in type(getattr(settings.prepare, kind)).model_fields:
-            yield f"prepare.{kind}.{key}", f"it is for {kind}, and {is_kind}"
-    if data.kind != "spectra":
-        for key in ("explain.band_importance", "report.lines"):
-            yield key, f"it is for spectra, and {is_kind}"
-    if data.kind in ("table", "tiles"):
+    for kind in KINDS:
+        if kind != data.kind:
+            other = traits_of(kind)
+            options = other.options.model_fields if other.options else ()
+            for key in (*(f"prepare.{kind}.{key}" for key in options), *other.own_settings):
+                yield key, f"it is for {kind}, and {is_kind}"
+    if not traits.has_sample_sheets:
         yield "data.external_samples", f"only a matrix has a sample sheet, and {is_kind}"
-    if data.kind == "tiles":
+    if not traits.has_wide_tables:
         yield "data.keep", "a manifest's columns are never features"
-    if data.samples or data.kind in ("spectra", "tiles"):
+    if data.samples or not traits.has_named_inputs:
         reason = "a sample sheet's columns are never features" if data.samples else is_kind
-        for key in ("data.categorical", "data.censored_as_limit", "prepare.omics.covariates"):
+        for key in ("data.categorical", "data.censored_as_limit"):
             yield key, f"it is for the columns of a wide table, and {reason}"
-    if not data.samples and not data.external_samples:
-        for key in ("run_column", "run_pattern"):
-            yield (
-                f"prepare.omics.{key}",
-                "it is for a matrix with a sample sheet, and `data.samples` is not set",
-            )
     if settings.decision.threshold != "min-sensitivity":
         yield "decision.min_sensitivity", "`decision.threshold` is not min-sensitivity"
     if settings.compute.scheduler:

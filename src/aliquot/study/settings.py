@@ -1,14 +1,14 @@
 """`params.yaml` as typed settings."""
 
-from typing import Annotated, Any, Literal, Self
+import os
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, create_model, model_validator
 
-from aliquot.kinds.omics.settings import OmicsOptions
-from aliquot.kinds.spectra.settings import SpectraOptions
-from aliquot.kinds.tiles.settings import TilesOptions
 from aliquot.study.data import Data
+from aliquot.study.kinds import traits_of
 from aliquot.study.section import SettingsGroup
+from aliquot_scorer.kinds import KINDS
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Choice = str | dict[str, Any]  # `forest`, `{forest: {max_depth: 5}}` or `{try: [...]}`
@@ -21,10 +21,14 @@ class Naming(SettingsGroup):
     """The recipe that these settings started from; the report cites it."""
 
 
-class Prepare(SettingsGroup):
-    spectra: SpectraOptions = SpectraOptions()
-    omics: OmicsOptions = OmicsOptions()
-    tiles: TilesOptions = TilesOptions()
+if TYPE_CHECKING:
+
+    class Prepare(SettingsGroup):
+        def __getattr__(self, kind: str) -> Any: ...
+
+else:
+    _OPTIONS = {kind: (options, options()) for kind in KINDS if (options := traits_of(kind).options)}
+    Prepare = create_model("Prepare", __base__=SettingsGroup, __module__=__name__, **_OPTIONS)
 
 
 class Family(SettingsGroup):
@@ -129,6 +133,14 @@ class Compute(SettingsGroup):
             raise ValueError("a password in compute.scheduler would reach git. Use Dask's TLS settings")
         return self
 
+    def cluster_address(self) -> str | None:
+        return self.scheduler or os.environ.get("DASK_SCHEDULER_ADDRESS")
+
+
+class ThisMachine(Compute):
+    def cluster_address(self) -> None:
+        return None
+
 
 class Settings(SettingsGroup):
     study: Naming = Naming()
@@ -152,7 +164,7 @@ class Settings(SettingsGroup):
     def manifests(self) -> list[str]:
         """Those of the input files that may list other files."""
         data = self.data
-        if data.kind not in ("spectra", "tiles") or data.samples:
+        if not traits_of(data.kind).inputs.has_manifests or data.samples:
             return []
         return [data.path, *data.external.values()]
 

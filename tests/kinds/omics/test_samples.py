@@ -52,8 +52,8 @@ def test_replicates_are_averaged_before_the_logarithm(tmp_path):
     cohort = joined(tmp_path, abundances().T, omics={"replicates": "tissue"})
     pairs = abundances().to_numpy().reshape(12, 2, 30)
     np.testing.assert_allclose(view_of(cohort).matrix, np.log2(pairs.mean(axis=1)))
-    np.testing.assert_allclose(cohort.details["replicate_cv"], np.median(variation(pairs, 1, ddof=1), axis=0))
-    np.testing.assert_allclose(cohort.details["replicate_spearman"], [spearmanr(*pair)[0] for pair in pairs])
+    np.testing.assert_allclose(cohort.details.replicate_cv, np.median(variation(pairs, 1, ddof=1), axis=0))
+    np.testing.assert_allclose(cohort.details.replicate_spearman, [spearmanr(*pair)[0] for pair in pairs])
     with pytest.raises(InputError, match="another label or patient"):
         joined(tmp_path, abundances().T, SHEET.assign(repeat=[1, 2] * 12), omics={"replicates": "repeat"})
 

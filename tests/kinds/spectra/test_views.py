@@ -67,8 +67,8 @@ def test_faults_are_counted_and_empty_and_flat_spectra_left_out(tmp_path):
         (1, "empty"),
         (2, "flat"),
     ]
-    assert cohort.details["fault_counts"].tolist() == [[1, 1], [1, 0], [0, 1], [1, 0]]
-    assert cohort.details["examples"][-1, 99] > 9000 > cohort.views["plain"].matrix[1, 99]
+    assert cohort.details.fault_counts.tolist() == [[1, 1], [1, 0], [0, 1], [1, 0]]
+    assert cohort.details.examples[-1, 99] > 9000 > cohort.views["plain"].matrix[1, 99]
     assert "1 of 17 spectra saturate the detector (a: 0, b: 1)" in said(cohort)
     assert len(cohort_of(tmp_path, drop=["saturated", "spiked"]).labels) == 15
 

@@ -12,6 +12,7 @@ from sklearn.metrics import log_loss
 from aliquot.cohort.folds import patient_folds, splits_of
 from aliquot.evidence.choice import ModelChoice
 from aliquot.explain import surrogate
+from aliquot.kinds.omics.details import ReplicateDetails
 from aliquot.report.blocks import Caution, Figure, Table
 from aliquot.report.facts import Facts
 from aliquot.report.sections import (
@@ -175,11 +176,11 @@ def test_the_prior_category_table_counts_every_sample_once(facts):
 
 
 def test_a_poor_pair_of_replicates_is_a_concern():
-    details = {
-        "replicate_cv": np.array([0.1, np.nan, 0.3]),
-        "replicate_spearman": np.array([0.98, 0.97, 0.4]),
-        "replicated_patients": np.array([5]),
-    }
+    details = ReplicateDetails(
+        replicate_cv=np.array([0.1, np.nan, 0.3]),
+        replicate_spearman=np.array([0.98, 0.97, 0.4]),
+        replicated_patients=np.array([5]),
+    )
     section = replicates.build(SimpleNamespace(cohort=replace(cohort_with(), details=details)))
     assert section.metrics == {"replicate_cv": 0.2, "replicate_spearman": 0.97}
     assert "1 pair of" in section.concerns[0]

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from starlette.exceptions import HTTPException
 
-from aliquot_scorer.cli import API_KEY_VARIABLE
+from aliquot_scorer import API_KEY_VARIABLE
 from aliquot_scorer.errors import InputError
 
 SHORTEST_KEY = 16

@@ -171,7 +171,7 @@ def _is_quick(call: Call) -> bool:
     """An upload never is: a small workbook can unpack to a large one. Nor is trying each sample."""
     is_upload = call.media_type in (b"multipart/form-data", b"text/csv")
     return (
-        call.live.kind.is_quick
+        call.live.traits.are_quick
         and len(call.body) <= _QUICK_BYTES
         and not (is_upload or call.query.keep_going)
     )

@@ -16,10 +16,10 @@ from aliquot_scorer import __version__
 from aliquot_scorer.arrays import INPUT, OUTPUT
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, check_values, decoded
-from aliquot_scorer.http.kinds import NamedValues, Tile, tensor
 from aliquot_scorer.http.live import MOST_SAMPLES, LiveModel
 from aliquot_scorer.http.tensors import Tensor, TensorParameters, read_tensors, text_bytes
 from aliquot_scorer.kinds.base import Batch
+from aliquot_scorer.kinds.request import tensor
 from aliquot_scorer.names import row_name
 from aliquot_scorer.scorer import ScoredBatch
 
@@ -97,7 +97,7 @@ def model_metadata(call: Call) -> Response:
             "name": live.name.name,
             "versions": [live.name.version],
             "platform": "onnx_onnxv1",
-            "inputs": live.kind.tensors(),
+            "inputs": live.schema.tensors(),
             "outputs": outputs + [tensor(name, "BYTES") for name in _TEXT_OUTPUTS],
         }
     )
@@ -127,7 +127,7 @@ def _addressed(call: Call) -> LiveModel:
 
 def _batch(live: LiveModel, arrays: dict[str, NDArray[Any]]) -> Batch:
     names = live.scorer.columns.names
-    if isinstance(live.kind, NamedValues) and INPUT in arrays and INPUT not in names:
+    if live.traits.are_named and INPUT in arrays and INPUT not in names:
         matrix = arrays[INPUT]
         if len(arrays) > 1:
             others = listing(name for name in arrays if name != INPUT)
@@ -136,30 +136,26 @@ def _batch(live: LiveModel, arrays: dict[str, NDArray[Any]]) -> Batch:
             raise InputError(f"{INPUT!r} must have the shape [samples, {len(names)}]: {listing(names)}.")
         live.check_count(len(matrix))
         if (
-            live.kind.takes_numbers_as_they_are
+            live.traits.are_unchanged
+            and not live.levels
             and matrix.dtype != object
             and not np.count_nonzero(np.isinf(matrix))
         ):
             return Batch(_ROWS[: len(matrix)], matrix)
         arrays = dict(zip(names, matrix.T, strict=True))
-    if "intensities" in arrays and "wavenumbers" in arrays:  # one axis may serve every spectrum
-        spectra, axes = np.atleast_2d(arrays["intensities"], arrays["wavenumbers"])
-        if len(axes) == 1 and axes.size == spectra.shape[1]:
-            arrays |= {"wavenumbers": np.broadcast_to(axes, spectra.shape)}
+    arrays = live.schema.per_sample(arrays)
     if len({len(array) for array in arrays.values()}) > 1:
         raise InputError("The tensors differ in their first dimension, which counts the samples.")
     live.check_count(len(next(iter(arrays.values()))))
-    columns = [
-        _values(array, isinstance(live.kind, Tile) and name == "image") for name, array in arrays.items()
-    ]
+    columns = [_values(array, name in live.in_base64) for name, array in arrays.items()]
     return live.prepare([dict(zip(arrays, row, strict=True)) for row in zip(*columns, strict=True)])
 
 
-def _values(array: NDArray[Any], is_image: bool) -> list[Any]:
+def _values(array: NDArray[Any], is_binary: bool) -> list[Any]:
     """One value a sample, as JSON would give it."""
     values = (array[:, 0] if array.shape[1:] == (1,) else array).tolist()
     return [
-        (base64.b64encode(value) if is_image else value).decode(errors="replace")
+        (base64.b64encode(value) if is_binary else value).decode(errors="replace")
         if isinstance(value, bytes)
         else value
         for value in values

@@ -13,7 +13,6 @@ from starlette.exceptions import HTTPException
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.drift import MOST_WATCHED
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.http.kinds import kind_of
 from aliquot_scorer.kinds.base import Batch, Sample, joined
 from aliquot_scorer.scorer import ScoredBatch, Scorer
 
@@ -33,7 +32,14 @@ class LiveModel:
     def __init__(self, scorer: Scorer, answer_counts: AnswerCounts) -> None:
         self.scorer = scorer
         self.name = ModelName(scorer.manifest.name, scorer.version)
-        self.kind = kind_of(scorer)
+        self.traits, self.schema = scorer.preparation.traits, scorer.preparation.request_schema()
+        self.levels, self.example = (
+            scorer.preparation.levels(),
+            self.schema.example(scorer.manifest.novelty.high),
+        )
+        self.in_base64 = {
+            name for name, field in self.schema.properties().items() if "contentEncoding" in field
+        }
         self.most_samples = max(1, min(MOST_SAMPLES, MOST_VALUES // len(scorer.columns.names)))
         self._answer_counts = answer_counts
         self._watched = np.array(scorer.manifest.reference.watched)
@@ -42,7 +48,7 @@ class LiveModel:
         self._kept = 0
         self._lock = threading.Lock()
         self._arrivals: list[tuple[Batch, asyncio.Future[ScoredBatch]]] = []
-        scorer.predict([self.kind.example()])  # imports and compiles all that the first request would
+        scorer.predict([self.example])  # imports and compiles all that the first request would
 
     def check_count(self, samples: int) -> None:
         if samples > self.most_samples:

@@ -8,11 +8,11 @@ import msgspec
 
 from aliquot_scorer import __version__
 from aliquot_scorer.http.endpoint import JSON, Operation, Problem
-from aliquot_scorer.http.kinds import Schema
 from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.native import MULTIPART, Samples
 from aliquot_scorer.http.query import SCHEMAS
 from aliquot_scorer.http.uploads import AXIS, FILE
+from aliquot_scorer.kinds.request import Schema
 
 _BINARY = {"type": "string", "format": "binary"}
 _FILES = {"type": "array", "minItems": 1, "items": _BINARY}
@@ -33,10 +33,10 @@ def describe(operations: Sequence[Operation], live: LiveModel, has_key: bool) ->
     types = [form for form in dict.fromkeys(forms) if not isinstance(form, str)]
     references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     schemas = dict(zip(types, references, strict=True))
-    properties = live.kind.properties()
+    properties = live.schema.properties()
     sample = {"type": "object", "properties": {"id": {}} | properties, "required": list(properties)}
     components[Samples.__name__]["properties"]["samples"] |= {"items": sample, "maxItems": live.most_samples}
-    components[Samples.__name__]["examples"] = [{"samples": [live.kind.example()]}]
+    components[Samples.__name__]["examples"] = [{"samples": [live.example]}]
 
     def content(*forms: Any) -> Schema:
         return {

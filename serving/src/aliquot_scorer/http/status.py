@@ -7,10 +7,8 @@ from starlette.responses import Response
 
 from aliquot_scorer.bundle import Metric
 from aliquot_scorer.http.endpoint import Call, Operation, answer
-from aliquot_scorer.http.kinds import NamedValues
 from aliquot_scorer.http.live import ModelName
 from aliquot_scorer.http.monitor import Drift
-from aliquot_scorer.kinds.table.preparation import TablePreparation
 
 
 class Health(msgspec.Struct):
@@ -26,6 +24,12 @@ class NamedInput(msgspec.Struct, omit_defaults=True):
     usual: tuple[float, float] | None = None
 
 
+class Files(msgspec.Struct):
+    invitation: str
+    formats: str
+    takes_axis: bool
+
+
 class ModelDescription(msgspec.Struct):
     model: ModelName
     kind: str
@@ -34,7 +38,8 @@ class ModelDescription(msgspec.Struct):
     cutoffs: tuple[float, ...]
     metrics: dict[str, Metric]
     simulated: bool
-    inputs: list[NamedInput]  # empty for spectra and tiles
+    inputs: list[NamedInput]  # empty unless a sample is named values
+    files: Files
     explains: bool
     card_html: str
 
@@ -48,13 +53,12 @@ def model(call: Call) -> Response:
     """The model's classes, inputs, headline figures and card."""
     from markdown_it import MarkdownIt
 
-    scorer, kind = call.live.scorer, call.live.kind
+    scorer, traits, levels = call.live.scorer, call.live.traits, call.live.levels
     manifest, inputs = scorer.manifest, []
-    if isinstance(kind, NamedValues):
-        is_raw = isinstance(scorer.preparation, TablePreparation)  # other ranges are of prepared values
+    if traits.are_named:
         for name, low, high in zip(manifest.inputs, manifest.novelty.low, manifest.novelty.high, strict=True):
-            usual = (low, high) if is_raw and name not in kind.levels else None
-            inputs.append(NamedInput(name, scorer.columns.titles.get(name), kind.levels.get(name), usual))
+            usual = (low, high) if traits.are_unchanged and name not in levels else None
+            inputs.append(NamedInput(name, scorer.columns.titles.get(name), levels.get(name), usual))
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
     return answer(
         ModelDescription(
@@ -66,6 +70,7 @@ def model(call: Call) -> Response:
             metrics=manifest.metrics,
             simulated=manifest.simulated,
             inputs=inputs,
+            files=Files(traits.invitation, traits.formats, traits.takes_axis),
             explains=call.service.explainer is not None,
             card_html=markdown.render(scorer.bundle.card),
         )

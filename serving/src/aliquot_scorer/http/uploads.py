@@ -10,9 +10,8 @@ from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.query import NO_QUERY, Query
 from aliquot_scorer.http.scratch import upload_folder
-from aliquot_scorer.intake import NamedFile
 from aliquot_scorer.io.allowance import check_wanted
-from aliquot_scorer.kinds.base import Batch, joined
+from aliquot_scorer.kinds.base import Batch, NamedFile, joined
 
 FILE, AXIS = "file", "axis"
 MOST_FILES = 1_000

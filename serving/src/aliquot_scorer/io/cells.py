@@ -149,3 +149,9 @@ def why_not_a_number(text: str) -> str:
         return f"{shown} is infinite. Replace it by a number, or empty the cell."
     what = "a date or time, not a number" if is_date(text) else "not a number"
     return f"{shown} is {what}. Correct it, or empty the cell if the value is unknown."
+
+
+def level_key(text: str) -> str:
+    """What two spellings of one level share: `Yes` and `yes `, or `2` and `2.0`."""
+    number = parse_number(text)
+    return repr(number) if math.isfinite(number) else key(text)

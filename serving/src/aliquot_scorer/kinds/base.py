@@ -9,12 +9,15 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
+from aliquot_scorer.io.manifest import lists_files
+from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.request import RequestSchema
 
 if TYPE_CHECKING:
-    from aliquot_scorer.io.table import Table
     from aliquot_scorer.kinds.reading import Reading
 
 Sample = Mapping[str, Any]
+NamedFile = tuple[Path, str]  # where it is, and what its user calls it
 
 
 @dataclass(frozen=True)
@@ -63,16 +66,40 @@ def joined(batches: Sequence[Batch]) -> Batch:
     return Batch(ids, matrix, unfamiliar, refusals, all(batch.keeps_going for batch in batches))
 
 
+class Input(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    levels: tuple[str, ...] | None = None  # of a category; a value's code is its position here
+    exact: bool = False  # another spelling of a level is another level
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputTraits:
+    """What a kind's raw samples are like. None has a default: a new kind must decide each."""
+
+    extra: str | None  # of the scorer's package, which its steps need
+    modules: tuple[str, ...]  # what that extra installs
+    are_named: bool  # a sample is one named value for each column
+    are_unchanged: bool  # and a number is prepared as it is
+    are_quick: bool  # to prepare, so that a small request needs no thread
+    has_manifests: bool  # a table with a column `file` may list the samples
+    takes_axis: bool  # a second file may give the axis
+    whole_sample: str | None  # the field that holds all of a sample, unless its values are named
+    invitation: str  # what the page asks for
+    formats: str  # and in which forms
+
+
 class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
     """The steps that look at one sample only, with all that ingest settled for them.
 
     It is stored in the bundle's manifest, so it never holds a training row.
     """
 
-    extra: ClassVar[str | None] = None  # the scorer's extra that these steps need
-    has_manifests: ClassVar[bool] = False  # a table with a column `file` lists its samples
+    traits: ClassVar[InputTraits]
 
     def columns(self) -> Columns:
+        raise NotImplementedError
+
+    def request_schema(self) -> RequestSchema:
         raise NotImplementedError
 
     def from_samples(self, samples: Sequence[Sample]) -> Batch:
@@ -83,21 +110,55 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
         """Prepare a file in batches of bounded size. `name` is what its user calls it."""
         raise NotImplementedError
 
+    def from_files(
+        self,
+        files: Sequence[NamedFile],
+        reading: "Reading",
+        axis: NamedFile | None = None,
+        choice: tuple[str, str] | None = None,
+    ) -> Iterator[Batch]:
+        """A manifest's `choice` among their samples comes with the place where it is written."""
+        for file in files:
+            yield from self.from_file(*file, reading)
+
+    def is_manifest(self, table: Table) -> bool:
+        return self.traits.has_manifests and lists_files(table)
+
     def changes_scale(self) -> bool:
         """Whether a prepared number may differ from the one that was given."""
-        return True
+        return not self.traits.are_unchanged
 
-    def has_rows(self, table: "Table") -> bool:
+    def has_rows(self, table: Table) -> bool:
         """Whether the table's rows, and not its columns, are the samples."""
         return True
 
-    def from_table(self, table: "Table") -> Batch:
+    def from_table(self, table: Table) -> Batch:
         raise NotImplementedError
 
-    def from_rows(self, table: "Table", reading: "Reading") -> Batch:
+    def from_rows(self, table: Table, reading: "Reading") -> Batch:
         """A sample, or with `keep_going` a refusal, for each row."""
         return reading.table(table, self.from_table)
 
     def narrowed(self, used: IntArray) -> Self | None:
         """A preparation that asks only for the `used` columns; None if a sample is indivisible."""
         return None
+
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        """Each categorical column's levels. A value's code is its position among them."""
+        return {}
+
+    def with_inputs(self, changed: Mapping[str, Input]) -> Self:
+        """With other levels for these categories. A kind that has `levels` needs it."""
+        raise NotImplementedError
+
+    def without_ranges(self) -> Self:
+        """Without any range of training values, for a cohort so small that they would tell on a patient."""
+        return self
+
+    def has_maps(self, path: Path, name: str) -> bool:
+        """Whether the file's samples have places, so that `write_maps` can draw their results."""
+        return False
+
+    def write_maps(self, path: Path, results: Sequence[Any], folder: Path) -> str | None:
+        """Write the maps of the file's results, and say so."""
+        raise NotImplementedError

@@ -6,6 +6,7 @@ from warnings import catch_warnings, simplefilter
 
 import numpy as np
 
+from aliquot.kinds.omics.details import ReplicateDetails
 from aliquot_scorer.arrays import FloatArray
 
 
@@ -21,20 +22,23 @@ def average(values: FloatArray, specimens: Sequence[Sequence[int]], is_logged: b
     return means
 
 
-def agreement(values: FloatArray, specimens: Sequence[Sequence[int]]) -> dict[str, FloatArray]:
-    """Each analyte's median coefficient of variation, and each pair of runs' rank correlation."""
+def agreement(
+    values: FloatArray, specimens: Sequence[Sequence[int]], patients: int
+) -> ReplicateDetails | None:
+    """`patients` counts those who have replicates."""
     repeated = [values[list(runs)] for runs in specimens if len(runs) > 1]
     if not repeated:
-        return {}
+        return None
     with catch_warnings():
         simplefilter("ignore", RuntimeWarning)  # fewer than two values have no spread
         variation = [np.nanstd(2**logs, axis=0, ddof=1) / np.nanmean(2**logs, axis=0) for logs in repeated]
-        return {
-            "replicate_cv": np.nanmedian(variation, axis=0),
-            "replicate_spearman": np.array(
+        return ReplicateDetails(
+            replicate_cv=np.nanmedian(variation, axis=0),
+            replicate_spearman=np.array(
                 [_spearman(*pair) for runs in repeated for pair in combinations(runs, 2)]
             ),
-        }
+            replicated_patients=np.array([patients]),
+        )
 
 
 def _spearman(first: FloatArray, second: FloatArray) -> float:

@@ -39,16 +39,13 @@ def read(source: Source) -> PreparedSamples:
             )
         )
     replicated = source.patients[runs.positions[[group[0] for group in groups if len(group) > 1]]]
-    details = agreement(runs.matrix[:, :size], groups)
-    if details:
-        details["replicated_patients"] = np.array([len(np.unique(replicated))])
     return PreparedSamples(
         {"omics": View(preparation, np.hstack([abundances, runs.matrix[firsts, size:]]))},
         runs.positions[firsts],
         ids=ids,
         exclusions=exclusions,
         findings=findings,
-        details=details,
+        details=agreement(runs.matrix[:, :size], groups, len(np.unique(replicated))),
     )
 
 

@@ -1,10 +1,12 @@
 """The `prepare.omics` section."""
 
-from aliquot.study.data import Names, Pattern
-from aliquot.study.section import SettingsGroup
+from collections.abc import Iterator
+
+from aliquot.study.data import Data, Names, Pattern
+from aliquot.study.kinds import KindOptions
 
 
-class OmicsOptions(SettingsGroup):
+class OmicsOptions(KindOptions):
     logged: bool | None = None
     """Whether the values are logarithms already; if not, log2 is taken. By default, their size tells."""
     zero_is_missing: bool | None = None
@@ -19,3 +21,11 @@ class OmicsOptions(SettingsGroup):
     """A regular expression whose first group is the part of a run's name that the sample sheet has."""
     covariates: Names = []
     """Glob patterns of a wide table's numeric columns, such as age, that are features but no abundances."""
+
+    def idle(self, data: Data) -> Iterator[tuple[str, str]]:
+        if self.covariates and data.samples:
+            reason = "a sample sheet's columns are never features"
+            yield "covariates", f"it is for the columns of a wide table, and {reason}"
+        for key in ("run_column", "run_pattern"):
+            if getattr(self, key) and not data.samples and not data.external_samples:
+                yield key, "it is for a matrix with a sample sheet, and `data.samples` is not set"

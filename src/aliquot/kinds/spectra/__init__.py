@@ -1,1 +1,54 @@
 """A cohort of spectra, from a wide table, a manifest, or one file and its sample sheet."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aliquot.cohort.kind import Clue, Kind
+from aliquot.kinds.spectra.details import SpectraDetails
+from aliquot.kinds.spectra.settings import SpectraOptions
+from aliquot.study.kinds import Entry
+from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.spectra import PREPARATION
+
+if TYPE_CHECKING:
+    from aliquot.cohort.source import PreparedSamples, Source
+
+
+class SpectraKind(Kind):
+    def read(self, source: "Source") -> "PreparedSamples":
+        from aliquot.kinds.spectra.samples import read
+
+        return read(source)
+
+    def recognise(self, sheet: Table, matrix: Path | None) -> Clue | None:
+        from aliquot.kinds.spectra.recognition import recognise
+
+        return recognise(sheet, matrix)
+
+
+KIND = SpectraKind(
+    preparation=PREPARATION,
+    options=SpectraOptions,
+    own_settings=("explain.band_importance", "report.lines"),
+    steps={
+        "bands": Entry("aliquot.features.bands.BandMaxima", "the maxima of spectral bands", costly=True),
+        "spectral-range": Entry(
+            "aliquot.selection.spectral_range.SpectralRange", "a reduced spectral range", costly=True
+        ),
+    },
+    details=SpectraDetails,
+    has_sample_sheets=True,
+    has_wide_tables=True,
+    holds_analytes=False,
+    discards_freely=False,
+    allows_gaps=False,
+    is_logged=False,
+    is_collinear=True,
+    imputation="median",
+    describes_inputs=False,
+    samples="spectra",
+    feature="feature",
+    patient="patient",
+    values_note="Features are named by their wavenumbers in cm⁻¹; a range adds up its points.",
+    input_phrase=None,
+)

@@ -9,8 +9,9 @@ from aliquot.cohort.files import listed_path
 from aliquot.cohort.source import Source
 from aliquot_scorer.errors import InputError, listing, suggestion
 from aliquot_scorer.io.cells import is_gap, key
-from aliquot_scorer.io.manifest import chosen, members
+from aliquot_scorer.io.manifest import members
 from aliquot_scorer.kinds.spectra.readers import Spectra, read_axis, stream_spectra
+from aliquot_scorer.kinds.spectra.readers.choice import chosen
 from aliquot_scorer.kinds.spectra.readers.spectra import numbered_ids
 from aliquot_scorer.kinds.spectra.readers.wide import axis_columns, wide_spectra
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from itertools import chain, starmap
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aliquot.cohort.cohort import Finding, View
 from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.kinds.spectra.axes import distinct_axes, settle_grid
+from aliquot.kinds.spectra.details import SpectraDetails
 from aliquot.kinds.spectra.findings import confounded_axis, fault_findings, sum_findings
 from aliquot.kinds.spectra.measured import Measured, measure
 from aliquot.kinds.spectra.patients import patients_of
@@ -55,11 +54,8 @@ def read(source: Source) -> PreparedSamples:
         return PreparedSamples({}, kept, exclusions=exclusions)
     resampled, labels = resampled[kept], source.strata[positions]
 
-    # An external cohort is also read to promote a model, which must not need a cluster.
-    is_shared_out = len(resampled) > FEW_SPECTRA and source.frozen is None
-    views, view_findings = _views(
-        preparations, resampled, source.study.settings.compute if is_shared_out else None
-    )
+    compute = source.compute if len(resampled) > FEW_SPECTRA else None
+    views, view_findings = _views(preparations, resampled, compute)
     findings += view_findings
     axis_of = np.zeros(len(positions), dtype=np.int64)
     for number, axis in enumerate(axes):
@@ -73,10 +69,9 @@ def read(source: Source) -> PreparedSamples:
         patients=patients[kept].tolist(),
         exclusions=exclusions,
         findings=findings,
-        details={
-            "as_measured": class_moments(resampled, labels[kept], len(source.stratum_names)),
-            **_quality(measured, grid, faults, labels, len(source.stratum_names)),
-        },
+        details=_details(
+            measured, grid, faults, labels, class_moments(resampled, labels[kept], len(source.stratum_names))
+        ),
     )
 
 
@@ -115,10 +110,9 @@ def class_moments(matrix: FloatArray, labels: IntArray, classes: int) -> FloatAr
     return moments
 
 
-def _quality(
-    measured: Measured, grid: Grid, faults: IntArray, labels: IntArray, classes: int
-) -> dict[str, NDArray[Any]]:
-    """Faults x classes, and the first few spectra with each fault, unrepaired."""
+def _details(
+    measured: Measured, grid: Grid, faults: IntArray, labels: IntArray, moments: FloatArray
+) -> SpectraDetails:
     shown = [(row, fault) for fault in Fault for row in np.flatnonzero(faults & fault)[:EXAMPLES].tolist()]
     starts = np.cumsum([0, *map(len, measured.parts)])
     examples = np.empty((len(shown), len(grid.axis)))
@@ -126,11 +120,12 @@ def _quality(
         part = np.searchsorted(starts, row, side="right") - 1
         within = row - starts[part]
         example[:] = grid.resample(measured.parts[part].take(range(within, within + 1)), despike=False)[0]
-    return {
-        "fault_counts": np.array(
-            [np.bincount(labels[faults & fault > 0], minlength=classes) for fault in Fault]
+    return SpectraDetails(
+        as_measured=moments,
+        fault_counts=np.array(
+            [np.bincount(labels[faults & fault > 0], minlength=len(moments)) for fault in Fault]
         ),
-        "examples": examples,
-        "example_faults": np.array([fault for _, fault in shown], dtype=np.int64),
-        "example_ids": np.array([measured.ids[row] for row, _ in shown], dtype=np.str_),
-    }
+        examples=examples,
+        example_faults=np.array([fault for _, fault in shown], dtype=np.int64),
+        example_ids=np.array([measured.ids[row] for row, _ in shown], dtype=np.str_),
+    )

@@ -1,14 +1,24 @@
 """The `prepare.spectra` section."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, FiniteFloat, field_validator
 
+from aliquot.study.data import Data
+from aliquot.study.kinds import KindOptions
 from aliquot.study.section import SettingsGroup
 from aliquot_scorer.kinds.spectra.steps import Baseline, Normalisation, Smoothing
 
 ViewName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]{0,39}$")]
+# A view's setting: the step that it tunes, and the methods that read it.
+_TUNES = {
+    "baseline_order": ("baseline", ("poly", "modpoly", "imodpoly")),
+    "baseline_lam": ("baseline", ("asls", "arpls", "airpls")),
+    "spline_lam": ("smoothing", ("spline",)),
+    "window": ("smoothing", ("savgol",)),
+}
 
 
 class SpectraView(SettingsGroup):
@@ -34,7 +44,7 @@ class SpectraView(SettingsGroup):
     """Scales each spectrum to a sum of 1, to length 1, to mean 0 and deviation 1, or to the range 0 to 1."""
 
 
-class SpectraOptions(SettingsGroup):
+class SpectraOptions(KindOptions):
     crop: list[tuple[FiniteFloat, FiniteFloat]] = []
     """The range to keep in cm-1, `[600, 1800]`, or a list of ranges. By default, what all spectra cover."""
     step: FiniteFloat | None = Field(default=None, ge=0.01)
@@ -65,3 +75,9 @@ class SpectraOptions(SettingsGroup):
         if any(low >= high for low, high in pairwise(limit for pair in ranges for limit in pair)):
             raise ValueError("give each range as [low, high], in rising order and without overlap")
         return ranges
+
+    def idle(self, data: Data) -> Iterator[tuple[str, str]]:
+        for name, view in self.views.items():
+            for key, (step, methods) in _TUNES.items():
+                if getattr(view, step) not in methods and getattr(view, key) != getattr(SpectraView(), key):
+                    yield f"views.{name}.{key}", f"it is for the {step} {' or '.join(methods)}"

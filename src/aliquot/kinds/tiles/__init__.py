@@ -1,1 +1,58 @@
 """A cohort of H&E tiles, from a manifest of images or of whole slides."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aliquot.cohort.kind import Clue, Kind
+from aliquot.kinds.tiles.details import TileDetails
+from aliquot.kinds.tiles.settings import TilesOptions
+from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.tiles import PREPARATION
+
+if TYPE_CHECKING:
+    from aliquot.cohort.source import PreparedSamples, Source
+
+_IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".svs", ".ndpi", ".scn", ".bif", ".qptiff")
+
+
+class TilesKind(Kind):
+    def read(self, source: "Source") -> "PreparedSamples":
+        from aliquot.kinds.tiles.samples import read
+
+        return read(source)
+
+    def recognise(self, sheet: Table, matrix: Path | None) -> Clue | None:
+        from aliquot.cohort.files import is_manifest
+
+        if matrix or not is_manifest(sheet):
+            return None
+        images = sum(cell.lower().endswith(_IMAGES) for cell in sheet.text("file"))
+        return Clue("the column 'file' lists images") if images > len(sheet) / 2 else None
+
+    def is_too_large_to_copy(self, file: Path) -> bool:
+        from aliquot_scorer.kinds.tiles.readers.slide import is_slide
+
+        return is_slide(file, file.name)
+
+
+KIND = TilesKind(
+    preparation=PREPARATION,
+    options=TilesOptions,
+    own_settings=(),
+    steps={},
+    details=TileDetails,
+    has_sample_sheets=False,
+    has_wide_tables=False,
+    holds_analytes=False,
+    discards_freely=True,  # a slide is mostly glass
+    allows_gaps=False,
+    is_logged=False,
+    is_collinear=False,
+    imputation="median",
+    describes_inputs=False,
+    samples="image tiles",
+    feature="feature",
+    patient="patient (slide)",
+    values_note="",
+    input_phrase="an H&E image tile at the scale of those that it was trained on",
+)

@@ -12,6 +12,7 @@ from aliquot.runtime.parallel import as_finished
 from aliquot.runtime.sources import digest_of
 from aliquot.runtime.store import Store, digest, file_digest, remembered_digest
 from aliquot.study.folder import StudyFolder
+from aliquot.study.settings import Compute
 from aliquot_scorer.kinds.tiles import TilePreparation
 from aliquot_scorer.kinds.tiles.measure import MeasuredTile, TileFault, measure, measure_at
 from aliquot_scorer.kinds.tiles.readers.image import GreyImage, UnreadableImage, read_image
@@ -33,7 +34,7 @@ class Protocol:
     tiles_per_slide: int | None
 
 
-def extract(study: StudyFolder, parts: Sequence[Part], protocol: Protocol) -> list[Tiles]:
+def extract(study: StudyFolder, parts: Sequence[Part], protocol: Protocol, compute: Compute) -> list[Tiles]:
     """Each part's tiles, in order. Only features come back from the workers, never pixels."""
     store = Store(study.cache / "tiles")
     settings = digest(digest_of(Path(__file__)), msgspec.json.encode(protocol))
@@ -42,7 +43,7 @@ def extract(study: StudyFolder, parts: Sequence[Part], protocol: Protocol) -> li
     known = [store.get(key) for key in keys]
     batches = _batches({place: part for place, part in enumerate(parts) if known[place] is None}, protocol)
     jobs = [([parts[place] for place in batch], protocol) for batch in batches]
-    for job, measured in as_finished(_measure_parts, jobs, study.settings.compute, "Measuring tiles"):
+    for job, measured in as_finished(_measure_parts, jobs, compute, "Measuring tiles"):
         for place, tiles in zip(batches[job], measured, strict=True):
             if parts[place].path.stat().st_mtime_ns == saved[place]:  # or the key is another file's
                 store.put(keys[place], tiles)

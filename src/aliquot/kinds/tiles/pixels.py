@@ -1,6 +1,7 @@
 """A sample's pixels, read again from its file: the cohort holds only where they lie."""
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.kinds.tiles.details import TileDetails
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.io.manifest import resolve
 from aliquot_scorer.kinds.tiles import TilePreparation
@@ -13,7 +14,9 @@ def tile_pixels(study: StudyFolder, cohort: Cohort, sample: int, view: str) -> P
     """The square that a view measured."""
     largest, preparation = next(iter(cohort.views.values())).preparation, cohort.views[view].preparation
     assert isinstance(largest, TilePreparation) and isinstance(preparation, TilePreparation)
-    name, x, y = (cohort.details[detail][sample].item() for detail in ("file", "x", "y"))
+    places = cohort.details_as(TileDetails)
+    assert places
+    name, x, y = (each[sample].item() for each in (places.file, places.x, places.y))
     path = resolve((study.root / study.settings.data.path).parent, name)
     if x < 0:
         whole = read_image(path, name)

@@ -10,14 +10,15 @@ from msgspec.structs import replace
 
 from aliquot.cohort.cohort import Finding, View
 from aliquot.cohort.source import PreparedSamples, Source
+from aliquot.kinds.tiles.details import TileDetails
 from aliquot.kinds.tiles.extraction import Corner, Protocol, extract
 from aliquot.kinds.tiles.parts import Part, listed_parts
 from aliquot.kinds.tiles.settings import TilesOptions
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.kinds.tiles import TilePreparation
 from aliquot_scorer.kinds.tiles.definition import FEATURES, LARGEST_TILE, SMALLEST_TILE
+from aliquot_scorer.kinds.tiles.geometry import USUAL_MICRONS_PER_PIXEL
 from aliquot_scorer.kinds.tiles.measure import MeasuredTile, TileFault
-from aliquot_scorer.kinds.tiles.preparation import USUAL_MICRONS_PER_PIXEL
 from aliquot_scorer.kinds.tiles.readers.image import UnreadableImage, image_size
 from aliquot_scorer.kinds.tiles.tiling import tile_id
 
@@ -45,7 +46,7 @@ def read(source: Source) -> PreparedSamples:
         faults[fault] += 1
         exclusions.append(source.exclusion(part.position, fault.value, identifier))
 
-    for part, found in zip(parts, extract(source.study, parts, protocol), strict=True):
+    for part, found in zip(parts, extract(source.study, parts, protocol, source.compute), strict=True):
         name = str(source.ids[part.position])
         if part.is_slide and name == part.name:
             name = part.path.name  # its path is absolute, and would tie the results to this machine
@@ -91,11 +92,11 @@ def read(source: Source) -> PreparedSamples:
         ids=[tile.id for tile in tiles],
         exclusions=exclusions,
         findings=[*findings, *_findings(source, parts, tiles, sides, preparation.size)],
-        details={
-            "file": np.array([tile.part.name for tile in tiles]),
-            "x": corners[:, 0],
-            "y": corners[:, 1],
-        },
+        details=TileDetails(
+            file=np.array([tile.part.name for tile in tiles]),
+            x=corners[:, 0],
+            y=corners[:, 1],
+        ),
     )
 
 

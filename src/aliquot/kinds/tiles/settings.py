@@ -1,11 +1,13 @@
 """The `prepare.tiles` section."""
 
+from collections.abc import Iterator
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from aliquot.study.section import SettingsGroup
+from aliquot.study.data import Data
+from aliquot.study.kinds import KindOptions
 from aliquot_scorer.kinds.tiles.definition import (
     LARGEST_TILE,
     SMALLEST_TILE,
@@ -22,7 +24,7 @@ Density = Annotated[float, Field(ge=0, le=1)]
 _USUAL = FeatureChoices()
 
 
-class TilesOptions(SettingsGroup):
+class TilesOptions(KindOptions):
     sizes: tuple[Side, ...] = ()
     """Tile sides in pixels, each a view; the smaller are centre crops of the largest. By default 1024, 512
     and 256 for slides, and for images their own size and its halves down to 256."""
@@ -58,3 +60,6 @@ class TilesOptions(SettingsGroup):
     @property
     def choices(self) -> FeatureChoices:
         return FeatureChoices(**self.model_dump(include=set(FeatureChoices.__struct_fields__)))
+
+    def idle(self, data: Data) -> Iterator[tuple[str, str]]:
+        yield from ()

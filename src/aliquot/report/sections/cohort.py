@@ -31,7 +31,7 @@ def build(facts: Facts) -> Section:
     )
     if groupings:
         blocks.append(_groups(facts, groupings))
-    if cohort.kind == "table":
+    if cohort.traits.describes_inputs:
         blocks.append(_inputs(facts))
     blocks += [aggregate(Heading("Checks before fitting")), *_checks(cohort)]
     # A finding's text can name samples and quote their cells.
@@ -150,8 +150,7 @@ def _checks(cohort: Cohort) -> list[Block]:
 def _losses(cohort: Cohort) -> list[str]:
     concerns = []
     left_out = len(cohort.exclusions) / (len(cohort.exclusions) + len(cohort.labels))
-    # A slide is mostly glass, so blank tiles are no loss.
-    if left_out > _MANY_LEFT_OUT and cohort.kind != "tiles":
+    if left_out > _MANY_LEFT_OUT and not cohort.traits.discards_freely:
         concerns.append(
             f"{percent(left_out)} of the samples were left out; the figures say nothing about them."
         )

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from aliquot.cohort.levels import levels_of
 from aliquot.report.blocks import Paragraph, Section
 from aliquot.report.crowds import hides_each
 from aliquot.report.drawing import figure
@@ -39,7 +38,7 @@ def build(facts: Facts) -> Section | None:
     correlations = _correlations(np.column_stack([labels[:, None] == shown_classes, design]))
 
     # A category is shown by the level that goes most with a class.
-    first, levels = len(shown_classes), levels_of(view.preparation)
+    first, levels = len(shown_classes), view.preparation.levels()
     strength = np.abs(correlations[:first, first:]).max(axis=0).round(12)
     kept, names = list(range(first)), [facts.class_names[label] for label in shown_classes]
     for source, name in enumerate(drawn.names):

@@ -167,7 +167,7 @@ def _tables(facts: Facts, external: External, stem: str) -> list[Table]:
         shared = [everyone, *crowded_groups(dict(per_patient)).items(), *crowded_subgroups(evidence)]
         table = by_group("", [everyone, *groups], caption, name)
         tables.append(shared_as(table, by_group("", shared, f"{caption} {SMALL_GROUPS}".strip(), name)))
-    if facts.cohort.kind in ("table", "omics"):
+    if facts.cohort.traits.has_named_inputs:
         training, (view,) = facts.cohort.views[facts.winner.view], external.cohort.views.values()
         places = {name: place for place, name in enumerate(training.preparation.columns().names)}
         used = training.matrix[:, [places[name] for name in facts.scorer.manifest.inputs]]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from aliquot.kinds.omics.details import ReplicateDetails
 from aliquot.report.blocks import Paragraph, Section
 from aliquot.report.drawing import BLUE, INK, WIDE, figure
 from aliquot.report.facts import Facts
@@ -17,11 +18,11 @@ _POOR_CORRELATION = 0.8
 
 
 def build(facts: Facts) -> Section | None:
-    details = facts.cohort.details
-    if "replicate_cv" not in details:
+    details = facts.cohort.details_as(ReplicateDetails)
+    if details is None:
         return None
     variation, correlations = (
-        each[np.isfinite(each)] for each in (details["replicate_cv"], details["replicate_spearman"])
+        each[np.isfinite(each)] for each in (details.replicate_cv, details.replicate_spearman)
     )
     if not (len(variation) and len(correlations)):
         return None
@@ -50,7 +51,7 @@ def build(facts: Facts) -> Section | None:
         f"In {counted(poor, 'pair')} of replicate runs the correlation is under {_POOR_CORRELATION}: "
         "look for a failed run or a swapped name."
     )
-    is_shared = bool(details["replicated_patients"][0] >= FEWEST_PATIENTS)
+    is_shared = bool(details.replicated_patients[0] >= FEWEST_PATIENTS)
     medians = Paragraph(f"{text}.") if is_shared else None
     return Section(
         "Replicate quality",

@@ -17,10 +17,6 @@ from aliquot_scorer.targets.classes import predicted_classes
 
 ORDER = 70
 
-_SCALES = {
-    "omics": " Abundances are given as logarithms.",
-    "spectra": " Features are named by their wavenumbers in cm⁻¹; a range adds up its points.",
-}
 _SHOWN = 14
 _MOST_CLASSES = 3
 _LISTED = 500  # features in the CSV file
@@ -36,7 +32,7 @@ def build(facts: Facts) -> Section:
         f"SHAP shares each probability out among the features. These values are for {samples}, each from a "
         f"model that never saw its patient ({how}). They show what the model uses, not what causes disease, "
         "and correlated features share the credit."
-    ) + _SCALES.get(facts.cohort.kind, "")
+    ) + f" {facts.cohort.traits.values_note}".rstrip()
     blocks: list[Block] = [
         *aggregates(
             [

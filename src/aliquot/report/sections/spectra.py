@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from aliquot.kinds.spectra.details import SpectraDetails
 from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
 from aliquot.report.charts import legend
 from aliquot.report.crowds import is_crowd
@@ -63,7 +64,7 @@ def build(facts: Facts) -> Section | None:
         code for code, rows in enumerate(facts.class_members.values()) if is_crowd(cohort.groups[rows])
     ]
     for name, caption, moments in (
-        ("spectra-before", f"Before preparation: {spread}", cohort.details["as_measured"]),
+        ("spectra-before", f"Before preparation: {spread}", _details(facts).as_measured),
         ("spectra-after", f"As the winner reads them: {spread}", after),
     ):
         drawn = _class_figure(name, caption, grid, moments, names)
@@ -117,7 +118,7 @@ def _class_figure(name: str, caption: str, grid: Grid, moments: FloatArray, name
 
 
 def _quality(facts: Facts, preparation: SpectraPreparation) -> list[Block]:
-    counts = facts.cohort.details["fault_counts"]
+    counts = _details(facts).fault_counts
     if not counts.any():
         return [aggregate(Paragraph("Quality control found no empty, flat, saturated or spiked spectrum."))]
     dropped = ("empty", "flat", *facts.settings.prepare.spectra.drop)
@@ -132,8 +133,8 @@ def _quality(facts: Facts, preparation: SpectraPreparation) -> list[Block]:
 
 
 def _examples(facts: Facts, grid: Grid) -> Figure:
-    details = facts.cohort.details
-    examples, faults, ids = details["examples"], details["example_faults"], details["example_ids"]
+    details = _details(facts)
+    examples, faults, ids = details.examples, details.example_faults, details.example_ids
     kinds = np.unique(faults)
 
     def draw(*panels: Axes) -> None:
@@ -152,3 +153,9 @@ def _examples(facts: Facts, grid: Grid) -> Figure:
     }
     caption = "The first spectra with each fault, as measured."
     return figure("spectra-faults", caption, data, draw, (WIDE[0] - 1.5, 2.2 * len(kinds)), (len(kinds), 1))
+
+
+def _details(facts: Facts) -> SpectraDetails:
+    details = facts.cohort.details_as(SpectraDetails)
+    assert details
+    return details

@@ -132,7 +132,7 @@ def _blocks(facts: Facts, view: View, name: str, contrasts: list[_Contrast], alp
         [each.title, int((hits > 0).sum()), int((hits < 0).sum())]
         for each, hits in zip(contrasts, significant, strict=True)
     ]
-    if is_logged := facts.cohort.kind == "omics":
+    if is_logged := facts.cohort.traits.is_logged:
         header.append("More than fourfold")
         rows = [
             [*row, int((np.abs(hits) > _LARGE_CHANGE).sum())]

@@ -13,8 +13,7 @@ from aliquot.spelling import natural_order, slips, unify, words
 from aliquot.study.data import Data
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.errors import InputError, listing, suggestion
-from aliquot_scorer.io.cells import key, parse_number
-from aliquot_scorer.kinds.table.preparation import level_key
+from aliquot_scorer.io.cells import key, level_key, parse_number
 
 MOST_CLASSES = 20
 

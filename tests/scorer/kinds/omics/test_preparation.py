@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.omics.preparation import Analyte, OmicsPreparation, Scale
-from aliquot_scorer.kinds.table.preparation import Input
 
 GENES = {"P1;P9": "TG", "P2": "TPO", "Q3": "CALCA", "Q4": ""}
 LINEAR = Scale(is_logged=False, zero_is_gap=True)

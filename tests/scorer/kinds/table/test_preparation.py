@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.base import Input
+from aliquot_scorer.kinds.table.preparation import TablePreparation
 
 PREPARATION = TablePreparation(
     (Input("age"), Input("smoker", ("No", "Yes")), Input("grade", ("1", "2"))), "case"

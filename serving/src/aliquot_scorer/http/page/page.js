@@ -4,12 +4,6 @@ const MOST_FIELDS = 100;
 const MOST_ROWS = 1000;
 const MOST_EXPLAINED = 100;
 const AT_ONCE = 10; // up to so many samples are explained without being asked for
-const DROPS = {
-  table: ["Drop a table here, or choose one", "CSV, TSV or Excel, with one sample a row"],
-  omics: ["Drop a table here, or choose one", "A matrix, or a search engine's protein report"],
-  spectra: ["Drop spectra here, or choose them", "Text, CSV, Excel, JCAMP-DX, WDF, SPC, SPA or SPG"],
-  tiles: ["Drop image tiles here, or choose them", "PNG, JPEG or TIFF"],
-};
 const MEANINGS = {
   ok: () => "The sample is like those of training, and only this class is plausible to the model.",
   uncertain: ({ prediction, probabilities }) => {
@@ -54,8 +48,9 @@ async function describeModel() {
   document.title = part("name").textContent = model.model.name;
   part("headline").textContent = facts.join(" · ");
   part("simulated").hidden = !model.simulated;
-  [part("drop-title").textContent, part("drop-hint").textContent] = DROPS[model.kind];
-  part("axis-field").hidden = model.kind !== "spectra";
+  part("drop-title").textContent = model.files.invitation;
+  part("drop-hint").textContent = model.files.formats;
+  part("axis-field").hidden = !model.files.takes_axis;
   part("card").innerHTML = model.card_html; // the server renders it with raw HTML off
   part("card-panel").hidden = !model.card_html;
   part("form").hidden = !model.inputs.length || model.inputs.length > MOST_FIELDS;

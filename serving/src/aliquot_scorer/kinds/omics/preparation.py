@@ -1,11 +1,11 @@
 """Abundances of proteins or other analytes, on a log scale, with gaps where nothing was detected."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import msgspec
 import numpy as np
@@ -14,18 +14,20 @@ from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError, RefusedRows
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.io.table import Table
-from aliquot_scorer.kinds.base import Batch, Columns, Preparation, Sample
+from aliquot_scorer.kinds.base import Batch, Columns, Input, InputTraits, Preparation, Sample
 from aliquot_scorer.kinds.named import MissingInputs
 from aliquot_scorer.kinds.omics.readers.export import Known
 from aliquot_scorer.kinds.omics.readers.formats import open_export
 from aliquot_scorer.kinds.omics.readers.matrix import Matrix
 from aliquot_scorer.kinds.omics.readers.plain import read_matrix
 from aliquot_scorer.kinds.reading import Reading
-from aliquot_scorer.kinds.table.preparation import Input, TablePreparation
+from aliquot_scorer.kinds.table.preparation import TablePreparation
+from aliquot_scorer.kinds.table.request import NamedValuesSchema
 from aliquot_scorer.names import called
 
 LARGEST_PANEL = 100  # up to here every analyte must be present; a larger search never finds the same list
 _BATCH_CELLS = 1_000_000
+_NO_LIMIT = 1e30
 
 
 class Analyte(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -64,6 +66,19 @@ class Scale(msgspec.Struct, frozen=True):
 
 
 class OmicsPreparation(Preparation, frozen=True, tag="omics"):
+    traits: ClassVar[InputTraits] = InputTraits(
+        extra=None,
+        modules=(),
+        are_named=True,
+        are_unchanged=False,
+        are_quick=True,
+        has_manifests=False,
+        takes_axis=False,
+        whole_sample=None,
+        invitation="Drop a table here, or choose one",
+        formats="A matrix, or a search engine's protein report",
+    )
+
     analytes: tuple[Analyte, ...]
     scale: Scale
     covariates: tuple[Input, ...] = ()  # other columns of a wide table, which follow the analytes unscaled
@@ -78,6 +93,20 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
             np.concatenate([np.zeros(len(self.analytes), dtype=bool), others.categorical]),
             titles={analyte.name: analyte.title for analyte in self.analytes if analyte.title},
         )
+
+    def request_schema(self) -> NamedValuesSchema:
+        return NamedValuesSchema(self.columns().names, self.levels())
+
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        return {item.name: item.levels for item in self.covariates if item.levels}
+
+    def with_inputs(self, changed: Mapping[str, Input]) -> Self:
+        covariates = tuple(changed.get(item.name, item) for item in self.covariates)
+        return msgspec.structs.replace(self, covariates=covariates)
+
+    def without_ranges(self) -> Self:
+        analytes = (msgspec.structs.replace(item, low=-_NO_LIMIT, high=_NO_LIMIT) for item in self.analytes)
+        return msgspec.structs.replace(self, analytes=tuple(analytes))
 
     def narrowed(self, used: IntArray) -> Self:
         size = len(self.analytes)

@@ -2,4 +2,6 @@
 
 from aliquot_scorer.kinds.spectra.preparation import SpectraPreparation
 
-__all__ = ["SpectraPreparation"]
+__all__ = ["PREPARATION", "SpectraPreparation"]
+
+PREPARATION = SpectraPreparation

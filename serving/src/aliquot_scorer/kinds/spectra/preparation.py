@@ -9,16 +9,18 @@ import numpy as np
 
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.io.table import Table
-from aliquot_scorer.kinds.base import Batch, Columns, Preparation, Sample, joined
+from aliquot_scorer.kinds.base import Batch, Columns, InputTraits, NamedFile, Preparation, Sample, joined
 from aliquot_scorer.kinds.named import sample_ids
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.kinds.spectra.grid import Grid
 from aliquot_scorer.kinds.spectra.quality import DESCRIPTIONS, Fault
-from aliquot_scorer.kinds.spectra.readers import Spectra, stream_spectra
+from aliquot_scorer.kinds.spectra.readers import Spectra, read_axis, stream_spectra
+from aliquot_scorer.kinds.spectra.readers.choice import chosen
 from aliquot_scorer.kinds.spectra.readers.formats import spectra_in_rows
 from aliquot_scorer.kinds.spectra.readers.layouts import row_ids
 from aliquot_scorer.kinds.spectra.readers.spectra import FEWEST_POINTS, Unit
 from aliquot_scorer.kinds.spectra.readers.wide import axis_columns, wide_spectra
+from aliquot_scorer.kinds.spectra.request import SpectrumSchema
 from aliquot_scorer.kinds.spectra.samples import sample_spectra
 from aliquot_scorer.kinds.spectra.steps import Steps
 
@@ -28,8 +30,18 @@ BLOCK_ROWS = 256  # keeps each step's arrays in the processor's cache
 class SpectraPreparation(Preparation, tag="spectra", frozen=True):
     """A spectrum's result depends on no other spectrum."""
 
-    extra: ClassVar[str] = "spectra"
-    has_manifests: ClassVar[bool] = True
+    traits: ClassVar[InputTraits] = InputTraits(
+        extra="spectra",
+        modules=("scipy", "pybaselines", "pentapy"),
+        are_named=False,
+        are_unchanged=False,
+        are_quick=False,
+        has_manifests=True,
+        takes_axis=True,
+        whole_sample="intensities",
+        invitation="Drop spectra here, or choose them",
+        formats="Text, CSV, Excel, JCAMP-DX, WDF, SPC, SPA or SPG",
+    )
 
     grid: Grid
     steps: Steps = Steps()
@@ -39,6 +51,9 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
     def columns(self) -> Columns:
         axis = self.grid.axis
         return Columns(tuple(f"{point:.7g}" for point in axis), np.zeros(len(axis), dtype=bool), axis)
+
+    def request_schema(self) -> SpectrumSchema:
+        return SpectrumSchema(self.grid.axis)
 
     def from_samples(self, samples: Sequence[Sample]) -> Batch:
         ids: list[str] = []
@@ -67,6 +82,25 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
         reading.refuse_asked_id(name)
         for spectra in stream_spectra(path, name, axis, self.id_column):
             yield from (self.from_part(block, reading) for block in spectra.blocks(BLOCK_ROWS))
+
+    def from_files(
+        self,
+        files: Sequence[NamedFile],
+        reading: Reading,
+        axis: NamedFile | None = None,
+        choice: tuple[str, str] | None = None,
+    ) -> Iterator[Batch]:
+        wavenumbers = read_axis(*axis) if axis else None
+        if choice:
+            parts = [part for file in files for part in stream_spectra(*file, wavenumbers)]
+            yield from (self.from_part(part, reading) for part in chosen(parts, *choice))
+        else:
+            yield from (batch for file in files for batch in self.from_file(*file, reading, wavenumbers))
+
+    def is_manifest(self, table: Table) -> bool:
+        """A wide table may say which files its rows are from."""
+        is_listing = super().is_manifest(table)
+        return is_listing and len(axis_columns(table.header).positions) <= len(table.header) / 2
 
     def has_rows(self, table: Table) -> bool:
         return len(axis_columns(table.header).positions) >= FEWEST_POINTS

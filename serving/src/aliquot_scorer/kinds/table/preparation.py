@@ -1,11 +1,11 @@
 """Rows of a table as numbers: measurements as they are, categories as codes."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 import numpy as np
@@ -14,26 +14,33 @@ from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.io.cells import (
     censoring_limit,
     is_gap,
-    key,
-    parse_number,
+    level_key,
     parse_numbers,
     tidy,
 )
 from aliquot_scorer.io.table import Table, stream_table
-from aliquot_scorer.kinds.base import Batch, Columns, Preparation, Sample
+from aliquot_scorer.kinds.base import Batch, Columns, Input, InputTraits, Preparation, Sample
 from aliquot_scorer.kinds.named import locate, sample_id, sample_ids, samples_as_table
 from aliquot_scorer.kinds.reading import Reading
+from aliquot_scorer.kinds.table.request import NamedValuesSchema
 
 _Numbers = list[float | None]
 
 
-class Input(msgspec.Struct, frozen=True, omit_defaults=True):
-    name: str
-    levels: tuple[str, ...] | None = None  # of a category; a value's code is its position here
-    exact: bool = False  # another spelling of a level is another level
-
-
 class TablePreparation(Preparation, frozen=True, tag="table"):
+    traits: ClassVar[InputTraits] = InputTraits(
+        extra=None,
+        modules=(),
+        are_named=True,
+        are_unchanged=True,
+        are_quick=True,
+        has_manifests=False,
+        takes_axis=False,
+        whole_sample=None,
+        invitation="Drop a table here, or choose one",
+        formats="CSV, TSV or Excel, with one sample a row",
+    )
+
     inputs: tuple[Input, ...]
     id_column: str | None = None
     censored_as_limit: bool = False  # `<0.01` is read as 0.01, and not refused
@@ -53,8 +60,15 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
         for table in stream_table(path, name, self.columns().names, reading.keep_going):
             yield self.from_rows(table, reading)
 
-    def changes_scale(self) -> bool:
-        return False
+    def request_schema(self) -> NamedValuesSchema:
+        return NamedValuesSchema(self.columns().names, self.levels())
+
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        return {item.name: item.levels for item in self.inputs if item.levels}
+
+    def with_inputs(self, changed: Mapping[str, Input]) -> Self:
+        inputs = tuple(changed.get(item.name, item) for item in self.inputs)
+        return msgspec.structs.replace(self, inputs=inputs)
 
     def narrowed(self, used: IntArray) -> Self:
         return msgspec.structs.replace(self, inputs=tuple(self.inputs[position] for position in used))
@@ -108,12 +122,6 @@ def measurements(table: Table, position: int, censored_as_limit: bool) -> FloatA
     if censored_as_limit and np.isinf(values).any():
         return parse_numbers([censoring_limit(cell) or cell for cell in table.text(position)], table.decimal)
     return values
-
-
-def level_key(text: str) -> str:
-    """What two spellings of one level share: `Yes` and `yes `, or `2` and `2.0`."""
-    number = parse_number(text)
-    return repr(number) if math.isfinite(number) else key(text)
 
 
 def _codes(cells: list[str], levels: tuple[str, ...], is_exact: bool) -> list[float]:

@@ -2,4 +2,6 @@
 
 from aliquot_scorer.kinds.tiles.preparation import TilePreparation
 
-__all__ = ["TilePreparation"]
+__all__ = ["PREPARATION", "TilePreparation"]
+
+PREPARATION = TilePreparation

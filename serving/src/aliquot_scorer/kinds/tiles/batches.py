@@ -15,8 +15,8 @@ from aliquot_scorer.io.limits import check_file
 from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.kinds.named import sample_id
 from aliquot_scorer.kinds.tiles.definition import FEATURES
+from aliquot_scorer.kinds.tiles.geometry import TileGeometry
 from aliquot_scorer.kinds.tiles.measure import MeasuredTile, TileFault, measure, measure_at
-from aliquot_scorer.kinds.tiles.preparation import TilePreparation
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, read_image
 from aliquot_scorer.kinds.tiles.readers.slide import Slide, is_slide
 from aliquot_scorer.kinds.tiles.tiling import cover_slide, tile_id
@@ -26,13 +26,13 @@ _TILES_PER_BATCH = 256
 _MOST_THREADS = 16  # each holds a tile's working arrays
 
 
-def batch_of_samples(preparation: TilePreparation, samples: Sequence[Sample]) -> Batch:
+def batch_of_samples(preparation: TileGeometry, samples: Sequence[Sample]) -> Batch:
     ids = [sample_id(sample, None, row) for row, sample in enumerate(samples)]
     names = [f"Sample {row if isinstance(name, Place) else name}" for row, name in enumerate(ids, 1)]
     return replace(_batch_of_images(preparation, names, map(_decoded, samples, names)), ids=ids)
 
 
-def batches_of_file(preparation: TilePreparation, path: Path, name: str) -> Iterator[Batch]:
+def batches_of_file(preparation: TileGeometry, path: Path, name: str) -> Iterator[Batch]:
     if path.is_file() and is_slide(path, name):
         yield from _batches_of_slide(preparation, path, name)
     else:
@@ -54,7 +54,7 @@ def _decoded(sample: Sample, name: str) -> Pixels:
     return read_image(BytesIO(data), name)
 
 
-def _batch_of_images(preparation: TilePreparation, ids: list[str], images: Iterator[Pixels]) -> Batch:
+def _batch_of_images(preparation: TileGeometry, ids: list[str], images: Iterator[Pixels]) -> Batch:
     size, matrix, unfamiliar = preparation.size, np.empty((len(ids), len(FEATURES))), {}
     for row, image in enumerate(images):
         shape = f"{image.shape[1]} × {image.shape[0]} pixels"
@@ -78,7 +78,7 @@ def _batch_of_images(preparation: TilePreparation, ids: list[str], images: Itera
     return Batch(ids, matrix, unfamiliar)
 
 
-def _batches_of_slide(preparation: TilePreparation, path: Path, name: str) -> Iterator[Batch]:
+def _batches_of_slide(preparation: TileGeometry, path: Path, name: str) -> Iterator[Batch]:
     """The slide's sound tiles. Threads share the work, since decoders and kernels release the GIL."""
     with Slide(path, name) as slide, ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
         cut = preparation.cut(slide)

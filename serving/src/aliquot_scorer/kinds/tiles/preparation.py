@@ -2,40 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table
-from aliquot_scorer.kinds.base import Batch, Columns, Preparation, Sample
+from aliquot_scorer.kinds.base import Batch, Columns, InputTraits, Sample
 from aliquot_scorer.kinds.reading import Reading
-from aliquot_scorer.kinds.tiles.definition import FEATURES, FeatureChoices
-
-if TYPE_CHECKING:
-    from aliquot_scorer.kinds.tiles.readers.slide import Cut, Slide
-
-USUAL_MICRONS_PER_PIXEL = 0.5  # a 20× scan
+from aliquot_scorer.kinds.tiles.definition import FEATURES
+from aliquot_scorer.kinds.tiles.geometry import TileGeometry
+from aliquot_scorer.kinds.tiles.request import TileSchema
 
 
-class TilePreparation(Preparation, frozen=True, tag="tiles"):
-    """A sample is an image, or one tile of a slide. Its central square of `size` pixels is measured."""
+class TilePreparation(TileGeometry, frozen=True, tag="tiles"):
+    traits: ClassVar[InputTraits] = InputTraits(
+        extra="tiles",
+        modules=("numba", "PIL", "tifffile"),
+        are_named=False,
+        are_unchanged=False,
+        are_quick=False,
+        has_manifests=True,
+        takes_axis=False,
+        whole_sample="image",
+        invitation="Drop image tiles here, or choose them",
+        formats="PNG, JPEG or TIFF",
+    )
 
-    extra: ClassVar[str | None] = "tiles"
-    has_manifests: ClassVar[bool] = True
-
-    size: int
-    largest_image: int  # the training images' largest central square
-    microns_per_pixel: float | None = None  # None: training did not state it
-    unstated_microns_per_pixel: float | None = None  # assumed of a slide that does not state its own
-    min_tissue: float = 0.0  # a tile with a smaller share of stained pixels is glass
-    choices: FeatureChoices = FeatureChoices()
-
-    @property
-    def scale(self) -> float:
-        """The µm per pixel at which slides are cut."""
-        return self.microns_per_pixel or USUAL_MICRONS_PER_PIXEL
-
-    def cut(self, slide: "Slide") -> "Cut":
-        return slide.cut(self.size, self.scale, self.unstated_microns_per_pixel)
+    def request_schema(self) -> TileSchema:
+        return TileSchema(self.size)
 
     def columns(self) -> Columns:
         return Columns.numeric(FEATURES)
@@ -55,3 +48,16 @@ class TilePreparation(Preparation, frozen=True, tag="tiles"):
         if reading:
             reading.refuse_asked_id(name)
         return batches_of_file(self, path, name)
+
+    def has_maps(self, path: Path, name: str) -> bool:
+        from aliquot_scorer.kinds.tiles.readers.slide import is_slide
+
+        try:
+            return path.is_file() and is_slide(path, name)
+        except InputError:  # scoring it names the cause
+            return False
+
+    def write_maps(self, path: Path, results: Sequence[Any], folder: Path) -> str | None:
+        from aliquot_scorer.kinds.tiles.slide_maps import write_slide_maps
+
+        return write_slide_maps(self, path, results, folder)

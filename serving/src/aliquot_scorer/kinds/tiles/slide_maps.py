@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.kinds.tiles import TilePreparation
+from aliquot_scorer.kinds.tiles.geometry import TileGeometry
 from aliquot_scorer.kinds.tiles.readers.slide import Slide, is_slide
 from aliquot_scorer.kinds.tiles.tiling import position_of
 
@@ -30,7 +30,7 @@ _PANEL, _GAP, _LINE = 600, 20, 28
 
 
 def write_slide_maps(
-    preparation: TilePreparation, path: Path, results: Sequence["Result"], folder: Path
+    preparation: TileGeometry, path: Path, results: Sequence["Result"], folder: Path
 ) -> str | None:
     """Write a slide's heat map and GeoJSON, and say so. An image that is no slide has neither."""
     if not is_slide(path, path.name):

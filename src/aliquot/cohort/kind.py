@@ -1,0 +1,59 @@
+"""A kind of data, as a study reads it.
+
+Every command imports the kinds, for their settings. So a kind imports what a method needs in that method.
+"""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from aliquot.study.kinds import Traits, traits_of
+from aliquot_scorer.io.table import Table
+
+if TYPE_CHECKING:  # these import the settings, which import the kinds
+    from aliquot.cohort.cohort import Cohort
+    from aliquot.cohort.source import PreparedSamples, Source
+    from aliquot.study.settings import Settings
+
+
+class Clue(NamedTuple):
+    """Why `init` takes a file for one of a kind."""
+
+    reason: str
+    is_certain: bool = False  # a format says so, which outweighs any other kind's guess
+
+
+class Kind(Traits, ABC):
+    """Its traits, and two methods that it must have. The other methods are for what few kinds have."""
+
+    @abstractmethod
+    def read(self, source: "Source") -> "PreparedSamples":
+        """Prepare the samples that the labelled rows stand for."""
+
+    @abstractmethod
+    def recognise(self, sheet: Table, matrix: Path | None) -> Clue | None:
+        """`sheet` has the labels. `matrix` is the file that it describes, if it is a sample sheet."""
+
+    def read_labelled(self, path: Path, name: str, settings: "Settings") -> tuple[Table, str | None] | None:
+        """A row for each sample and the format's title, where formats of its own can hold the labels."""
+        return None
+
+    def feature_names(self, sheet: Table) -> list[str]:
+        """The names of such a format's features, which are not among the sheet's columns."""
+        return []
+
+    def specimen_column(self, settings: "Settings") -> str | None:
+        """The column whose repeated values mark rows that `read` averages."""
+        return None
+
+    def is_too_large_to_copy(self, file: Path) -> bool:
+        """Whether `init` leaves a listed file where it is."""
+        return False
+
+    def check_effects(self, settings: "Settings", cohort: "Cohort") -> None:
+        """Refuse those of its options that have no effect on this cohort."""
+        return
+
+
+def kind_named(name: str) -> Kind:
+    return cast(Kind, traits_of(name))

@@ -1,0 +1,42 @@
+"""How `init` knows spectra."""
+
+from pathlib import Path
+
+import numpy as np
+
+from aliquot.cohort.files import is_manifest
+from aliquot.cohort.kind import Clue
+from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.errors import InputError
+from aliquot_scorer.io.cells import is_counter
+from aliquot_scorer.io.table import Table, stream_table
+from aliquot_scorer.kinds.spectra.readers.wide import axis_columns, is_axis
+
+_INSTRUMENT_FILES = {".wdf", ".spc", ".spa", ".spg", ".jdx", ".dx", ".jcm"}
+
+
+def recognise(sheet: Table, matrix: Path | None) -> Clue | None:
+    if matrix:
+        reason = "a sample sheet gives the labels of a file of spectra"
+        if {suffix.lower() for suffix in matrix.suffixes} & _INSTRUMENT_FILES:
+            return Clue(reason, is_certain=True)
+        return Clue(reason) if _has_an_axis(matrix) else None
+    if _is_wavenumbers(axis := axis_columns(sheet.header, sheet.decimal).axis):
+        return Clue(f"{len(axis)} column headers are wavenumbers")
+    return Clue("the column 'file' lists files that are not images") if is_manifest(sheet) else None
+
+
+def _has_an_axis(path: Path) -> bool:
+    try:
+        first = next(stream_table(path, path.name))
+    except InputError:  # another kind's reader may know it, and else says why not
+        return False
+    in_column = first.parsed(0)
+    if _is_wavenumbers(in_column) and np.diff(in_column).std() < abs(np.diff(in_column).mean()) / 2:
+        return True
+    return _is_wavenumbers(axis_columns(first.header, first.decimal).axis)
+
+
+def _is_wavenumbers(values: FloatArray) -> bool:
+    """Genes are numbered too, but further."""
+    return is_axis(values) and not is_counter(values) and bool(values.max() < 30_000)
