@@ -175,7 +175,9 @@ def written(folder, name):
     if name.endswith(".parquet"):
         content.to_parquet(path, index=False)
     elif name.endswith(".xlsx"):
-        pd.DataFrame(content).to_excel(path, index=False, header=not isinstance(content, list))
+        is_rows = isinstance(content, list)
+        frame = pd.DataFrame([dict(enumerate(row)) for row in content]) if is_rows else content
+        frame.to_excel(path, index=False, header=not is_rows)
     elif isinstance(content, list):
         path.write_text("".join(separator.join(map(str, row)) + "\n" for row in content))
     else:
