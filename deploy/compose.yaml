@@ -62,6 +62,7 @@ services:
       - --host=0.0.0.0
       - --port=5000
       - --workers=1
+      - --app-name=basic-auth
       - --backend-store-uri=postgresql+psycopg2://mlflow@postgres:5432/mlflow
       - --artifacts-destination=s3://aliquot/mlflow
     environment:
@@ -69,20 +70,45 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?}
       MLFLOW_DISABLE_TELEMETRY: "true"
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
-      MLFLOW_SERVER_ALLOWED_HOSTS: mlflow:5000,localhost:*,127.0.0.1:*,${ALIQUOT_HOST:-localhost}:*
+      MLFLOW_AUTH_CONFIG_PATH: /etc/mlflow-auth.ini
+      MLFLOW_AUTH_ADMIN_PASSWORD: ${MLFLOW_ADMIN_PASSWORD:?}
+      MLFLOW_FLASK_SERVER_SECRET_KEY: ${MLFLOW_SECRET_KEY:?}
+      # A proxy on port 80 or 443 sends the name without a port.
+      MLFLOW_SERVER_ALLOWED_HOSTS: >-
+        mlflow:5000, localhost, localhost:*, 127.0.0.1, 127.0.0.1:*,
+        ${ALIQUOT_HOST:-localhost}, ${ALIQUOT_HOST:-localhost}:*
+      # The UI searches with POST, which MLflow refuses from a page at any address but these and localhost.
+      MLFLOW_SERVER_CORS_ALLOWED_ORIGINS: >-
+        http://${ALIQUOT_HOST:-localhost}, http://${ALIQUOT_HOST:-localhost}:*,
+        https://${ALIQUOT_HOST:-localhost}, https://${ALIQUOT_HOST:-localhost}:*
+    volumes: [./mlflow-auth.ini:/etc/mlflow-auth.ini:ro]
     ports: ["${ALIQUOT_ADDRESS:-127.0.0.1}:5000:5000"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:5000/health')"]
       interval: 10s
       start_period: 60s
 
+  accounts:
+    <<: *aliquot
+    restart: "no"
+    depends_on:
+      mlflow: {condition: service_healthy}
+    command: [python, -m, aliquot.tracking.accounts]
+    environment:
+      MLFLOW_TRACKING_URI: http://mlflow:5000
+      MLFLOW_TRACKING_USERNAME: admin
+      MLFLOW_TRACKING_PASSWORD: ${MLFLOW_ADMIN_PASSWORD:?}
+      MLFLOW_SCORER_PASSWORD: ${MLFLOW_SCORER_PASSWORD:?}
+
   scorer:
     <<: *aliquot
     depends_on:
-      mlflow: {condition: service_healthy}
+      accounts: {condition: service_completed_successfully}
     command: [aliquot, serve, --host=0.0.0.0, --port=8000]
     environment:
       MLFLOW_TRACKING_URI: http://mlflow:5000
+      MLFLOW_TRACKING_USERNAME: scorer
+      MLFLOW_TRACKING_PASSWORD: ${MLFLOW_SCORER_PASSWORD:?}
       ALIQUOT_API_KEY: ${ALIQUOT_API_KEY:?}
     # The settings name the model. The scorer sees none of the study's data.
     volumes:

@@ -8,6 +8,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import pytest
 from ruamel.yaml import YAML
 
@@ -15,12 +16,18 @@ from tests.processes import free_port, started, wait_until
 from tests.studies import environment
 
 COMPOSE = Path(__file__).parents[2] / "deploy/compose.yaml"
+AUTH = COMPOSE.with_name("mlflow-auth.ini")
 SECRETS = {
     "POSTGRES_PASSWORD": "secret-of-the-database",
     "AWS_ACCESS_KEY_ID": "laboratory",
     "AWS_SECRET_ACCESS_KEY": "secret-of-the-bucket",
     "ALIQUOT_API_KEY": "secret-of-the-scorer",
+    "MLFLOW_ADMIN_PASSWORD": "secret-of-the-admin",
+    "MLFLOW_SCORER_PASSWORD": "secret-of-the-scorers-account",
+    "MLFLOW_SECRET_KEY": "secret-of-the-forms",
 }
+HOST = "lab.example"  # only ever a header's value
+LOGIN = {"MLFLOW_TRACKING_USERNAME": "scientist", "MLFLOW_TRACKING_PASSWORD": "secret-of-the-person"}
 LOCAL_ONLY = {"AWS_EC2_METADATA_DISABLED": "true"}
 
 
@@ -32,13 +39,15 @@ class Lab:
         self.ports = {port: free_port() for port in ("5432", "8333", "5000", "8000")}
         self.services = YAML(typ="safe", pure=True).load(COMPOSE)["services"]
         self.mlflow = self.local("http://mlflow:5000")
-        self.env = self.variables("bucket") | {"MLFLOW_TRACKING_URI": self.mlflow}
+        self.env = self.variables("bucket") | {"MLFLOW_TRACKING_URI": self.mlflow} | LOGIN
+        (self.folder / AUTH.name).write_text(self.local(AUTH.read_text()))
 
     def local(self, text):
-        text = re.sub(r"\$\{(\w+):[?-]([^}]*)}", lambda found: SECRETS.get(found[1], found[2]), text)
+        given = SECRETS | {"ALIQUOT_HOST": HOST}
+        text = re.sub(r"\$\{(\w+):[?-]([^}]*)}", lambda found: given.get(found[1], found[2]), text)
         text = re.sub(r"\b(postgres|s3|mlflow)(?=:\d)|^postgres$|0\.0\.0\.0", "127.0.0.1", text)
         text = re.sub(r"\b(5432|8333|5000|8000)\b", lambda found: str(self.ports[found[0]]), text)
-        return text.replace("=/data", f"={self.folder}")
+        return text.replace("=/data", f"={self.folder}").replace("/etc/", f"{self.folder}/")
 
     def variables(self, name):
         return {
@@ -56,6 +65,15 @@ class Lab:
     def await_health(self, name):
         command = list(map(self.local, self.services[name]["healthcheck"]["test"][1:]))
         wait_until(lambda: not subprocess.run(command, env=environment(), capture_output=True).returncode)
+
+    def add_scientist(self, name, password):
+        """What the admin does in MLflow's UI."""
+        admin = ("admin", SECRETS["MLFLOW_ADMIN_PASSWORD"])
+        with httpx.Client(base_url=f"{self.mlflow}/api", auth=admin, timeout=180) as web:
+            web.post("/2.0/mlflow/users/create", json={"username": name, "password": password})
+            roles = web.get("/3.0/mlflow/roles/list", params={"workspace": "default"}).json()["roles"]
+            (role,) = (role["id"] for role in roles if role["name"] == "scientist")
+            web.post("/3.0/mlflow/roles/assign", json={"username": name, "role_id": role}).raise_for_status()
 
     def start_postgres(self):
         """What the official image's entry point does. PostgreSQL refuses to run as root."""
@@ -96,4 +114,6 @@ def lab():
         wait_until(lambda: lab.start("bucket").wait() == 0)
         lab.start("mlflow")
         lab.await_health("mlflow")
+        assert lab.start("accounts").wait() == 0
+        lab.add_scientist(*LOGIN.values())
         yield lab

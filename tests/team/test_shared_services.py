@@ -10,10 +10,11 @@ from aliquot.api import Study
 from aliquot_scorer import Scorer
 from tests.processes import wait_until
 from tests.studies import ONE_MODEL, QUICK, aliquot, change, clinic, command, commit
-from tests.team.conftest import SECRETS
+from tests.team.conftest import HOST, LOGIN, SECRETS
 
 pytestmark = [pytest.mark.services, pytest.mark.xdist_group("team")]
-PASSWORD = {"MLFLOW_TRACKING_USERNAME": "scientist", "MLFLOW_TRACKING_PASSWORD": "secret-of-the-person"}
+SCIENTIST = tuple(LOGIN.values())
+COLLEAGUE = {"MLFLOW_TRACKING_USERNAME": "colleague", "MLFLOW_TRACKING_PASSWORD": "secret-of-the-colleague"}
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +30,10 @@ def people(lab, tmp_path_factory):
     command("git", "clone", first, second)
     command("dvc", "pull", "data", cwd=second, env=lab.env)
     change(second, "validation.seed", 1)
+    lab.add_scientist(*COLLEAGUE.values())
+    logins = {first: LOGIN, second: COLLEAGUE}
     with ThreadPoolExecutor() as pool:
-        runs = list(pool.map(lambda each: aliquot("run", cwd=each, env=lab.env | PASSWORD), (first, second)))
+        runs = list(pool.map(lambda each: aliquot("run", cwd=each, env=lab.env | logins[each]), logins))
     commit(first)
     command("dvc", "push", cwd=first, env=lab.env)
     return first, second, "".join(run.stdout + run.stderr for run in runs)
@@ -38,7 +41,8 @@ def people(lab, tmp_path_factory):
 
 @pytest.fixture
 def registry(lab, people, monkeypatch):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", lab.mlflow)
+    for name, value in (LOGIN | {"MLFLOW_TRACKING_URI": lab.mlflow}).items():
+        monkeypatch.setenv(name, value)
     return Study(people[0]).registry
 
 
@@ -112,6 +116,37 @@ def test_a_colleague_traces_a_version_and_rebuilds_it_byte_for_byte(lab, people,
     for output in ("results/model/model.onnx", "results/metrics.json"):
         assert (clone / output).read_bytes() == (first / output).read_bytes()
     assert len(registry.versions()) == 2
+
+
+def search(lab, auth=SCIENTIST, **headers):
+    """The status of the request with which the UI lists runs."""
+    url = f"{lab.mlflow}/ajax-api/2.0/mlflow/runs/search"
+    return httpx.post(url, json={"experiment_ids": ["0"]}, auth=auth, headers=headers, timeout=60).status_code
+
+
+@pytest.mark.parametrize("origin", [f"http://{HOST}:5000", f"http://{HOST}", f"https://{HOST}"])
+def test_the_ui_answers_under_the_labs_name_with_or_without_a_proxy(lab, origin):
+    assert search(lab, Host=origin.partition("//")[2], Origin=origin) == 200
+
+
+def test_the_server_refuses_other_names_other_pages_and_strangers(lab):
+    assert search(lab, Host="other.example") == 403
+    assert search(lab, Host=HOST, Origin=f"https://{HOST}.other.example") == 403
+    assert search(lab, auth=None) == search(lab, auth=("admin", "password1234")) == 401
+
+
+def test_the_scorers_account_cannot_change_what_it_unpickles(lab, registry):
+    assert lab.start("accounts").wait() == 0  # as at every later start
+    model = registry.location("1").removeprefix("mlflow-artifacts:").lstrip("/")
+    file = f"/mlflow-artifacts/artifacts/{model}/model.pkl"
+    alias = {"name": registry.name, "alias": "champion", "version": "1"}
+    login = ("scorer", SECRETS["MLFLOW_SCORER_PASSWORD"])
+
+    with httpx.Client(base_url=f"{lab.mlflow}/api/2.0", auth=login, timeout=60) as web:
+        assert web.get(file).status_code == 200
+        assert web.get(file, auth=None).status_code == 401
+        assert web.put(file, content=b"").status_code == 403
+        assert web.post("/mlflow/registered-models/alias", json=alias).status_code == 403
 
 
 def test_no_credential_is_written_down(lab, people, registry):

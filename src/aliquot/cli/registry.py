@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from aliquot.runtime import launch
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.cli import predict_options, serve_options
 from aliquot_scorer.errors import InputError
@@ -137,15 +136,15 @@ def serve(host: str, port: int, workers: int) -> None:
 
 
 @click.command()
-@click.option("--port", default=5000, show_default=True)
+@click.option("--port", default=5000, type=click.IntRange(1, 65535), show_default=True)
 def ui(port: int) -> None:
     """Open MLflow's UI on this study."""
     from aliquot.tracking.location import server_uri
+    from aliquot.tracking.ui import serve_ui
 
     if server_uri():
         raise InputError("MLFLOW_TRACKING_URI names a server, which has its own UI. Open that, or unset it.")
-    click.echo(f"MLflow's UI is starting at http://127.0.0.1:{port}")
-    launch.become_ui(StudyFolder.find(), port)
+    serve_ui(StudyFolder.find(), port, click.echo)
 
 
 COMMANDS = [models, promote, rollback, fetch, trace, predict, serve, ui]

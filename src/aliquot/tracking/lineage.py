@@ -8,7 +8,7 @@ from aliquot.runtime.store import digest, file_digest, files_digest, files_in
 from aliquot.study.folder import StudyFolder
 from aliquot.study.params import parse
 
-DATA_TAG, LOCK_TAG = "aliquot.data", "aliquot.lock"
+DATA_TAG, CODE_TAG, LOCK_TAG = "aliquot.data", "aliquot.code", "aliquot.lock"
 SAMPLES_TAG, EXTERNALS_TAG = "aliquot.samples", "aliquot.externals"
 
 
@@ -18,7 +18,7 @@ def lineage(study: StudyFolder) -> dict[str, str]:
         LOCK_TAG: locked_result(parse(lock.read_bytes(), lock.name)) if lock.is_file() else "",
         DATA_TAG: files_digest(files_in(study.data), study.data),
         "aliquot.params": file_digest(study.params),
-        "aliquot.code": study.code_stamp.read_text().strip(),
+        CODE_TAG: study.code_stamp.read_text().strip(),
         SAMPLES_TAG: samples_hash(study),
         EXTERNALS_TAG: json.dumps(sorted(external_hashes(study).values())),
     }

@@ -1,44 +1,55 @@
 """The tracked model's Python-function flavour. `MLmodel` names this module as its loader."""
 
-import pickle
-import sys
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from aliquot_scorer.arrays import FloatArray
+from aliquot.frames import as_frame
+from aliquot.models.samples import as_samples
+from aliquot.tracking import adaptations
+from aliquot.tracking.model_folder import BUNDLE, load_model
+from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.scorer import Scorer
 
-if TYPE_CHECKING:
-    from aliquot.models.tracked import TrackedClassifier
+DEFAULT_PARAMS = {"output": "probabilities"}
 
 
-class Probabilities:
-    def __init__(self, model: "TrackedClassifier") -> None:
-        self._model = model
+class ModelFunction:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._model = folder, load_model(folder)
 
-    def predict(self, data: Any, params: dict[str, Any] | None = None) -> FloatArray:
-        return self._model.predict_proba(data)
+    def predict(self, data: Any, params: Mapping[str, Any] | None = None) -> Any:
+        outputs = {
+            "probabilities": self._model.predict_proba,
+            "prediction": self._model.predict,
+            "results": self._results,
+        }
+        chosen = {**DEFAULT_PARAMS, **(params or {})}
+        if chosen.keys() != DEFAULT_PARAMS.keys() or str(chosen["output"]) not in outputs:
+            raise InputError(f"The model's one parameter is `output`, which is one of {listing(outputs)}.")
+        return outputs[chosen["output"]](data)
 
-    def get_raw_model(self) -> "TrackedClassifier":
+    def get_raw_model(self) -> Any:
         return self._model
 
+    def _results(self, data: Any) -> pd.DataFrame:
+        """What `aliquot predict --reasons` prints, from the bundle that ships."""
+        results = self._scorer.predict(as_samples(data, self._scorer.columns.names))
+        frame = as_frame(self._scorer, results, data.index if isinstance(data, pd.DataFrame) else None)
+        return frame.assign(reason=frame["reason"].astype(object).where(frame["reason"].notna(), None))
 
-def _load_pyfunc(path: str) -> Probabilities:
-    _keep_cells_as_text()
-    return Probabilities(pickle.loads(Path(path).read_bytes()))
+    @cached_property
+    def _scorer(self) -> Scorer:
+        if not (self._folder / BUNDLE).is_dir():
+            raise InputError("Statuses come from the bundle, so load a registered version, which has one.")
+        return Scorer.load(self._folder / BUNDLE)
 
 
-def _keep_cells_as_text() -> None:
-    """MLflow's server reads CSV with pandas' defaults, which make a gap of the category `None`.
-
-    Neither a signature nor a setting prevents that, and the model cannot undo it, so its parser is replaced.
-    """
-    server: Any = sys.modules.get("mlflow.pyfunc.scoring_server")
-    if server is None or (original := server.parse_csv_input).__module__ == __name__:
-        return
-
-    def parse(csv_input: IO[str], schema: Any = None) -> pd.DataFrame:
-        return original(csv_input, schema) if schema else pd.read_csv(csv_input, dtype=str, na_filter=False)
-
-    server.parse_csv_input = parse
+def _load_pyfunc(path: str) -> ModelFunction:
+    adaptations.leave_checks_to_the_model()
+    adaptations.keep_cells_as_sent()
+    adaptations.evaluate_the_call()
+    return ModelFunction(Path(path).parent)

@@ -9,6 +9,7 @@ from mlflow.exceptions import MlflowException
 from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.numbers import Numbers, mark, record, recorded_numbers
 from aliquot.tracking.registry import CHALLENGER, PENDING_TAG, RESULT_TAG, Registry
+from aliquot.tracking.run_table import relabelled
 
 _HEADLINE = ("winner", "auc", "auc_low", "auc_high")
 
@@ -29,6 +30,7 @@ def register(registry: Registry, run: Run) -> tuple[str, bool]:
         _record_all(registry, numbers)
     # A changed report makes a new run, and no new version.
     registry.client.set_model_version_tag(registry.name, number, "latest_run", run.info.run_id)
+    registry.client.update_run(run.info.run_id, name=relabelled(run.info.run_name, f"v{number}"))
     registry.client.set_registered_model_alias(registry.name, CHALLENGER, number)
     return number, not held
 

@@ -1,6 +1,7 @@
 """Log a study's result to MLflow: one run, its candidates as child runs, and its model."""
 
 import json
+import os
 import platform
 import re
 import shutil
@@ -16,16 +17,21 @@ from mlflow.exceptions import MlflowException
 
 from aliquot.runtime.store import digest, file_digest, files_digest, files_in
 from aliquot.study.folder import StudyFolder
+from aliquot.tracking.candidate_runs import CRITERION, candidate_runs
 from aliquot.tracking.client import user
+from aliquot.tracking.datasets import dataset_inputs
 from aliquot.tracking.failures import plain_failures
-from aliquot.tracking.lineage import lineage
+from aliquot.tracking.lineage import DATA_TAG, lineage
 from aliquot.tracking.location import local_artifacts, server_uri
-from aliquot.tracking.model_folder import add_bundle
 from aliquot.tracking.registry import METRICS_FILE, RESULT_TAG, Registry
+from aliquot.tracking.run_table import CRITERION_TAG, STANDING_TAG, last_run, run_name, save_view
 
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on LLM traces
 _REPORT_TAG = "report"
 _WRITER_TAG = "writer"
+_NOTE_TAG = "mlflow.note.content"
+_STUDY_NOTE = "Quote these figures: they allow for the choice of the winner. The artifacts hold the report."
+_CANDIDATE_NOTE = "One candidate's cross-validated score, with no allowance for choosing among them."
 _LONGEST_LOGGING = 3600  # seconds
 
 
@@ -54,13 +60,21 @@ def log_run(registry: Registry) -> Run:
             return client.get_run(run.info.run_id)
         metrics = json.loads(study.metrics.read_text(encoding="utf-8"))
         tags = {RESULT_TAG: result, _REPORT_TAG: report, **lineage(study)}
-        run_id = _start(registry, experiment, f"{metrics['winner']} {result[:8]}", tags)
+        tags |= {CRITERION_TAG: CRITERION, _NOTE_TAG: _STUDY_NOTE}
+        params = _as_params(_settings(study) | {"winner": metrics["winner"]})
+        label = os.environ.get("DVC_EXP_NAME") or result[:8]  # until it has a version's number
+        name = run_name(label, params, tags, last_run(client, experiment))
+        run_id = _start(registry, experiment, name, tags)
         try:
-            _fill(registry, experiment, run_id, metrics)
+            _log(registry, run_id, params, metrics)
+            client.log_inputs(run_id, dataset_inputs(study, tags[DATA_TAG], metrics))
+            _log_candidates(registry, experiment, run_id)
+            _log_files(registry, experiment, run_id)
             study.confirm_inputs()  # what was just logged is what made the result
             client.set_terminated(run_id)
         finally:
             _close_abandoned(registry, experiment)
+        save_view(client, experiment)
         return client.get_run(run_id)
 
 
@@ -98,15 +112,23 @@ def _close_abandoned(registry: Registry, experiment: str) -> None:
             registry.client.set_terminated(run.info.run_id, "KILLED")
 
 
-def _fill(registry: Registry, experiment: str, run_id: str, metrics: Mapping[str, Any]) -> None:
-    client, study = registry.client, registry.study
+def _settings(study: StudyFolder) -> dict[str, Any]:
     sections = study.settings.model_dump(mode="json", exclude={"compute", "gates"})
-    params = {f"{name}.{key}": value for name, section in sections.items() for key, value in section.items()}
-    _log(registry, run_id, params | {"winner": metrics["winner"]}, metrics)
-    for name, params, scores in _candidates(study):
-        child = _start(registry, experiment, name, {"mlflow.parentRunId": run_id})
-        _log(registry, child, params, scores)
-        client.set_terminated(child)
+    return {f"{name}.{key}": value for name, section in sections.items() for key, value in section.items()}
+
+
+def _log_candidates(registry: Registry, experiment: str, run_id: str) -> None:
+    for candidate in candidate_runs(registry.study):
+        tags = {"mlflow.parentRunId": run_id, STANDING_TAG: candidate.standing, _NOTE_TAG: _CANDIDATE_NOTE}
+        child = _start(registry, experiment, candidate.name, tags)
+        _log(registry, child, _as_params(candidate.params), candidate.metrics)
+        registry.client.set_terminated(child, candidate.status)
+
+
+def _log_files(registry: Registry, experiment: str, run_id: str) -> None:
+    from aliquot.tracking.logged_model import write_logged_model  # slow to import, and seldom needed
+
+    client, study = registry.client, registry.study
     client.log_text(run_id, study.shareable_report.read_text(encoding="utf-8"), "report.html")
     for file in (study.params, study.metrics):
         client.log_artifact(run_id, str(file))
@@ -114,42 +136,25 @@ def _fill(registry: Registry, experiment: str, run_id: str, metrics: Mapping[str
     model_id = client.create_logged_model(experiment, "model", run_id).model_id
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")
-        shutil.copytree(study.tracked_model, folder, ignore=shutil.ignore_patterns("__pycache__"))
-        add_bundle(folder, study.bundle)
+        write_logged_model(study.tracked_model, study.bundle, folder)
         shutil.copyfile(study.metrics, folder / METRICS_FILE)
         client.log_model_artifacts(model_id, str(folder))
     client.finalize_logged_model(model_id, "READY")
     client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
 
 
-def _candidates(study: StudyFolder) -> list[tuple[str, dict[str, Any], dict[str, Any]]]:
-    """Each candidate's name, settings and scores."""
-    from aliquot.search.result import SearchResult
-    from aliquot.targets.classes.assessment import Assessment
-
-    search = SearchResult.load(study.search)
-    described = []
-    for row in Assessment.load(study.assessment).leaderboard:
-        candidate = search.candidate(row.name)
-        params: dict[str, Any] = {"view": candidate.view}
-        if candidate.model is None:
-            params["members"] = [member.name for member in candidate.members]
-        else:
-            params["steps"] = [{step.name: step.params} for step in candidate.steps]
-            params["model"] = candidate.model.name
-            params |= {f"model.{key}": value for key, value in candidate.model.params.items()}
-        described.append((row.name, params, {"auc": row.estimate.value, "auc_within_folds": row.within_fold}))
-    return described
+def _as_params(values: Mapping[str, Any]) -> dict[str, str]:
+    texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in values.items()}
+    return {_key(key): text[:6000] for key, text in texts.items()}
 
 
-def _log(registry: Registry, run_id: str, params: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
+def _log(registry: Registry, run_id: str, params: Mapping[str, str], metrics: Mapping[str, Any]) -> None:
     now = int(time.time() * 1000)
-    texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in params.items()}
     numbers = {key: value for key, value in metrics.items() if isinstance(value, int | float)}
     registry.client.log_batch(
         run_id,
         [Metric(_key(key), value, now, 0) for key, value in numbers.items()],
-        [Param(_key(key), text[:6000]) for key, text in texts.items()],
+        [Param(key, text) for key, text in params.items()],
     )
 
 

@@ -1,0 +1,60 @@
+"""The model that a run logs: the tracked model with its bundle, a signature, an example and environments.
+
+It is put together here and not by the `train` stage, which has no bundle yet and is spared MLflow's import.
+"""
+
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+import mlflow.pyfunc
+import numpy as np
+import pandas as pd
+from mlflow.models import Model, infer_signature
+
+from aliquot.tracking.model_folder import BUNDLE, CODE, LOADER, MODEL, REQUIREMENTS
+from aliquot.tracking.onnx_flavour import guarded_graph
+from aliquot.tracking.pyfunc import DEFAULT_PARAMS
+from aliquot_scorer.bundle import GRAPH, Bundle
+from aliquot_scorer.http.kinds import kind_of
+from aliquot_scorer.scorer import Scorer
+
+_GUARDED_GRAPH = "prepared-values.onnx"
+
+
+def write_logged_model(tracked: Path, bundle: Path, folder: Path) -> None:
+    """The same tracked model and bundle give the same bytes."""
+    scorer, trained = Scorer.load(bundle), Model.load(tracked)
+    example = pd.DataFrame([kind_of(scorer).example()])  # made up from the bundle, which holds no sample
+    description = Model(model_uuid=None)
+    description.utc_time_created = None
+    mlflow.pyfunc.save_model(
+        folder,
+        loader_module=LOADER,
+        mlflow_model=description,
+        signature=infer_signature(example, np.array(scorer.manifest.answers), DEFAULT_PARAMS),
+        input_example=example,
+        pip_requirements=(tracked / REQUIREMENTS).read_text().splitlines(),
+        metadata=trained.metadata,
+    )
+    shutil.copytree(tracked / CODE, folder / CODE, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copyfile(tracked / MODEL, folder / MODEL)
+    shutil.copytree(bundle, folder / BUNDLE)
+    description.flavors["python_function"] |= {"code": CODE, "data": MODEL}
+    description.add_flavor("sklearn", **trained.flavors["sklearn"])
+    _add_onnx(description, scorer.bundle, folder)
+    description.model_size_bytes = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    description.save(folder / "MLmodel")
+
+
+def _add_onnx(description: Model, bundle: Bundle, folder: Path) -> None:
+    graph = f"{BUNDLE}/{GRAPH}"
+    if changes_scale := bundle.manifest.preparation.changes_scale():
+        (folder / (graph := _GUARDED_GRAPH)).write_bytes(guarded_graph(bundle).SerializeToString())
+    description.add_flavor(
+        "onnx",
+        data=graph,
+        input="prepared values" if changes_scale else "numbers as they are, and categories as codes",
+        onnx_version=version("onnx"),
+        providers=["CPUExecutionProvider"],
+    )
