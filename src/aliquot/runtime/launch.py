@@ -1,4 +1,4 @@
-"""Start DVC or MLflow's UI on a study, whether or not this environment is on PATH."""
+"""Start DVC on a study, whether or not this environment is on PATH."""
 
 import os
 import subprocess
@@ -7,7 +7,6 @@ import sysconfig
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
 
 from aliquot.study.folder import StudyFolder
 from aliquot.study.path_length import require_room
@@ -57,18 +56,6 @@ def run_dvc(study: StudyFolder) -> None:
                 errors.append(line[len("error: ") :].strip())
     if process.returncode:
         raise InputError(errors[0] if errors else f"`dvc repro` ended with the code {process.returncode}.")
-
-
-def become_ui(study: StudyFolder, port: int) -> NoReturn:
-    from aliquot.tracking.client import connect, local_uri
-    from aliquot.tracking.location import local_artifacts
-
-    connect(study)  # makes the store, or mends its paths after a move
-    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--backend-store-uri", local_uri(study), "--default-artifact-root", local_artifacts(study)]
-    # MLflow's defaults start 16 processes for features that a study does not use.
-    command += ["--no-serve-artifacts", "--workers", "1"]
-    os.execve(sys.executable, command, _environment() | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})
 
 
 def as_released(study: StudyFolder, arguments: Sequence[str]) -> int:

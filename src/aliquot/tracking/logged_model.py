@@ -16,7 +16,6 @@ from aliquot.tracking.model_folder import BUNDLE, CODE, LOADER, MODEL, REQUIREME
 from aliquot.tracking.onnx_flavour import guarded_graph
 from aliquot.tracking.pyfunc import DEFAULT_PARAMS
 from aliquot_scorer.bundle import GRAPH, Bundle
-from aliquot_scorer.http.kinds import kind_of
 from aliquot_scorer.scorer import Scorer
 
 _GUARDED_GRAPH = "prepared-values.onnx"
@@ -25,7 +24,8 @@ _GUARDED_GRAPH = "prepared-values.onnx"
 def write_logged_model(tracked: Path, bundle: Path, folder: Path) -> None:
     """The same tracked model and bundle give the same bytes."""
     scorer, trained = Scorer.load(bundle), Model.load(tracked)
-    example = pd.DataFrame([kind_of(scorer).example()])  # made up from the bundle, which holds no sample
+    # Made up from the bundle, which holds no sample.
+    example = pd.DataFrame([scorer.preparation.request_schema().example(scorer.manifest.novelty.high)])
     description = Model(model_uuid=None)
     description.utc_time_created = None
     mlflow.pyfunc.save_model(

@@ -34,9 +34,9 @@ def save_model(model: "TrackedClassifier", folder: Path, own_code: Iterable[Path
         pickler = pickle.Pickler(pickled, protocol=5)
         pickler.fast = True  # no memo, which would record which equal objects happen to be one
         pickler.dump(model)
-    (folder / REQUIREMENTS).write_text("".join(f"{line}\n" for line in requirements()))
+    (folder / REQUIREMENTS).write_text("".join(f"{line}\n" for line in requirements()), newline="\n")
     python = platform.python_version()
-    YAML().dump({"python": python, "dependencies": ["-r requirements.txt"]}, folder / "python_env.yaml")
+    _dump({"python": python, "dependencies": ["-r requirements.txt"]}, folder / "python_env.yaml")
     flavors = {
         "python_function": {
             "loader_module": LOADER,
@@ -53,7 +53,14 @@ def save_model(model: "TrackedClassifier", folder: Path, own_code: Iterable[Path
         },
     }
     description = {"flavors": flavors, "mlflow_version": version("mlflow")}
-    YAML().dump(description | {"metadata": {"classes": list(model.classes)}}, folder / "MLmodel")
+    _dump(description | {"metadata": {"classes": list(model.classes)}}, folder / "MLmodel")
+
+
+def _dump(tree: dict[str, object], path: Path) -> None:
+    yaml = YAML()
+    yaml.allow_unicode = False  # on Windows, MLflow reads these files in the local code page
+    with path.open("wb") as file:
+        yaml.dump(tree, file)
 
 
 def load_model(folder: Path) -> "TrackedClassifier":

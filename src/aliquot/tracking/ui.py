@@ -30,9 +30,12 @@ def serve_ui(study: StudyFolder, port: int, tell: Callable[[str], None]) -> None
     Thread(target=_tell_when_up, args=(port, "\n".join(lines), tell), daemon=True).start()
     # MLflow's defaults start 16 processes for features that a study does not use.
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
-    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
+    os.environ["MLFLOW_ENABLE_AI_GATEWAY"] = "false"
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")  # it logs an error for each file that it shows
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")
     options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
-    options += ["--backend-store-uri", local_uri(study), "--default-artifact-root", local_artifacts(study)]
+    options += ["--backend-store-uri", local_uri(study), "--registry-store-uri", local_uri(study)]
+    options += ["--default-artifact-root", local_artifacts(study)]
     server.main([*options, "--uvicorn-opts", "--log-level warning"], standalone_mode=False)
 
 
