@@ -21,6 +21,7 @@ from aliquot.evidence.scores import Scores
 from aliquot.study.settings import Decision
 from aliquot.targets.classes.assess import assess
 from aliquot.targets.classes.rule import Rule
+from aliquot.targets.classes.target import Classes
 from aliquot_scorer.targets.classes import conformal_sets, predicted_classes
 from benchmarks.common import show
 
@@ -86,7 +87,15 @@ def trial(patients, share, shift, seed, draws=None):
     logits = weights @ matrix.T + offsets[..., None]
     held_out = logits[folds + FOLDS * np.arange(REPEATS)[:, None], :, np.arange(len(labels))]
     names, eligible = tuple(map(str, range(CANDIDATES + 1))), np.arange(CANDIDATES + 1) < CANDIDATES
-    scores = Scores(names, both_classes(held_out.transpose(2, 0, 1)), folds, labels, groups, eligible)
+    scores = Scores(
+        names,
+        both_classes(held_out.transpose(2, 0, 1)),
+        folds,
+        Classes(("control", "case")),
+        labels,
+        groups,
+        eligible,
+    )
     return Trial(ModelChoice.of(scores, rng.integers(2**31), draws), weights[-1], offsets[-1], shift)
 
 

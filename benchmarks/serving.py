@@ -34,6 +34,7 @@ from aliquot.models.forest.trees import Trees
 from aliquot_scorer.bundle import Manifest, write_bundle
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
+from aliquot_scorer.targets.classes import ClassRule
 from benchmarks.common import show
 from tests.processes import await_answer, free_port, started
 
@@ -78,10 +79,8 @@ def write_models(folder: Path, with_mlflow: bool) -> tuple[list[str], np.ndarray
         preparation=TablePreparation(tuple(map(Input, names))),
         matrix=data.data,
         groups=np.arange(len(data.data)),
-        probabilities=forest.predict_proba(data.data),
-        classes=data.target_names,
-        threshold=0.5,
-        cutoffs=(0.4, 0.4),
+        scores=forest.predict_proba(data.data),
+        target=ClassRule(tuple(data.target_names.tolist()), 0.5, (0.4, 0.4)),
         metrics={},
     )
     write_bundle(folder / "bundle", manifest, graph.model(output, len(names), 2).SerializeToString())

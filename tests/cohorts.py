@@ -5,6 +5,7 @@ import numpy as np
 from aliquot.cohort.cohort import Cohort, View
 from aliquot.study.folder import StudyFolder
 from aliquot.study.params import validate
+from aliquot.targets.classes.target import Classes
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
 
@@ -15,7 +16,7 @@ def cohort_of(matrix, labels, patients=None, levels=None, kind="table"):
     rows = np.arange(len(labels))
     return Cohort(
         kind=kind,
-        classes=tuple(f"class {label}" for label in range(labels.max() + 1)),
+        target=Classes(tuple(f"class {label}" for label in range(labels.max() + 1))),
         labels=labels,
         ids=rows.astype(str),
         rows=rows,

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from aliquot.evidence.scores import Scores
+from aliquot.targets.classes.target import Classes
 
 
 def simulated_scores(signals, patients=60, classes=2, seed=0, repeats=2, **options):
@@ -17,4 +18,12 @@ def simulated_scores(signals, patients=60, classes=2, seed=0, repeats=2, **optio
     folds = np.array([rng.permutation(patients)[groups] % 3 for _ in range(repeats)])
     options.setdefault("eligible", np.ones(len(signals), dtype=bool))
     names = tuple(f"model {number}" for number in range(len(signals)))
-    return Scores(names, softmax(logits, axis=-1), folds, labels, groups, **options)
+    return Scores(
+        names,
+        softmax(logits, axis=-1),
+        folds,
+        Classes(tuple("abcdefgh"[:classes])),
+        labels,
+        groups,
+        **options,
+    )

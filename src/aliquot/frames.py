@@ -15,7 +15,8 @@ from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, joined
 from aliquot_scorer.kinds.named import cell_text
 from aliquot_scorer.names import Place, row_name
-from aliquot_scorer.scorer import Result, Scorer
+from aliquot_scorer.scorer import Scorer
+from aliquot_scorer.targets.base import Result
 
 _NAME = "The DataFrame"
 _BLOCK_CELLS = 1_000_000
@@ -45,13 +46,8 @@ def score_frame(scorer: Scorer, frame: DataFrame, id_column: str | None, keep_go
 
 
 def as_frame(scorer: Scorer, results: Iterable[Result], index: Index | None = None) -> DataFrame:
-    blank = [np.nan] * len(scorer.classes)
-    rows = [
-        (each.id, each.prediction or None, *(each.probabilities.values() or blank), each.status, each.reason)
-        for each in results
-    ]
-    columns = ["id", "prediction", *(f"p_{name}" for name in scorer.classes), "status", "reason"]
-    return DataFrame(rows, index, columns)
+    columns, rows = scorer.table(results)
+    return DataFrame(list(rows), index, columns)
 
 
 def _with_named_index(frame: DataFrame) -> DataFrame:

@@ -20,7 +20,7 @@ def test_an_external_cohort_needs_only_what_the_model_uses(tmp_path):
     cohort = cohort_of(tmp_path, people("P", 0), patient="patient", **EXTERNAL)
     assert "'new' lacks 'x'" in said(cohort)
     narrow = view_of(cohort).preparation.narrowed(np.array([1]))
-    external = read_external(study_of(tmp_path, patient="patient", **EXTERNAL), "new", narrow, cohort.classes)
+    external = read_external(study_of(tmp_path, patient="patient", **EXTERNAL), "new", narrow, cohort.target)
     assert view_of(external).matrix.ravel().tolist() == new.y.tolist()
     assert (external.classes, set(external.labels)) == (cohort.classes, {1})
 

@@ -14,6 +14,7 @@ from aliquot.models.ensemble import Ensemble
 from aliquot.search.candidates import Step
 from aliquot.search.fitting import TrainingData, fit_split
 from aliquot.targets.classes.calibration import Calibration
+from aliquot.targets.classes.output import ClassProbabilities
 from aliquot_scorer.kinds.base import Columns
 
 COLUMNS = Columns(("marker", "size", "margin", "noise"), np.array([False, False, True, False]))
@@ -32,7 +33,8 @@ def table(classes):
 
 
 def fitted(matrix, labels, columns, *parts, classes=None):
-    data = TrainingData(matrix, labels, np.arange(len(labels)), columns, classes or labels.max() + 1, 0)
+    output = ClassProbabilities(classes or labels.max() + 1)
+    data = TrainingData(matrix, labels, np.arange(len(labels)), columns, output, 0)
     everyone = Split(np.arange(len(labels)), np.arange(0))
     outcome = fit_split(data, everyone, {"": tuple((part.key, part) for part in parts)}, {})[0][""]
     assert outcome.failure is None
@@ -41,7 +43,7 @@ def fitted(matrix, labels, columns, *parts, classes=None):
 
 def explained(pipelines, matrix, columns, rows=4):
     """The explanation of the first rows, once it is known to add up to the calibrated probability."""
-    ensemble, width = Ensemble(tuple(pipelines)), pipelines[0].classes
+    ensemble, width = Ensemble(tuple(pipelines)), pipelines[0].output.width
     calibration = Calibration(1.7, tuple(np.linspace(0, 0.6, width)))
     explainer = ShapExplainer(ensemble, summarise(matrix, columns, 0), columns, calibration)
     explanation = explainer.explain(matrix[:rows])

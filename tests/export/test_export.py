@@ -21,6 +21,7 @@ from aliquot.search.plan import plan
 from aliquot.stages.train import tracked_model
 from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.targets.classes import ClassRule
 from tests.cohorts import cohort_of, study_at
 
 
@@ -39,7 +40,8 @@ def trained(cohort, root, **candidates) -> TrackedClassifier:
     winner = plan(cohort, study.settings.candidates)[0]
     (ensemble,) = Engine(cohort, study).fit(winner, [np.arange(len(cohort.labels))])
     calibration = Calibration(0.7, tuple(np.linspace(0, 0.5, len(cohort.classes))))
-    return tracked_model(cohort, "table", ensemble, calibration, None, 0)
+    rule = ClassRule(cohort.classes, None, (0,) * len(cohort.classes))
+    return tracked_model(cohort, "table", ensemble, calibration, rule, 0)
 
 
 def error_of(model, cohort, graph=None):

@@ -15,6 +15,7 @@ from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
 from aliquot.targets.classes.assess import assess
+from aliquot.targets.classes.target import Classes
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
 
@@ -48,7 +49,7 @@ def _assessed(classes, signals, warning):
     labels, rows = groups % len(classes), np.arange(120)
     cohort = Cohort(
         kind="table",
-        classes=classes,
+        target=Classes(classes),
         labels=labels,
         ids=np.char.add("sample-", rows.astype(str)),
         rows=rows,

@@ -15,10 +15,8 @@ def card(facts):
         preparation=cohort.views["table"].preparation,
         matrix=cohort.views["table"].matrix,
         groups=cohort.groups,
-        probabilities=facts.out_of_fold[0],
-        classes=cohort.classes,
-        threshold=assessment.threshold,
-        cutoffs=assessment.cutoffs,
+        scores=facts.out_of_fold[0],
+        target=assessment.rule,
         metrics={},
     )
     return model_card(facts.settings, cohort, assessment, facts.winner, manifest)

@@ -17,6 +17,7 @@ from aliquot_scorer.kinds.spectra.grid import Grid
 from aliquot_scorer.kinds.spectra.steps import Steps
 from aliquot_scorer.kinds.table.preparation import TablePreparation
 from aliquot_scorer.kinds.tiles import TilePreparation
+from aliquot_scorer.targets.classes import ClassRule
 
 MARGINS = ("irregular", "smooth")
 AXIS = np.arange(600.0, 1001.0, 2)
@@ -45,13 +46,15 @@ def make(folder, preparation, samples, seed=0, classes=("benign", "malignant"), 
         "cutoffs": [0.3] * len(classes),
         "metrics": {"auc": 0.85, "auc_low": 0.8, "auc_high": 0.9, "patients": len(samples)},
     }
+    described |= fields
+    rule = ClassRule(tuple(classes), described.pop("threshold"), tuple(described.pop("cutoffs")))
     manifest = Manifest.describe(
         preparation=preparation,
         matrix=matrix,
         groups=np.arange(len(matrix)),
-        probabilities=expected,
-        classes=classes,
-        **described | fields,
+        scores=expected,
+        target=rule,
+        **described,
     )
     write_bundle(folder, manifest, graph.model(output, *weights.shape).SerializeToString(), card)
     return Made(folder, samples, matrix, expected)

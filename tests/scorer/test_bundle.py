@@ -16,6 +16,10 @@ def edit(folder, **fields):
     )
 
 
+def edit_rule(folder, **fields):
+    edit(folder, target=json.loads((folder / "manifest.json").read_bytes())["target"] | fields)
+
+
 def halve(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
 
@@ -56,11 +60,14 @@ def test_no_summary_is_a_training_row(tmp_path):
         (lambda folder: halve(folder / "model.onnx"), "model.onnx does not match its hash"),
         (lambda folder: halve(folder / "model-card.md"), "model-card.md does not match its hash"),
         (lambda folder: edit(folder, hashes={}), "model.onnx does not match its hash"),
-        (lambda folder: edit(folder, cutoffs=[0.1]), "do not fit the classes"),
+        (lambda folder: edit_rule(folder, cutoffs=[0.1]), "do not fit the classes"),
         (lambda folder: edit(folder, inputs=["age"]), "do not fit the preparation"),
-        (lambda folder: edit(folder, format=2, classes=7), "format 2, and this scorer reads format 1"),
+        (lambda folder: edit(folder, format=3, target=7), "format 3, and this scorer reads up to 2"),
         (lambda folder: write_bundle(folder, read_bundle(folder).manifest, b"text"), "does not run"),
-        (lambda folder: edit(folder, classes=[*"abc"], cutoffs=[0] * 3, threshold=None), "for each class"),
+        (
+            lambda folder: edit_rule(folder, classes=[*"abc"], cutoffs=[0] * 3, threshold=None),
+            "for each class",
+        ),
     ],
 )
 def test_damage_is_named(tmp_path, damage, message):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from aliquot_scorer.targets.classes import conformal_sets, decide, predicted_classes, uncertain
+from aliquot_scorer.targets.classes import ClassRule, conformal_sets, predicted_classes, uncertain
 
 
 def test_the_threshold_itself_is_positive():
@@ -36,5 +36,8 @@ def test_a_lone_sample_is_decided_as_in_a_batch(threshold, cutoffs):
     eighths = (
         np.random.default_rng(0).multinomial(8, np.ones(len(cutoffs)) / len(cutoffs), 200) / 8
     )  # many ties
-    alone = [decide(row[None], threshold, cutoffs) for row in eighths]
-    assert alone == [[each] for each in decide(eighths, threshold, cutoffs)]
+    rule = ClassRule(tuple("abc"[: len(cutoffs)]), threshold, cutoffs)
+    called = eighths.argmax(axis=1) if threshold is None else 1 * (eighths[:, 1] >= threshold)
+    is_uncertain = ((eighths >= cutoffs) != np.eye(len(cutoffs), dtype=bool)[called]).any(axis=1)
+    expected = (2 * called + is_uncertain).tolist()
+    assert [pick for row in eighths for pick in rule.decide(row[None])] == rule.decide(eighths) == expected

@@ -21,6 +21,7 @@ from aliquot.search.result import SearchResult, search
 from aliquot.stages.train import tracked_model
 from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.targets.classes import ClassRule
 from tests.cohorts import cohort_of, gaussian_cohort, study_at
 
 STOCK = "sklearn.linear_model.LogisticRegression"
@@ -199,7 +200,7 @@ def test_the_tracked_model_asks_for_every_input_that_its_steps_mix(tmp_path, fir
     matrix, calibration = cohort.views["table"].matrix, Calibration(1.0, (0.0, 0.0))
     (ensemble,) = engine.fit(candidate, [cohort.rows])
 
-    model = tracked_model(cohort, "table", ensemble, calibration, 0.5, 0)
+    model = tracked_model(cohort, "table", ensemble, calibration, ClassRule(cohort.classes, 0.5, (0, 0)), 0)
 
     searched = calibration.apply(ensemble.scores(matrix))
     np.testing.assert_allclose(model.predict_prepared(matrix[:, model.positions]), searched)

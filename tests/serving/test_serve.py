@@ -28,6 +28,7 @@ from aliquot.tracking import history
 from aliquot.tracking.model_folder import add_bundle, save_model
 from aliquot_scorer import InputError
 from aliquot_scorer.bundle import Manifest, write_bundle
+from aliquot_scorer.targets.classes import ClassRule
 from tests.cohorts import gaussian_cohort
 from tests.processes import serving, wait_until
 from tests.scorer.bundles import shares
@@ -42,21 +43,20 @@ BODY = {"samples": [dict(zip(COLUMNS.names, row, strict=True)) for row in VIEW.m
 def saved_model(folder, labels):
     """An MLflow model folder with its bundle. Returns the tracked model's probabilities for `BODY`."""
     pipeline = StudyPipeline.of(
-        [("logistic", Logistic(C=1).fit(VIEW.matrix, labels))], COLUMNS, COLUMNS.names, 2
+        [("logistic", Logistic(C=1).fit(VIEW.matrix, labels))], COLUMNS, COLUMNS.names, COHORT.target.output
     )
     background, calibration = summarise(VIEW.matrix, COLUMNS, 0), Calibration(1.2, (0, 0.1))
+    rule = ClassRule(COHORT.classes, 0.5, (0.3, 0.3))
     model = TrackedClassifier(
-        VIEW.preparation, np.arange(4), 4, Ensemble((pipeline,)), calibration, COHORT.classes, 0.5, background
+        VIEW.preparation, np.arange(4), 4, Ensemble((pipeline,)), calibration, rule, background
     )
     manifest = Manifest.describe(
         name="study",
         preparation=VIEW.preparation,
         matrix=VIEW.matrix,
         groups=COHORT.groups,
-        probabilities=model.predict_prepared(VIEW.matrix),
-        classes=COHORT.classes,
-        threshold=0.5,
-        cutoffs=(0.3, 0.3),
+        scores=model.predict_prepared(VIEW.matrix),
+        target=rule,
         metrics={},
     )
     save_model(model, folder)

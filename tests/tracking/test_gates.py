@@ -9,6 +9,7 @@ import pytest
 from aliquot.evidence.intervals import Estimate
 from aliquot.graph import Graph
 from aliquot.study.settings import Gates
+from aliquot.targets.classes.target import Classes
 from aliquot.tracking.comparison import Comparison
 from aliquot.tracking.gates import promote
 from aliquot.tracking.history import RECALIBRATED, events, roll_back
@@ -18,6 +19,7 @@ from aliquot_scorer.bundle import Manifest, write_bundle
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
+from aliquot_scorer.targets.classes import ClassRule
 from tests.cohorts import study_at
 
 FIGURES = {"auc": 0.847, "auc_low": 0.7, "sensitivity": 0.74, "specificity": 0.85, "onnx_max_error": 0}
@@ -55,10 +57,8 @@ class Lab:
             preparation=TablePreparation(inputs=(Input("a"), Input("b"))),
             matrix=np.random.default_rng(0).normal(size=(40, 2)),
             groups=np.arange(40),
-            probabilities=np.full((40, width), 1 / width),
-            classes=CLASSES[:width],
-            threshold=threshold if width == 2 else None,
-            cutoffs=[0.3] * width,
+            scores=np.full((40, width), 1 / width),
+            target=ClassRule(CLASSES[:width], threshold if width == 2 else None, [0.3] * width),
             metrics={},
         )
         write_bundle(folder / "bundle", manifest, graph.model(output, 2, width).SerializeToString())
@@ -169,4 +169,7 @@ def test_one_class_of_three_may_not_be_given_up(lab):
     ],
 )
 def test_the_margins(key, change, gates, is_lost):
-    assert Comparison("", {key: Estimate(*change)}).losses(Gates(**gates), False) == [key] * is_lost
+    assert (
+        Comparison("", {key: Estimate(*change)}, Classes.figures).losses(Gates(**gates), False)
+        == [key] * is_lost
+    )

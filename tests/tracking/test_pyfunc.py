@@ -7,6 +7,7 @@ from aliquot.models.tracked import TrackedClassifier
 from aliquot.tracking.model_folder import save_model
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
+from aliquot_scorer.targets.classes import ClassRule
 from tests.processes import serving
 
 
@@ -15,7 +16,8 @@ def test_mlflows_server_keeps_a_category_called_none(tmp_path):
     preparation = TablePreparation((Input("pain", ("Mild", "None")), Input("age")))
     ensemble = SimpleNamespace(scores=partial(np.nan_to_num, nan=-1))
     calibration = SimpleNamespace(apply=np.asarray)
-    model = TrackedClassifier(preparation, np.arange(2), 2, ensemble, calibration, ("a", "b"), 0.5, None)
+    rule = ClassRule(("a", "b"), 0.5, (0, 0))
+    model = TrackedClassifier(preparation, np.arange(2), 2, ensemble, calibration, rule, None)
     save_model(model, tmp_path / "model")
     server = ["mlflow", "models", "serve", "--model-uri", tmp_path / "model", "--env-manager", "local"]
     with serving(*server, health="/ping") as client:

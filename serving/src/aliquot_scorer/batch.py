@@ -11,7 +11,8 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.intake import Intake, Item
 from aliquot_scorer.io.csv_output import write_csv
 from aliquot_scorer.names import called
-from aliquot_scorer.scorer import Result, Scorer
+from aliquot_scorer.scorer import Scorer
+from aliquot_scorer.targets.base import Result
 
 _MOST_NOTICES = 5
 
@@ -35,13 +36,8 @@ def predict_to_csv(
     results = chain.from_iterable(_results(scorer, intake, item, maps, len(items) > 1) for item in items)
     first = list(islice(results, 1))  # a file that is refused at once leaves the output empty
     reasons |= keep_going
-    header = ["id", "prediction", *(f"p_{name}" for name in scorer.classes), "status"]
-    header += ["reason"] * reasons
-    blank = [None] * len(scorer.classes)
-    rows = (
-        (each.id, each.prediction, *(each.probabilities.values() or blank), each.status, each.reason)
-        for each in _with_notices(chain(first, results), reasons)
-    )
+    header, rows = scorer.table(_with_notices(chain(first, results), reasons))
+    header = header if reasons else header[:-1]
     with click.open_file("-", "w", encoding="utf-8") as output:
         write_csv(output, header, (row[: len(header)] for row in rows))
         output.flush()

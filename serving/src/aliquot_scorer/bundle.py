@@ -1,10 +1,10 @@
 """The bundle: an ONNX graph, and a manifest with all else that scoring needs. It holds no training row."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import msgspec
 
@@ -14,8 +14,10 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.kinds.registry import AnyPreparation
 from aliquot_scorer.novelty import Novelty
+from aliquot_scorer.targets import AnyRule
+from aliquot_scorer.targets.base import DecisionRule
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, GRAPH, CARD = "manifest.json", "model.onnx", "model-card.md"
 
 Metric = int | float | str | bool | None
@@ -24,15 +26,13 @@ Metric = int | float | str | bool | None
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
-    classes: tuple[str, ...]  # of two, the positive one is last
-    threshold: float | None  # None for more than two classes
-    cutoffs: tuple[float, ...]  # the least probability at which each class stays in the conformal set
+    target: AnyRule
     metrics: dict[str, Metric]  # the headline, under the keys of metrics.json
     simulated: bool
     extra: str | None  # of the scorer's package
     hashes: dict[str, str] = {}  # file: SHA-256; `write_bundle` fills them in
     provenance: dict[str, str] = {}  # content hashes of what made the model
-    answers: list[list[float]] = []  # the graph's probabilities for `trial_rows`, where it was exported
+    answers: list[list[float]] = []  # the graph's scores for `trial_rows`, where it was exported
     id_column: str | None = None  # the study's columns that name a sample and its patient
     patient_column: str | None = None
     inputs: tuple[str, ...]  # the columns of the graph's input
@@ -41,8 +41,6 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     reference: Reference
 
     def __post_init__(self) -> None:
-        if len(self.cutoffs) != len(self.classes) or (self.threshold is not None and len(self.classes) != 2):
-            raise ValueError("the threshold and cut-offs do not fit the classes")
         if self.inputs != self.preparation.columns().names or len(self.inputs) != len(self.novelty.low):
             raise ValueError("the inputs do not fit the preparation and the summaries")
 
@@ -54,21 +52,17 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         preparation: Preparation,
         matrix: FloatArray,
         groups: IntArray,
-        probabilities: FloatArray,
-        classes: Sequence[str],
-        threshold: float | None,
-        cutoffs: Sequence[float],
+        scores: FloatArray,
+        target: DecisionRule,
         metrics: Mapping[str, Metric],
         simulated: bool = False,
         provenance: Mapping[str, str] | None = None,
     ) -> Self:
-        """`matrix` is the cohort as `preparation` gives it; `probabilities` are calibrated, out of fold."""
+        """`matrix` is the cohort as `preparation` gives it; `scores` are calibrated, out of fold."""
         columns = preparation.columns()
         return cls(
             name=name,
-            classes=tuple(map(str, classes)),
-            threshold=None if threshold is None else float(threshold),
-            cutoffs=tuple(map(float, cutoffs)),
+            target=cast(AnyRule, target),
             metrics=dict(metrics),
             simulated=simulated,
             extra=preparation.traits.extra,
@@ -76,7 +70,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             inputs=columns.names,
             preparation=preparation,
             novelty=Novelty.fit(matrix, columns, groups),
-            reference=Reference.fit(matrix, probabilities, groups),
+            reference=Reference.fit(matrix, scores, groups),
         )
 
 
@@ -117,10 +111,10 @@ def read_bundle(folder: Path) -> Bundle:
         text = (folder / MANIFEST).read_bytes()
         if (found := msgspec.json.decode(text, type=_Format).format) > FORMAT:
             raise InputError(
-                f"{folder} is a bundle of format {found}, and this scorer reads format {FORMAT}. "
+                f"{folder} is a bundle of format {found}, and this scorer reads up to {FORMAT}. "
                 "Install a newer scorer."
             )
-        manifest = msgspec.json.decode(text, type=Manifest)
+        manifest = msgspec.json.decode(_from_format_1(text) if found == 1 else text, type=Manifest)
         files = {name: (folder / name).read_bytes() for name in {GRAPH} | {CARD} & manifest.hashes.keys()}
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise damaged(folder, f"{MANIFEST} cannot be read ({error})") from None
@@ -130,6 +124,13 @@ def read_bundle(folder: Path) -> Bundle:
         if _sha256(data) != manifest.hashes.get(name):
             raise damaged(folder, f"{name} does not match its hash in {MANIFEST}")
     return Bundle(folder, manifest, files[GRAPH], files.get(CARD, b"").decode(), _sha256(text))
+
+
+def _from_format_1(text: bytes) -> bytes:
+    """Its target was always classes, whose fields lay among the manifest's own."""
+    fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    target = {key: fields.pop(key, None) for key in ("classes", "threshold", "cutoffs")}
+    return msgspec.json.encode(fields | {"format": 2, "target": {"type": "classes", **target}})
 
 
 def damaged(folder: Path, cause: str) -> InputError:

@@ -25,7 +25,7 @@ class Shift(msgspec.Struct):
 
 
 class Reference(msgspec.Struct, frozen=True, dict=True):
-    """The training distribution of some inputs, followed by that of each class's probability."""
+    """The training distribution of some inputs, followed by that of each score."""
 
     patients: int
     watched: list[int]  # positions among the inputs
@@ -33,10 +33,10 @@ class Reference(msgspec.Struct, frozen=True, dict=True):
     counts: list[list[int]]
 
     @classmethod
-    def fit(cls, matrix: FloatArray, probabilities: FloatArray, groups: IntArray) -> Self:
-        """`probabilities` are calibrated and out of fold: a model is surer of rows that it has seen."""
+    def fit(cls, matrix: FloatArray, scores: FloatArray, groups: IntArray) -> Self:
+        """`scores` are calibrated and out of fold: a model is surer of rows that it has seen."""
         watched = np.linspace(0, matrix.shape[1] - 1, min(matrix.shape[1], MOST_WATCHED)).round().astype(int)
-        values = np.hstack([matrix[:, watched], probabilities])
+        values = np.hstack([matrix[:, watched], scores])
         edges = rounded(np.nan_to_num(column_quantiles(shareable(values, groups), _EDGES)).T)
         return cls(len(np.unique(groups)), watched.tolist(), edges, _binned(values, np.array(edges)).tolist())
 
@@ -45,7 +45,7 @@ class Reference(msgspec.Struct, frozen=True, dict=True):
         return np.array(self.edges)
 
     def binned(self, values: FloatArray) -> IntArray:
-        """Count rows of watched inputs and probabilities. Counts of several workers can be added."""
+        """Count rows of watched inputs and scores. Counts of several workers can be added."""
         return _binned(values, self._edges)
 
     def shifts(self, counts: IntArray, names: list[str]) -> list[Shift]:

@@ -1,12 +1,11 @@
 """Samples in, results out. Every interface scores through this class."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
-from itertools import repeat
 from os import PathLike
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -19,32 +18,15 @@ from aliquot_scorer.intake import Intake, Item
 from aliquot_scorer.kinds.base import Batch, NamedFile, Sample
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import Place, called
-from aliquot_scorer.targets.classes import decide
+from aliquot_scorer.targets.base import Answer, DecisionRule, Result
 from aliquot_scorer.tree_roots import for_this_runtime
 from aliquot_scorer.trial import TOLERANCE, trial_rows
-
-Status = Literal["ok", "uncertain", "unfamiliar", "refused"]
-
-
-class Result(msgspec.Struct, omit_defaults=True, gc=False):
-    id: str
-    status: Status
-    prediction: str = ""  # a refused sample has none, and no probabilities
-    probabilities: dict[str, float] = {}
-    reason: str | None = None  # why the sample is unfamiliar or refused
-    identified: bool = True  # false if `id` only says where the sample stood, as `row 269` does
-
-
-class Answer(NamedTuple):
-    prediction: str
-    status: Status
-    reason: str | None = None
 
 
 class ScoredBatch(msgspec.Struct, gc=False):
     """A batch's results. Most samples share a few answers, which is quicker than one `Result` a sample."""
 
-    classes: tuple[str, ...]
+    rule: DecisionRule
     ids: list[str]
     scores: FloatArray
     answers: list[Answer]
@@ -52,28 +34,28 @@ class ScoredBatch(msgspec.Struct, gc=False):
 
     def part(self, start: int, stop: int) -> "ScoredBatch":
         rows = slice(start, stop)
-        return ScoredBatch(self.classes, self.ids[rows], self.scores[rows], self.answers, self.picks[rows])
+        return ScoredBatch(self.rule, self.ids[rows], self.scores[rows], self.answers, self.picks[rows])
 
     def results(self) -> list[Result]:
-        shares = map(dict, map(zip, repeat(self.classes), self.scores.tolist()))
-        answers = map(self.answers.__getitem__, self.picks)
+        result, answers = self.rule.result, map(self.answers.__getitem__, self.picks)
         return [
-            Result(
-                str(name),
-                status,
-                prediction,
-                {} if status == "refused" else probabilities,
-                reason,
-                type(name) is not Place,
-            )
-            for name, probabilities, (prediction, status, reason) in zip(
-                self.ids, shares, answers, strict=True
-            )
+            result(str(name), answer, scores, type(name) is not Place)
+            if answer.status != "refused"
+            else Result(str(name), "refused", reason=answer.reason, identified=type(name) is not Place)
+            for name, answer, scores in zip(self.ids, answers, self.scores.tolist(), strict=True)
         ]
 
 
 class Scorer:
-    """A loaded bundle. It may be used from several threads."""
+    """A loaded bundle. It may be used from several threads.
+
+    Parameters
+    ----------
+    bundle : Bundle
+        As `read_bundle` gives it. `Scorer.load` reads a folder, and also tries its graph.
+    version : str, optional
+        The name by which answers know the model. By default, the start of its content hash.
+    """
 
     def __init__(self, bundle: Bundle, version: str | None = None) -> None:
         self.bundle = bundle
@@ -81,9 +63,8 @@ class Scorer:
         self.version = version or bundle.digest[:12]
         self.preparation = self.manifest.preparation
         self.columns = self.preparation.columns()
-        self.classes = self.manifest.classes
-        statuses: tuple[Status, ...] = ("ok", "uncertain")
-        self._familiar = [Answer(name, status) for name in self.classes for status in statuses]
+        self.rule: DecisionRule = self.manifest.target
+        self.classes: tuple[str, ...] = getattr(self.rule, "classes", ())
         self._study_id = self.manifest.id_column or Reading.of(self.preparation).study_id
         self._plain = self.intake()
         options = onnxruntime.SessionOptions()
@@ -109,10 +90,8 @@ class Scorer:
             raise
         except Exception as error:  # onnxruntime's errors share no other base
             raise damaged(folder, f"{GRAPH} does not run ({error})") from None
-        if trial.shape != (len(rows), len(scorer.classes)) or not np.allclose(
-            trial.sum(axis=1), 1, atol=1e-4
-        ):
-            raise damaged(folder, f"{GRAPH} does not give one probability for each class")
+        if fault := scorer.rule.fault(trial) if len(trial) == len(rows) else "a row for each sample":
+            raise damaged(folder, f"{GRAPH} does not give {fault}")
         answers = np.array(bundle.manifest.answers)
         if answers.size and (answers.shape != trial.shape or np.abs(trial - answers).max() > TOLERANCE):
             raise InputError(
@@ -165,22 +144,31 @@ class Scorer:
         """This file alone: a manifest is not followed, for an upload's could name any file of the server."""
         return self.intake(id_column, keep_going).batches(Item(*file, axis), is_one_of_several)
 
+    def table(self, results: Iterable[Result]) -> tuple[list[str], Iterator[tuple[object, ...]]]:
+        """A header, whose last column is the reason, and a row for each result. NaN is an empty number."""
+        cells, blank = self.rule.cells, [None, *[math.nan] * len(self.rule.columns)]
+
+        def row(each: Result) -> tuple[object, ...]:
+            middle = blank if each.status == "refused" else (each.prediction, *cells(each))
+            return each.id, *middle, each.status, each.reason
+
+        return ["id", "prediction", *self.rule.columns, "status", "reason"], map(row, results)
+
     def outputs(self, matrix: FloatArray) -> FloatArray:
-        """Samples x classes, from prepared rows."""
+        """Samples x `rule.outputs`, from prepared rows."""
         return self._session.run([OUTPUT], {INPUT: matrix})[0]
 
     def score(self, batch: Batch) -> list[Result]:
         return self.score_batch(batch).results()
 
     def score_batch(self, batch: Batch) -> ScoredBatch:
-        probabilities = self.outputs(batch.matrix)
-        picks = decide(probabilities, self.manifest.threshold, self.manifest.cutoffs)
-        answers = self._familiar.copy()
+        scores = self.outputs(batch.matrix)
+        picks, answers = self.rule.decide(scores), list(self.rule.answers)
         reasons = {**self.manifest.novelty.reasons(batch.matrix, self.columns), **batch.unfamiliar}
         for row, reason in (reasons | dict(batch.refusals) if batch.refusals else reasons).items():
             if row in batch.refusals:
-                answer, probabilities[row] = Answer("", "refused", reason), np.nan
-            elif math.isnan(probabilities[row, 0]):
+                answer, scores[row] = Answer("", "refused", reason), np.nan
+            elif math.isnan(scores[row, 0]):
                 reason = f"The values of {called(batch.ids[row])} cannot be scored: {reason}. Check them."
                 if not batch.keeps_going:
                     raise InputError(reason)
@@ -189,4 +177,4 @@ class Scorer:
                 answer = Answer(answers[picks[row]].prediction, "unfamiliar", reason)
             picks[row] = len(answers)
             answers.append(answer)
-        return ScoredBatch(self.classes, batch.ids, probabilities, answers, picks)
+        return ScoredBatch(self.rule, batch.ids, scores, answers, picks)

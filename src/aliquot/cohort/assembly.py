@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from aliquot.cohort import roles
-from aliquot.cohort.cohort import Cohort, Exclusion
+from aliquot.cohort.cohort import Cohort, Exclusion, Finding
 from aliquot.cohort.kind import kind_named
 from aliquot.cohort.source import Source
 from aliquot.study.folder import StudyFolder
-from aliquot.targets.classes.labels import Labelling, assign_labels
+from aliquot.targets.base import Labelling, Target
+from aliquot.targets.classes.target import Classes
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table, read_table
 from aliquot_scorer.kinds.base import Preparation
@@ -24,12 +25,11 @@ def read_sheet(study: StudyFolder, name: str) -> Table:
 
 
 def labelled_source(
-    study: StudyFolder, name: str, sheet: Table, known: tuple[str, ...] = ()
-) -> tuple[Source, Labelling, list[Exclusion]]:
-    """The rows of the sheet that have a label and a patient."""
+    study: StudyFolder, name: str, sheet: Table, known: Target | None = None
+) -> tuple[Source, Target, Labelling, list[Exclusion]]:
+    """The rows of the sheet that have a label and a patient. The labels are of those rows alone."""
     data = study.settings.data
-    column = sheet.position(data.label)
-    labelling = assign_labels(sheet.text(column), data, lambda row: sheet.where(row, column), known)
+    target, labelling = (type(known) if known else Classes).read(sheet, data, known)
     ids = roles.ids(sheet, data, is_external=bool(known))
     patients = roles.patients(sheet, data, ids)
     reasons = {row: "no patient" for row, patient in enumerate(patients) if not patient} | labelling.reasons
@@ -44,13 +44,14 @@ def labelled_source(
         sheet.take(kept) if reasons else sheet,
         np.array(ids, dtype=object)[kept],
         np.array(patients)[kept],
-        labelling.classes,
-        labelling.labels[kept],
+        labelling.stratum_names,
+        target.strata(labelling.labels[kept]),
         roles.features(sheet, data),
     )
     return (
         source,
-        labelling,
+        target,
+        labelling._replace(labels=labelling.labels[kept]),
         [Exclusion(int(sheet.rows[row]), str(ids[row]), why) for row, why in reasons.items()],
     )
 
@@ -60,11 +61,11 @@ def assemble(
     name: str,
     sheet: Table,
     frozen: Preparation | None = None,
-    known: tuple[str, ...] = (),
+    known: Target | None = None,
     may_use_cluster: bool = False,
 ) -> Cohort:
     data = study.settings.data
-    source, labelling, exclusions = labelled_source(study, name, sheet, known)
+    source, target, labelling, exclusions = labelled_source(study, name, sheet, known)
     samples = kind_named(data.kind).read(replace(source, frozen=frozen, may_use_cluster=may_use_cluster))
     exclusions += samples.exclusions
     if not len(samples.positions):
@@ -74,8 +75,8 @@ def assemble(
     positions, sites = samples.positions, roles.sites(source.sheet, data)
     return Cohort(
         kind=data.kind,
-        classes=labelling.classes,
-        labels=source.strata[positions],
+        target=target,
+        labels=labelling.labels[positions],
         ids=roles.numbered(names),
         rows=source.sheet.rows[positions],
         patients=source.patients[positions] if samples.patients is None else np.array(samples.patients),
@@ -85,7 +86,7 @@ def assemble(
             column: values[positions] for column, values in roles.subgroups(source.sheet, data).items()
         },
         exclusions=tuple(sorted(exclusions, key=lambda exclusion: exclusion.row)),
-        findings=(*labelling.findings, *samples.findings),
+        findings=(*map(Finding, labelling.notes), *samples.findings),
         details=samples.details,
         identified=np.array([not isinstance(name, Place) for name in names]),
     )

@@ -11,6 +11,7 @@ from aliquot.cohort.kind import kind_named
 from aliquot.cohort.leaks import check_leaks
 from aliquot.cohort.rarity import without_rarities
 from aliquot.study.folder import StudyFolder
+from aliquot.targets.base import Target
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Preparation
 
@@ -41,12 +42,10 @@ def read_cohort(study: StudyFolder) -> Cohort:
     return replace(cohort, findings=tuple(sorted(findings, key=lambda finding: not finding.urgent)))
 
 
-def read_external(
-    study: StudyFolder, name: str, preparation: Preparation, classes: tuple[str, ...]
-) -> Cohort:
+def read_external(study: StudyFolder, name: str, preparation: Preparation, target: Target) -> Cohort:
     """An external cohort with one view, prepared as a bundle prepares it.
 
     It is also read to promote a model, which must not need a cluster. So only this machine's cores work.
     """
     path = study.settings.data.external[name]
-    return assemble(study, path, external_sheet(study, name), preparation, tuple(classes))
+    return assemble(study, path, external_sheet(study, name), preparation, target)

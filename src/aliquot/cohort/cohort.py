@@ -4,13 +4,18 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 import numpy as np
 
 from aliquot.study.kinds import Traits, traits_of
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
 from aliquot_scorer.kinds.base import Preparation
+
+if TYPE_CHECKING:
+    from aliquot.evidence.scores import Labels
+    from aliquot.targets.base import Target
+    from aliquot.targets.classes.target import Classes
 
 Details = TypeVar("Details")
 _ROW_NAME = re.compile(r"(?:.*, )?row \d+")
@@ -43,8 +48,8 @@ class Finding:
 @dataclass(frozen=True)
 class Cohort:
     kind: str
-    classes: tuple[str, ...]  # of two, the positive one is last
-    labels: IntArray  # positions in `classes`
+    target: "Target"
+    labels: "Labels"
     ids: StrArray
     rows: IntArray  # each sample's 0-based data row; the samples of one listed file share it
     patients: StrArray
@@ -60,6 +65,11 @@ class Cohort:
     @property
     def traits(self) -> Traits:
         return traits_of(self.kind)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """For what applies to classes alone. With another target, this fails."""
+        return cast("Classes", self.target).classes
 
     def details_as(self, form: type[Details]) -> Details | None:
         return self.details if isinstance(self.details, form) else None

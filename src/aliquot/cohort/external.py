@@ -31,7 +31,7 @@ def check_external(study: StudyFolder, name: str, training: Cohort) -> list[Find
             f"{sheet.name} has no column {data.patient!r}, so nothing shows that its patients are new. Add "
             "it."
         )
-    source, labelling, _ = labelled_source(study, data.external[name], sheet, training.classes)
+    source, _, labelling, _ = labelled_source(study, data.external[name], sheet, training.target)
     findings = []
     if data.patient or (data.id and sheet.find(data.id) is not None):
         trained = set(map(key, training.patients.tolist()))
@@ -55,13 +55,13 @@ def _compare_rows(study: StudyFolder, name: str, sheet: Table, training: Cohort)
     path, view = study.settings.data.external[name], next(iter(training.views.values()))
     matrix, findings = view.matrix, []
     try:
-        external = assemble(study, path, sheet, view.preparation, training.classes)
+        external = assemble(study, path, sheet, view.preparation, training.target)
     except MissingInputs as absent:
         # The model may come to need only some inputs, as a panel does.
         held = np.flatnonzero(~np.isin(view.preparation.columns().names, absent.names))
         if not len(held):
             raise
-        external = assemble(study, path, sheet, view.preparation.narrowed(held), training.classes)
+        external = assemble(study, path, sheet, view.preparation.narrowed(held), training.target)
         matrix = matrix[:, held]
         message = f"The external cohort {name!r} lacks {listing(absent.names)}."
         findings.append(Finding(f"{message} A model that uses any of them cannot score it."))

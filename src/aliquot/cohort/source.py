@@ -27,7 +27,7 @@ class Source:
     ids: NDArray[np.object_]  # the id, else the `file`, else the patient, else a `Place`: the row
     patients: StrArray
     stratum_names: tuple[str, ...]
-    strata: IntArray
+    strata: IntArray  # not the outcome itself, which no reader may use
     features: tuple[int, ...]  # the sheet's columns that have no role and are not excluded
     frozen: Preparation | None = None  # for an external cohort: make one view, with this preparation
     may_use_cluster: bool = False

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
 from aliquot.study.kinds import traits_of
+from aliquot.targets import AnyTarget
+from aliquot_scorer.arrays import StrArray
 from aliquot_scorer.kinds.registry import AnyPreparation
 
 _INDEX = "cohort.json"
@@ -20,7 +22,7 @@ class _Index(msgspec.Struct):
     """Arrays lie in numbered files, because the names of views and subgroups are users' text."""
 
     kind: str
-    classes: tuple[str, ...]
+    target: AnyTarget
     views: dict[str, AnyPreparation]
     subgroups: list[str]
     details: list[str]
@@ -40,10 +42,8 @@ def save_cohort(cohort: Cohort, folder: Path) -> None:
     details = vars(cohort.details) if cohort.details else {}
     _save_all(details, folder, "detail")
     views = {name: view.preparation for name, view in cohort.views.items()}
-    subgroups = list(cohort.subgroups)
-    index = _Index(
-        cohort.kind, cohort.classes, views, subgroups, list(details), cohort.exclusions, cohort.findings
-    )
+    target, subgroups = cast(AnyTarget, cohort.target), list(cohort.subgroups)
+    index = _Index(cohort.kind, target, views, subgroups, list(details), cohort.exclusions, cohort.findings)
     (folder / _INDEX).write_bytes(msgspec.json.encode(index))
 
 
@@ -54,7 +54,7 @@ def load_cohort(folder: Path) -> Cohort:
     form, details = traits_of(index.kind).details, _load_all(index.details, folder, "detail")
     return Cohort(
         kind=index.kind,
-        classes=index.classes,
+        target=index.target,
         views={
             name: View(preparation, np.asarray(np.load(folder / f"view-{number}.npy", mmap_mode="r")))
             for number, (name, preparation) in enumerate(index.views.items())
@@ -65,6 +65,11 @@ def load_cohort(folder: Path) -> Cohort:
         findings=index.findings,
         **arrays,
     )
+
+
+def load_names(folder: Path) -> tuple[StrArray, StrArray]:
+    """The patients and the ids, which every release has stored alike."""
+    return np.load(folder / "patients.npy"), np.load(folder / "ids.npy")
 
 
 def _save_all(arrays: Mapping[str, NDArray[Any]], folder: Path, stem: str) -> None:

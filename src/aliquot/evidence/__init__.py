@@ -1,1 +1,1 @@
-"""Estimates, as pure functions of out-of-fold scores."""
+"""The choice of the winner, the bootstrap and intervals, for any target."""

@@ -9,32 +9,31 @@ from functools import cached_property
 
 import numpy as np
 
-from aliquot.evidence.intervals import Estimate, enclosing, percentiles
+from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, percentiles
 from aliquot.evidence.leaderboard import LeaderboardRow
 from aliquot.evidence.patients import Counts, Patients
 from aliquot.evidence.scores import Scores
-from aliquot.targets.classes.auc import auc_estimate, weighted_auc, within_fold_auc
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 CLEAR_LEAD = 2.0  # standard errors of the paired difference by which a rival must beat the preferred one
 
 
-def choose(aucs: FloatArray, eligible: BoolArray, preferred: int | None, margins: FloatArray) -> IntArray:
-    """The winner in each row of `aucs`: the best that beats the preferred one by more than its margin.
+def choose(figures: FloatArray, eligible: BoolArray, preferred: int | None, margins: FloatArray) -> IntArray:
+    """The winner in each row of `figures`: the best that beats the preferred one by more than its margin.
 
     The preferred candidate wins if there is none, and of equals the first.
     """
-    aucs = aucs.round(12)
-    contends = np.broadcast_to(eligible, aucs.shape)
+    figures = figures.round(12)
+    contends = np.broadcast_to(eligible, figures.shape)
     if preferred is not None and eligible[preferred]:
-        contends = contends & (aucs - aucs[:, [preferred]] > margins)
+        contends = contends & (figures - figures[:, [preferred]] > margins)
         contends[:, preferred] = True
-    return np.where(contends, aucs, -np.inf).argmax(axis=1)
+    return np.where(contends, figures, -np.inf).argmax(axis=1)
 
 
 @dataclass(frozen=True)
 class ModelChoice:
-    """Every candidate's AUC on the whole cohort and on both sides of every bootstrap draw."""
+    """Every candidate's criterion on the whole cohort and on both sides of every bootstrap draw."""
 
     scores: Scores
     patients: Patients
@@ -46,15 +45,16 @@ class ModelChoice:
 
     @classmethod
     def of(cls, scores: Scores, seed: int, draws: int | None = None) -> "ModelChoice":
-        patients = Patients(scores.labels, scores.groups, scores.raw.shape[-1])
+        strata, criterion = scores.target.strata(scores.labels), scores.target.criterion
+        patients = Patients(strata, scores.groups, int(strata.max()) + 1)
         # Fewer draws blur an interval by a share of its width, which in a large cohort is next to nothing.
         draws = draws or int(np.clip(2e7 // scores.raw[0, 0].size, 200, 1000))
         counts = patients.bootstrap(draws, seed, leave_out=True)
         weights = np.ascontiguousarray(np.vstack([np.ones_like(counts[:1]), counts, counts == 0]).T)
-        aucs = np.column_stack(
-            [weighted_auc(each, scores.labels, scores.groups, weights) for each in scores.raw]
+        figures = np.column_stack(
+            [criterion(each, scores.labels, scores.groups, weights) for each in scores.raw]
         )
-        return cls(scores, patients, counts, aucs[0], aucs[1 : draws + 1], aucs[draws + 1 :])
+        return cls(scores, patients, counts, figures[0], figures[1 : draws + 1], figures[draws + 1 :])
 
     @cached_property
     def winner(self) -> int:
@@ -67,8 +67,8 @@ class ModelChoice:
 
     @cached_property
     def corrected(self) -> Estimate:
-        """The winner-corrected AUC."""
-        return auc_estimate(float(self._corrected.mean()), self._corrected, self.patients)
+        """The winner-corrected criterion."""
+        return self.scores.target.interval(float(self._corrected.mean()), self._corrected, self.patients)
 
     @property
     def naive(self) -> float:
@@ -78,10 +78,12 @@ class ModelChoice:
         scores, rows = self.scores, []
         for position in np.argsort(-self.pooled.round(12), kind="stable").tolist():
             gaps = self._corrected - self.out_of_bag[:, position]
-            within = within_fold_auc(scores.raw[position], scores.labels, scores.folds)
+            within = self._within_folds(position)
             row = LeaderboardRow(
                 name=scores.names[position],
-                estimate=auc_estimate(self.pooled[position], self.in_bag[:, position], self.patients),
+                estimate=self.scores.target.interval(
+                    self.pooled[position], self.in_bag[:, position], self.patients
+                ),
                 within_fold=None if np.isnan(within) else within,
                 difference=enclosing(gaps.mean(), percentiles(gaps)),
                 wins=float(np.mean(self.winners == position)),
@@ -92,11 +94,20 @@ class ModelChoice:
             rows.append(row)
         return rows
 
+    def _within_folds(self, candidate: int) -> float:
+        """The mean of the test folds' own figures, which shifts between the folds' models cannot lower."""
+        scores, figures = self.scores, []
+        for repeat, fold in zip(scores.raw[candidate], scores.folds, strict=True):
+            names, units = np.unique(fold, return_inverse=True)
+            alone = np.eye(len(names), dtype=np.uint8)
+            figures.append(scores.target.criterion(repeat[None], scores.labels, units, alone))
+        return float(defined_mean(np.concatenate(figures)))
+
     @cached_property
     def _corrected(self) -> FloatArray:
         return self.out_of_bag[np.arange(len(self.winners)), self.winners]
 
-    def _choose(self, aucs: FloatArray) -> IntArray:
+    def _choose(self, figures: FloatArray) -> IntArray:
         preferred = self.scores.preferred
         errors = (self.in_bag - self.in_bag[:, [preferred or 0]]).std(axis=0)
-        return choose(aucs, self.scores.eligible, preferred, self.lead * errors)
+        return choose(figures, self.scores.eligible, preferred, self.lead * errors)

@@ -12,14 +12,11 @@ from aliquot_scorer.errors import InputError
 Counts = NDArray[np.uint8]  # how often each patient is drawn
 
 
-def scored_classes(width: int) -> IntArray:
-    """The classes that are each scored against the rest: of two, the positive one says it all."""
-    return np.arange(int(width == 2), width)
-
-
 @dataclass(frozen=True)
 class Patients:
-    labels: IntArray
+    """Its classes are the target's strata, which for a diagnosis are the classes themselves."""
+
+    labels: IntArray  # each sample's stratum
     groups: IntArray  # each sample's patient, as 0, 1, ...
     width: int  # the number of classes
 

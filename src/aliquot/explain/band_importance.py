@@ -61,7 +61,9 @@ def _swapped(
     from aliquot.selection.band_permutation import swapped, swapped_in_forest
 
     trees = getattr(pipeline.model, "trees_", None)
-    is_forest = trees is not None and trees.output == "probability" and len(trees.base) == pipeline.classes
+    is_forest = (
+        trees is not None and trees.output == "probability" and len(trees.base) == pipeline.output.width
+    )
     is_columnwise = all(name in _COLUMNWISE for name, _ in pipeline.transformers)
     if trees and is_forest and is_columnwise and pipeline.columns.axis is not None:
         kept = band_of[np.isin(axis, pipeline.columns.axis)]

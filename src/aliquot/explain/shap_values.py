@@ -14,7 +14,7 @@ from aliquot.explain.rescale import carried
 from aliquot.models.catalogue import STEPS
 from aliquot.models.ensemble import Ensemble, columns_after
 from aliquot.models.protocols import Selector
-from aliquot.targets.classes.calibration import Calibration
+from aliquot.targets.base import Calibrator
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.kinds.base import Columns
 
@@ -33,9 +33,9 @@ class ShapExplainer:
     """
 
     def __init__(
-        self, ensemble: Ensemble, background: FloatArray, columns: Columns, calibration: Calibration
+        self, ensemble: Ensemble, background: FloatArray, columns: Columns, calibration: Calibrator
     ) -> None:
-        if len(calibration.intercepts) > 3 and len(background) > _ROWS_FOR_MANY_CLASSES:
+        if ensemble.pipelines[0].output.width > 3 and len(background) > _ROWS_FOR_MANY_CLASSES:
             background = summarise(background, columns, 0, _ROWS_FOR_MANY_CLASSES)
         self._members = [_Member(pipeline, background, columns) for pipeline in ensemble.pipelines]
         self._calibration = calibration
@@ -134,6 +134,6 @@ class _Member:
 
     def _probabilities(self, outputs: FloatArray) -> FloatArray:
         """With 0 for a class that the model never saw."""
-        probabilities = np.zeros((len(outputs), self._pipeline.classes))
+        probabilities = np.zeros((len(outputs), self._pipeline.output.width))
         probabilities[:, self._pipeline.model.classes_] = self._attribution.link(outputs)
         return probabilities

@@ -9,12 +9,12 @@ from skl2onnx.common.data_types import DoubleTensorType
 from aliquot.export.converters import register_converters
 from aliquot.graph import OPSETS, Graph
 from aliquot.models.pipeline import StudyPipeline
-from aliquot.models.tracked import TrackedClassifier
+from aliquot.models.tracked import TrackedModel
 from aliquot_scorer.arrays import INPUT
 
 
-def to_onnx(model: TrackedClassifier) -> onnx.ModelProto:
-    """From the prepared inputs that the model uses to calibrated probabilities."""
+def to_onnx(model: TrackedModel) -> onnx.ModelProto:
+    """From the prepared inputs that the model uses to calibrated scores."""
     graph, x, used = Graph(), INPUT, len(model.positions)
     if used < model.width:
         sources = np.full(model.width, used)
@@ -25,11 +25,11 @@ def to_onnx(model: TrackedClassifier) -> onnx.ModelProto:
     for member in members[1:]:
         raw = graph.op("Add", raw, member)
     raw = graph.op("Div", raw, float(len(members)))
-    return graph.model(model.calibration.to_onnx(graph, raw), used, len(model.classes))
+    return graph.model(model.calibration.to_onnx(graph, raw), used, len(model.rule.outputs))
 
 
 def write_pipeline(graph: Graph, pipeline: StudyPipeline, x: str, width: int) -> str:
-    """Its probabilities for rows of `width` columns, as skl2onnx converts it."""
+    """Its scores for rows of `width` columns, as skl2onnx converts it."""
     register_converters()
     converted = skl2onnx.convert_sklearn(
         pipeline, "pipeline", [("x", DoubleTensorType([None, width]))], target_opset=OPSETS

@@ -10,7 +10,7 @@ from aliquot.graph import PARITY
 from aliquot.models.ensemble import Ensemble
 from aliquot.models.forest.trees import trees_of
 from aliquot.models.pipeline import StudyPipeline
-from aliquot.models.tracked import TrackedClassifier
+from aliquot.models.tracked import TrackedModel
 from aliquot_scorer.arrays import INPUT, FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Columns
@@ -21,7 +21,7 @@ _PROBES = 100
 _BISECTIONS = 36  # ends well within one float32 step of a threshold
 
 
-def checked_error(graph: bytes, model: TrackedClassifier, view: View, allows_gaps: bool) -> float:
+def checked_error(graph: bytes, model: TrackedModel, view: View, allows_gaps: bool) -> float:
     """The graph's largest error in a probability. One above `PARITY` stops the export."""
     if allows_gaps:
         try:

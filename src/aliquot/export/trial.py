@@ -12,15 +12,16 @@ from aliquot.search.engine import Engine
 from aliquot_scorer.arrays import INPUT
 from aliquot_scorer.errors import InputError
 
-_ROWS_PER_CLASS = 100
+_ROWS_PER_STRATUM = 100
 
 
 def unexportable(engine: Engine, candidates: Sequence[Candidate]) -> dict[str, str]:
     """Name: why, from a fit on a few rows."""
     cohort = engine.cohort
     shuffled = np.random.default_rng(0).permutation(len(cohort.labels))
-    by_class = [shuffled[cohort.labels[shuffled] == label] for label in range(len(cohort.classes))]
-    rows = np.sort(np.concatenate([each[:_ROWS_PER_CLASS] for each in by_class]))
+    strata = cohort.target.strata(cohort.labels)[shuffled]
+    by_stratum = [shuffled[strata == stratum] for stratum in np.unique(strata)]
+    rows = np.sort(np.concatenate([each[:_ROWS_PER_STRATUM] for each in by_stratum]))
     causes = {}
     for candidate in candidates:
         view = cohort.views[candidate.view]
@@ -32,7 +33,7 @@ def unexportable(engine: Engine, candidates: Sequence[Candidate]) -> dict[str, s
         try:
             graph = Graph()
             output = write_pipeline(graph, ensemble.pipelines[0], INPUT, view.matrix.shape[1])
-            model = graph.model(output, view.matrix.shape[1], len(cohort.classes)).SerializeToString()
+            model = graph.model(output, view.matrix.shape[1], cohort.target.output.width).SerializeToString()
             error = max(largest_errors(model, ensemble.scores, tried).values())
         except Exception as failure:  # the errors of skl2onnx and onnxruntime share no other base
             cause = str(failure).strip().splitlines()[0] if str(failure).strip() else repr(failure)

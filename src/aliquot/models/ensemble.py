@@ -27,7 +27,7 @@ def columns_after(step: Any, columns: Columns) -> Columns:
 
 @dataclass(frozen=True)
 class Ensemble:
-    """A fitted candidate: the mean of its pipelines' probabilities. Most have one pipeline."""
+    """A fitted candidate: the mean of its pipelines' scores. Most have one pipeline."""
 
     pipelines: tuple["StudyPipeline", ...]
 

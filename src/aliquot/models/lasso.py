@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from aliquot.evidence.patients import scored_classes
 from aliquot.features.scale import Standardiser
 from aliquot.models.linear import LinearClassifier
+from aliquot.targets.classes.output import scored_classes
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 _INTERCEPT_SCALE = 100  # liblinear penalises the intercept too; so scaled, hardly

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 from imblearn.pipeline import Pipeline
 
 from aliquot.models.protocols import Sampler
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.kinds.base import Columns
+
+if TYPE_CHECKING:
+    from aliquot.targets.base import ModelOutput
 
 
 class StudyPipeline(Pipeline):
@@ -21,11 +23,15 @@ class StudyPipeline(Pipeline):
 
     columns: Columns  # of the model's input
     inputs: tuple[str, ...]  # the view's columns that can reach the model
-    classes: int
+    output: "ModelOutput"
 
     @classmethod
     def of(
-        cls, steps: Sequence[tuple[str, Any]], columns: Columns, inputs: tuple[str, ...], classes: int
+        cls,
+        steps: Sequence[tuple[str, Any]],
+        columns: Columns,
+        inputs: tuple[str, ...],
+        output: "ModelOutput",
     ) -> Self:
         uses: Counter[str] = Counter()
         named = []
@@ -33,7 +39,7 @@ class StudyPipeline(Pipeline):
             uses[name] += 1
             named.append((name if uses[name] == 1 else f"{name}#{uses[name]}", step))
         pipeline = cls(named)
-        pipeline.columns, pipeline.inputs, pipeline.classes = columns, inputs, classes
+        pipeline.columns, pipeline.inputs, pipeline.output = columns, inputs, output
         return pipeline
 
     @property
@@ -54,7 +60,5 @@ class StudyPipeline(Pipeline):
         return matrix
 
     def scores(self, matrix: FloatArray) -> FloatArray:
-        """`predict_proba` with a column for each of the cohort's classes; 0 for one that it never saw."""
-        scores = np.zeros((len(matrix), self.classes))
-        scores[:, self.model.classes_] = self.model.predict_proba(self.model_input(matrix))
-        return scores
+        """As the search scored it: rows x the target's columns."""
+        return self.output.scores(self.model, self.model_input(matrix))

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 
-from aliquot.evidence.patients import scored_classes
 from aliquot.models.base import Classifier
 from aliquot.models.linear import probabilities
 from aliquot.notes import FitNote
+from aliquot.targets.classes.output import scored_classes
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
 

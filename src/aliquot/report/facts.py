@@ -109,16 +109,16 @@ class Facts:
         from aliquot.targets.classes.frozen import assess_frozen
 
         manifest = self.scorer.manifest
-        cohort = read_external(self.study, name, self.scorer.preparation, manifest.classes)
+        cohort = read_external(self.study, name, self.scorer.preparation, self.cohort.target)
         (view,) = cohort.views.values()
         probabilities = self.scorer.outputs(view.matrix)
         evidence = assess_frozen(
             probabilities,
             cohort.labels,
             cohort.groups,
-            manifest.classes,
-            manifest.threshold,
-            manifest.cutoffs,
+            manifest.target.classes,
+            manifest.target.threshold,
+            manifest.target.cutoffs,
             cohort.subgroups,
             self.settings.decision.prevalence,
             self.settings.validation.seed,

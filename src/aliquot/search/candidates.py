@@ -96,7 +96,7 @@ class Candidate(msgspec.Struct, frozen=True):
     members: tuple["Candidate", ...] = ()
     preferred: bool = False  # wins unless a rival clearly beats it
     compare_only: bool = False  # never wins
-    baseline: bool = False  # the plain logistic model, which is for comparison only too
+    baseline: bool = False  # the target's plain model, which is for comparison only too
     panel_size: int | None = None
 
     @property

@@ -1,5 +1,6 @@
 """Score or fit candidates on many sets of rows, in parallel, doing nothing that is already stored."""
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -36,17 +37,17 @@ class Engine:
     def score(
         self, candidates: Sequence[Candidate], splits: Sequence[Split], title: str = "Fitting", keep: int = 0
     ) -> list[list[FitResult]]:
-        """Outcomes by candidate, then split. A pipeline that fails in any split is left out of averages.
+        """Results by candidate, then split. A pipeline that fails in any split is left out of averages.
 
         The preferred candidate's fits in the first `keep` splits are stored, so that `fit` has them.
         """
-        outcomes = self._outcomes(candidates, splits, title, keep)
-        return [_averaged([outcomes(member) for member in candidate.pipelines]) for candidate in candidates]
+        results = self._results(candidates, splits, title, keep)
+        return [_averaged([results(member) for member in candidate.pipelines]) for candidate in candidates]
 
     def fit(self, candidate: Candidate, rows: Sequence[IntArray], title: str = "Refitting") -> list[Ensemble]:
         """The candidate fitted on each set of rows."""
-        outcomes = self._outcomes([candidate], [Split(train, _NO_ROWS) for train in rows], title)
-        return [_ensemble(candidate, fits) for fits in zip(*map(outcomes, candidate.pipelines), strict=True)]
+        results = self._results([candidate], [Split(train, _NO_ROWS) for train in rows], title)
+        return [_ensemble(candidate, fits) for fits in zip(*map(results, candidate.pipelines), strict=True)]
 
     def apply(
         self, function: Inspection[Result], candidate: Candidate, splits: Sequence[Split], title: str
@@ -71,7 +72,7 @@ class Engine:
         state = through_steps(data, split, tuple((step.key, step) for step in pipeline.steps), known)
         return state.train, state.labels, state.groups, state.test
 
-    def _outcomes(
+    def _results(
         self, candidates: Sequence[Candidate], splits: Sequence[Split], title: str, keep: int = 0
     ) -> "_FitResults":
         preferred = [member.key for each in candidates if each.preferred for member in each.pipelines]
@@ -86,27 +87,27 @@ class Engine:
             data, view_key = self._training_data[view]
             for position, split in enumerate(splits):
                 prefixes_key = digest(view_key, split.train)
-                outcomes_key = digest(prefixes_key, split.test)
-                done = self._store.get(outcomes_key, {})
+                results_key = digest(prefixes_key, split.test)
+                done = self._store.get(results_key, {})
                 table.setdefault(view, []).append(done)
                 if missing := {key: parts for key, parts in pipelines.items() if key not in done}:
                     kept = preferred if position < keep and view == preferred_view else []
                     jobs.append((data, split, missing, self._store.get(prefixes_key, {}), kept))
-                    places.append((done, outcomes_key, prefixes_key))
+                    places.append((done, results_key, prefixes_key))
         shared = [self._training_data[view][0] for view in wanted]
-        for job, (outcomes, prefixes) in self._run(fit_split, jobs, title, shared):
-            done, outcomes_key, prefixes_key = places[job]
+        for job, (results, prefixes) in self._run(fit_split, jobs, title, shared):
+            done, results_key, prefixes_key = places[job]
             self._study.confirm_code()
             if fits := {
-                key: each for key, each in outcomes.items() if each.pipeline and each.scores is not None
+                key: each for key, each in results.items() if each.pipeline and each.scores is not None
             }:
                 fits_key = digest(prefixes_key, _NO_ROWS)
                 self._store.put(fits_key, self._store.get(fits_key, {}) | fits)
-            done.update(outcomes | {key: replace(each, pipeline=None) for key, each in fits.items()})
+            done.update(results | {key: replace(each, pipeline=None) for key, each in fits.items()})
             if prefixes:
                 self._store.put(prefixes_key, prefixes)
             # A failure is tried again in the next run: its cause may lie outside all that the key holds.
-            self._store.put(outcomes_key, {key: each for key, each in done.items() if not each.failure})
+            self._store.put(results_key, {key: each for key, each in done.items() if not each.failure})
         return table
 
     def _run(
@@ -123,14 +124,15 @@ class Engine:
     @cached_property
     def _training_data(self) -> dict[str, tuple[TrainingData, str]]:
         """Each view as fitting reads it, with a hash of that and of the code."""
-        cohort, seed = self.cohort, self._study.settings.validation.seed
-        code = digest_of(Path(fitting.__file__))  # each step's key holds its own
+        cohort, output, seed = self.cohort, self.cohort.target.output, self._study.settings.validation.seed
+        # Each step's key holds its own code.
+        code = [digest_of(Path(inspect.getfile(each))) for each in (fitting, type(output))]
         by_view = {}
         for name, view in cohort.views.items():
             columns = view.preparation.columns()
-            data = TrainingData(view.matrix, cohort.labels, cohort.groups, columns, len(cohort.classes), seed)
+            data = TrainingData(view.matrix, cohort.labels, cohort.groups, columns, output, seed)
             meaning = columns.names, columns.categorical, columns.axis, dict(columns.titles)
-            key = digest(code, view.matrix, cohort.labels, cohort.groups, *meaning, seed)
+            key = digest(code, repr(output), view.matrix, cohort.labels, cohort.groups, *meaning, seed)
             by_view[name] = data, key
         return by_view
 
@@ -139,9 +141,9 @@ def _inspect(
     function: Inspection[Result], data: TrainingData, split: Split, candidate: Candidate, known: Prefixes
 ) -> Result:
     pipelines = {each.key: tuple((part.key, part) for part in each.parts) for each in candidate.pipelines}
-    outcomes, _ = fit_split(data, Split(split.train, _NO_ROWS), pipelines, known)
+    results, _ = fit_split(data, Split(split.train, _NO_ROWS), pipelines, known)
     return function(
-        _ensemble(candidate, [outcomes[each.key] for each in candidate.pipelines]), data.matrix, split
+        _ensemble(candidate, [results[each.key] for each in candidate.pipelines]), data.matrix, split
     )
 
 
@@ -159,21 +161,21 @@ class _FitResults(dict[str, list[dict[str, FitResult]]]):
 
     def __call__(self, pipeline: Candidate) -> list[FitResult]:
         key = pipeline.key
-        return [outcomes[key] for outcomes in self[pipeline.view]]
+        return [results[key] for results in self[pipeline.view]]
 
 
 def _averaged(members: list[list[FitResult]]) -> list[FitResult]:
-    sound = [member for member in members if not any(outcome.failure for outcome in member)]
+    sound = [member for member in members if not any(result.failure for result in member)]
     if len(sound) < 2:
         return (sound or members)[0]
     averages = []
-    for outcomes in zip(*sound, strict=True):
-        selections = [outcome.selected for outcome in outcomes if outcome.selected is not None]
+    for results in zip(*sound, strict=True):
+        selections = [result.selected for result in results if result.selected is not None]
         averages.append(
             replace(
-                outcomes[0],
-                scores=np.mean(np.array([outcome.scores for outcome in outcomes]), axis=0),
-                notes=tuple(dict.fromkeys(note for outcome in outcomes for note in outcome.notes)),
+                results[0],
+                scores=np.mean(np.array([result.scores for result in results]), axis=0),
+                notes=tuple(dict.fromkeys(note for result in results for note in result.notes)),
                 # An average selects features only if all of its members do.
                 selected=tuple(dict.fromkeys(sum(selections, ()))) if len(selections) == len(sound) else None,
             )

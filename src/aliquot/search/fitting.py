@@ -20,7 +20,9 @@ from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
+    from aliquot.evidence.scores import Labels
     from aliquot.models.pipeline import StudyPipeline
+    from aliquot.targets.base import ModelOutput
 
 Parts = tuple[tuple[str, Step], ...]  # a pipeline's steps and model, each with its key
 Prefixes = dict[str, tuple[Any, tuple[str, ...]]]  # key of the steps so far: the last one fitted, its notes
@@ -31,10 +33,10 @@ class TrainingData:
     """All that fitting reads of a cohort's view."""
 
     matrix: FloatArray
-    labels: IntArray
+    labels: "Labels"
     groups: IntArray
     columns: Columns
-    classes: int
+    output: "ModelOutput"
     seed: int
 
 
@@ -42,7 +44,7 @@ class TrainingData:
 class FitResult:
     """What one candidate did in one split."""
 
-    scores: FloatArray | None = None  # test rows x classes
+    scores: FloatArray | None = None  # test rows x columns
     failure: str | None = None
     notes: tuple[str, ...] = ()
     selected: tuple[str, ...] | None = None  # the features that its last selector kept
@@ -54,7 +56,7 @@ class _State:
     """The training and test rows, part of the way down a pipeline."""
 
     train: FloatArray
-    labels: IntArray
+    labels: "Labels"
     groups: IntArray
     test: FloatArray
     columns: Columns
@@ -74,7 +76,7 @@ def fit_split(
     known: Prefixes,
     kept: Collection[str] = (),
 ) -> tuple[dict[str, FitResult], Prefixes]:
-    """Each pipeline's outcome by its key, and the costly prefixes: the `known` ones and any new."""
+    """Each pipeline's result by its key, and the costly prefixes: the `known` ones and any new."""
     walk = _Walk(data, dict(known), kept)
     with warnings.catch_warnings(record=True) as walk.caught:
         warnings.simplefilter("always")
@@ -176,41 +178,33 @@ class _Walk:
         self.caught.clear()
         try:
             scores = models[0].score_grid(models, state.train, state.labels, state.test)
-            together = [self._scored(state, each, np.unique(state.labels)) for each in scores]
+            together = [_scored(state, self.data.output.widened(each, state.labels)) for each in scores]
         except Exception as error:
             raise_if_environmental(error, next(iter(grid.values())).name)
-            outcomes = one_by_one()
-            if not any(each.failure for each in outcomes.values()):
+            results = one_by_one()
+            if not any(each.failure for each in results.values()):
                 raise  # no setting is to blame, so `score_grid` is
-            return outcomes
+            return results
         return one_by_one() if any(map(_note, self.caught)) else dict(zip(grid, together, strict=True))
 
     def _finish(self, state: _State, part: Step, is_kept: bool) -> FitResult:
-        model, outcome = part.build(self.data.seed), FitResult()
+        model, result = part.build(self.data.seed), FitResult()
         try:
             notes = state.notes + self._call(model, "fit", state)[1]
             if len(state.test):
-                outcome = self._scored(state, model.predict_proba(state.test), model.classes_)
+                result = _scored(state, self.data.output.scores(model, state.test))
         except Exception as error:
             return _failure(part, error)
         if len(state.test) and not is_kept:
-            return replace(outcome, notes=notes)
+            return replace(result, notes=notes)
         from aliquot.models.pipeline import StudyPipeline
 
         steps = (*state.steps, (part.name, model))
         return replace(
-            outcome,
+            result,
             notes=notes,
-            pipeline=StudyPipeline.of(steps, state.columns, state.inputs, self.data.classes),
+            pipeline=StudyPipeline.of(steps, state.columns, state.inputs, self.data.output),
         )
-
-    def _scored(self, state: _State, seen_scores: FloatArray, seen: IntArray) -> FitResult:
-        """With 0 for a class that the model never saw."""
-        if not np.isfinite(seen_scores).all():
-            raise ValueError("some of its probabilities are not numbers")
-        scores = np.zeros((len(state.test), self.data.classes))
-        scores[:, seen] = seen_scores
-        return FitResult(scores, None, state.notes, state.selected)
 
     def _call(self, estimator: Any, method: str, state: _State) -> tuple[Any, tuple[str, ...]]:
         """Fit with whichever of `groups` and `columns` the estimator takes, and collect its notes."""
@@ -218,6 +212,12 @@ class _Walk:
         self.caught.clear()
         result = getattr(estimator, method)(state.train, state.labels, **extras)
         return result, tuple(dict.fromkeys(filter(None, map(_note, self.caught))))
+
+
+def _scored(state: _State, scores: FloatArray) -> FitResult:
+    if not np.isfinite(scores).all():
+        raise ValueError("some of its scores are not numbers")
+    return FitResult(scores, None, state.notes, state.selected)
 
 
 def _failure(part: Step, error: Exception) -> FitResult:

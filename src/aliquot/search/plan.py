@@ -13,7 +13,7 @@ from aliquot_scorer.errors import InputError
 
 
 def plan(cohort: Cohort, settings: Candidates) -> list[Candidate]:
-    """The candidates, checked and uniquely named, with the plain logistic baseline last."""
+    """The candidates, checked and uniquely named, with the target's plain baseline last."""
     views = list(cohort.views)
     if settings.max_features and (settings.families or not settings.portfolio):
         raise InputError(
@@ -31,7 +31,7 @@ def plan(cohort: Cohort, settings: Candidates) -> list[Candidate]:
             "params.yaml: no candidate may win. Set candidates.portfolio to true, or add a family."
         )
     steps = tuple(Step(name) for name in STANDARDISED)
-    plain = Step("logistic", {"C": 1.0})
+    plain = Step(*cohort.target.baseline)
     candidates.append(Candidate("baseline", views[0], steps, plain, compare_only=True, baseline=True))
     for part in (part for each in candidates for member in each.pipelines for part in member.parts):
         part.check()

@@ -33,7 +33,7 @@ class SearchResult:
     embedding_rows: tuple[str, ...]  # names of those that hold training rows
     failures: dict[str, str]  # name of a candidate that was left out: why
     notes: dict[str, dict[str, int]]  # name: what its steps noted, and in how many folds
-    raw: FloatArray  # candidates x repeats x samples x classes
+    raw: FloatArray  # candidates x repeats x samples x columns
     folds: IntArray  # repeats x samples
 
     def candidate(self, name: str) -> Candidate:
@@ -52,6 +52,7 @@ class SearchResult:
             tuple(candidate.name for candidate in self.candidates),
             self.raw,
             self.folds,
+            cohort.target,
             cohort.labels,
             cohort.groups,
             eligible,
@@ -87,24 +88,24 @@ def search(
     splits = splits_of(folds)
     repeat_of = [repeat for repeat, assigned in enumerate(folds) for _ in np.unique(assigned)]
     members = [member for candidate in candidates for member in candidate.members]
-    outcomes = engine.score([*candidates, *members], splits, title, keep)
+    results = engine.score([*candidates, *members], splits, title, keep)
     failed = [
         (candidate, failure)
-        for candidate, by_split in zip([*candidates, *members], outcomes, strict=True)
-        if (failure := next((outcome.failure for outcome in by_split if outcome.failure), None))
+        for candidate, by_split in zip([*candidates, *members], results, strict=True)
+        if (failure := next((result.failure for result in by_split if result.failure), None))
     ]
     failures = {candidate.name: failure for candidate, failure in failed}
     unsound = [candidate for candidate, _ in failed]  # not by name, which members of several averages share
     kept, tables, notes = [], [], {}
-    for candidate, by_split in zip(candidates, outcomes, strict=False):
-        if any(outcome.failure for outcome in by_split):
+    for candidate, by_split in zip(candidates, results, strict=False):
+        if any(result.failure for result in by_split):
             continue
         sound = tuple(member for member in candidate.members if member not in unsound)
         kept.append(msgspec.structs.replace(candidate, members=sound))
-        tables.append(np.empty((*folds.shape, len(engine.cohort.classes))))
-        for repeat, split, outcome in zip(repeat_of, splits, by_split, strict=True):
-            tables[-1][repeat, split.test] = outcome.scores
-        if counts := Counter(note for outcome in by_split for note in outcome.notes):
+        tables.append(np.empty((*folds.shape, engine.cohort.target.output.width)))
+        for repeat, split, result in zip(repeat_of, splits, by_split, strict=True):
+            tables[-1][repeat, split.test] = result.scores
+        if counts := Counter(note for result in by_split for note in result.notes):
             notes[candidate.name] = dict(counts)
     if all(candidate.compare_only for candidate in kept):
         causes = " ".join(list(dict.fromkeys(failures.values()))[:3])

@@ -24,7 +24,8 @@ def study_folds(cohort: Cohort, study: StudyFolder) -> IntArray:
             if getattr(settings, key) != count:
                 refuse_if_chosen(study.settings, f"validation.{key}", f"{settings.folds_file} has {count}")
         return folds
-    return patient_folds(cohort.labels, cohort.groups, settings.folds, settings.repeats, settings.seed)
+    strata = cohort.target.strata(cohort.labels)
+    return patient_folds(strata, cohort.groups, settings.folds, settings.repeats, settings.seed)
 
 
 def read_folds(path: Path, name: str, cohort: Cohort) -> IntArray:

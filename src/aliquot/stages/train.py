@@ -6,44 +6,39 @@ from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.storage import load_cohort
 from aliquot.explain.background import shipped_background
 from aliquot.models.ensemble import Ensemble
-from aliquot.models.tracked import TrackedClassifier
+from aliquot.models.tracked import TrackedClassifier, TrackedModel
 from aliquot.search.engine import Engine
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
-from aliquot.targets.classes.assessment import Assessment
-from aliquot.targets.classes.calibration import Calibration
+from aliquot.targets.base import Calibrator
 from aliquot.tracking.model_folder import save_model
+from aliquot_scorer.targets.base import DecisionRule
 
 
 def run(study: StudyFolder) -> None:
-    cohort, assessment = load_cohort(study.cohort), Assessment.load(study.assessment)
+    cohort = load_cohort(study.cohort)
+    assessment = cohort.target.load_assessment(study.assessment)
     winner = SearchResult.load(study.search).candidate(assessment.winner)
     (ensemble,) = Engine(cohort, study).fit(winner, [np.arange(len(cohort.labels))])
     seed = study.settings.validation.seed
-    model = tracked_model(cohort, winner.view, ensemble, assessment.calibration, assessment.threshold, seed)
+    model = tracked_model(cohort, winner.view, ensemble, assessment.calibration, assessment.rule, seed)
     save_model(model, study.tracked_model, study.imported_code())
 
 
 def tracked_model(
-    cohort: Cohort,
-    view_name: str,
-    ensemble: Ensemble,
-    calibration: Calibration,
-    threshold: float | None,
-    seed: int,
-) -> TrackedClassifier:
+    cohort: Cohort, view_name: str, ensemble: Ensemble, calibration: Calibrator, rule: DecisionRule, seed: int
+) -> TrackedModel:
     view = cohort.views[view_name]
     columns = view.preparation.columns()
     used = {name for pipeline in ensemble.pipelines for name in pipeline.inputs}
     positions = np.flatnonzero([name in used for name in columns.names])
     narrowed = view.preparation.narrowed(positions)
-    return TrackedClassifier(
+    return (TrackedClassifier if cohort.target.is_classifier else TrackedModel)(
         preparation=narrowed or view.preparation,
         positions=positions if narrowed else np.arange(len(columns.names)),
         width=len(columns.names),
         ensemble=ensemble,
         calibration=calibration,
-        classes=cohort.classes,
-        threshold=threshold,
+        rule=rule,
         background=shipped_background(view.matrix, columns, seed, cohort.groups),
     )

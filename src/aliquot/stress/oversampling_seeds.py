@@ -123,7 +123,7 @@ def _externals(
     cohort, found = probe.cohort, {}
     everyone = np.arange(len(cohort.labels))
     for name in probe.settings.data.external:
-        other = read_external(probe.study, name, cohort.views[over_seeds.view].preparation, cohort.classes)
+        other = read_external(probe.study, name, cohort.views[over_seeds.view].preparation, cohort.target)
         (view,) = other.views.values()
         score = partial(_each_pipeline, view.matrix)
         (by_pipeline,) = probe.engine.apply(

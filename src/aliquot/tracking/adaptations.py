@@ -18,11 +18,11 @@ def leave_checks_to_the_model() -> None:
     """MLflow would refuse arrays and whole numbers, and drop ids and any name that is spelt otherwise."""
     import mlflow.pyfunc
 
-    stock = mlflow.pyfunc._validate_prediction_input
+    original = mlflow.pyfunc._validate_prediction_input
 
     def validate(data: Any, params: Any, inputs: Any, params_schema: Any, flavor: str | None = None) -> Any:
         if flavor != LOADER:
-            return stock(data, params, inputs, params_schema, flavor)
+            return original(data, params, inputs, params_schema, flavor)
         return data, params
 
     mlflow.pyfunc._validate_prediction_input = validate
@@ -33,12 +33,12 @@ def evaluate_the_call() -> None:
     """`mlflow.models.evaluate` wants classes from `predict`, and probabilities by sorted class."""
     from mlflow.models.evaluation.evaluators import classifier
 
-    stock = classifier._extract_predict_fn_and_predict_proba_fn
+    original = classifier._extract_predict_fn_and_predict_proba_fn
 
     def functions(model: Any) -> Any:
         flavors = getattr(getattr(model, "metadata", None), "flavors", {})
         if flavors.get("python_function", {}).get("loader_module") != LOADER:
-            return stock(model)
+            return original(model)
         order = np.argsort(model.metadata.metadata["classes"])
         return (
             lambda data: np.asarray(model.predict(data, params={"output": "prediction"})).ravel(),

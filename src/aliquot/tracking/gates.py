@@ -7,6 +7,7 @@ from typing import Any
 from aliquot.evidence.intervals import Estimate
 from aliquot.graph import PARITY
 from aliquot.study.settings import Gates
+from aliquot.targets.base import GateFigures
 from aliquot.tracking.comparison import Comparer, Comparison
 from aliquot.tracking.history import OVERRIDDEN, PROMOTED, RECALIBRATED, champions, set_champion
 from aliquot.tracking.registry import CHAMPION, Registry, Version
@@ -31,7 +32,7 @@ def promote(
     if champion == version.number:
         return
     against = _ChampionGates(registry, version, champion)
-    verdicts = [*_own_verdicts(registry, version), *against.verdicts()]
+    verdicts = [*_own_verdicts(registry, version, against.figures), *against.verdicts()]
     if absent := registry.absence():
         tell(f"note  {absent} It is not compared with any champion among them.")
     for verdict in verdicts:
@@ -49,15 +50,15 @@ def promote(
         set_champion(registry, version.number, champion, action, why)
 
 
-def _own_verdicts(registry: Registry, version: Version) -> Iterator[Verdict]:
+def _own_verdicts(registry: Registry, version: Version, figures: GateFigures) -> Iterator[Verdict]:
     gates, metrics = registry.study.settings.gates, registry.metrics(version.number)
     if clash := registry.clash(version):
         yield Verdict("one model to a number", False, clash)
     error = metrics["onnx_max_error"]
     yield Verdict("ONNX parity", error <= PARITY, f"the largest error is {error:.1e}, of {PARITY:g} allowed")
     if gates.above_chance:
-        low = metrics["auc_low"]
-        yield Verdict("above chance", low > 0.5, f"the AUC's lower bound is {low:.3f}")
+        low = metrics[f"{figures.headline}_low"]
+        yield Verdict("above chance", low > figures.chance, f"the {figures.title}'s lower bound is {low:.3f}")
     yield from _minimums(gates.minimum, metrics)
 
 
@@ -81,7 +82,7 @@ class _ChampionGates:
         self._versions = {each.number: each for each in registry.versions()}
         self._champions = [each for each in champions(registry) if each.version in self._versions]
         self._comparer = Comparer(registry)
-        self._comparer.scorer(version)  # a bundle that cannot serve is past overriding
+        self.figures = self._comparer.target(version).figures  # a bundle that cannot serve is past overriding
         self.is_trade = False  # of one rate for another, by a recalibration of the champion
 
     def verdicts(self) -> Iterator[Verdict]:
@@ -91,6 +92,7 @@ class _ChampionGates:
                 yield from self._against(self._versions[number])
 
     def _against(self, other: Version) -> Iterator[Verdict]:
+        headline, _, _, rates, balance = self.figures
         is_champion = other.number == self._champion
         gate = "no worse than the champion" if is_champion else f"no worse than version {other.number}"
         try:
@@ -99,23 +101,25 @@ class _ChampionGates:
             yield self._verdict(gate, other, [_INCOMPARABLE], f"they cannot be compared. {error}".rstrip("."))
             return
         if is_champion and any(each.is_decisive and each.is_one_model for each in comparisons):
-            self.is_trade = bool(self._lost(comparisons) - {"auc"})
+            self.is_trade = bool(self._lost(comparisons) - {headline})
         for each in comparisons:
             losses = each.losses(self._gates, self.is_trade)
-            shown = ["auc", *["balanced_accuracy"] * self.is_trade, "sensitivity", "specificity", *losses]
-            figures = [_change(key, each.changes[key]) for key in dict.fromkeys(shown) if key in each.changes]
-            evidence = f"{each.basis}: {', '.join(figures)}"
+            shown = dict.fromkeys([headline, *[balance or headline] * self.is_trade, *rates, *losses])
+            changes = [_change(self._words(key), each.changes[key]) for key in shown if key in each.changes]
+            evidence = f"{each.basis}: {', '.join(changes)}"
             if self.is_trade:
-                evidence += ". As a recalibration, it may trade rates if balanced accuracy holds"
+                evidence += (
+                    f". As a recalibration, it may trade rates if {self._words(balance or headline)} holds"
+                )
             yield self._verdict(gate, other, losses, evidence)
 
     def _verdict(self, gate: str, other: Version, losses: list[str], evidence: str) -> Verdict:
         accepted = self._accepted(other) if losses else {}
         for key in losses:
             if key in accepted:
-                evidence += f". The loss of {_words(key)} was accepted with version {accepted[key]}"
+                evidence += f". The loss of {self._words(key)} was accepted with version {accepted[key]}"
         if fresh := [key for key in losses if key not in accepted]:
-            evidence += f". Lost: {', '.join(map(_words, fresh))}"
+            evidence += f". Lost: {', '.join(map(self._words, fresh))}"
         return Verdict(gate, not fresh, evidence)
 
     def _accepted(self, other: Version) -> dict[str, str]:
@@ -134,11 +138,12 @@ class _ChampionGates:
     def _lost(self, comparisons: Sequence[Comparison]) -> set[str]:
         return {key for each in comparisons for key in each.losses(self._gates, may_trade=False)}
 
+    def _words(self, key: str) -> str:
+        if key == self.figures.headline:
+            return self.figures.title
+        return key.replace("_", " ") if key == self.figures.balance else key
 
-def _change(key: str, change: Estimate) -> str:
+
+def _change(words: str, change: Estimate) -> str:
     interval = "" if math.isnan(change.low) else f" (95% interval {change.low:+.3f} to {change.high:+.3f})"
-    return f"{_words(key)} {change.value:+.3f}{interval}"
-
-
-def _words(key: str) -> str:
-    return {"auc": "AUC", "balanced_accuracy": "balanced accuracy"}.get(key, key)
+    return f"{words} {change.value:+.3f}{interval}"

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from aliquot.cohort.storage import load_cohort
+from aliquot.cohort.storage import load_names
 from aliquot.runtime.store import digest, file_digest, files_digest, files_in
 from aliquot.study.folder import StudyFolder
 from aliquot.study.params import parse
@@ -33,10 +33,8 @@ def locked_result(lock: Any) -> str:
 
 def samples_hash(study: StudyFolder) -> str:
     """Stands for who is in the training cohort, without naming anyone."""
-    cohort = load_cohort(study.cohort)
-    return digest(
-        cohort.patients.tolist(), cohort.ids.tolist(), file_digest(study.root / study.settings.data.path)
-    )
+    patients, ids = load_names(study.cohort)
+    return digest(patients.tolist(), ids.tolist(), file_digest(study.root / study.settings.data.path))
 
 
 def external_hashes(study: StudyFolder) -> dict[str, str]:

@@ -8,20 +8,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from ruamel.yaml import YAML
 
 from aliquot.runtime.store import PACKAGES, source_files
 from aliquot.tracking.requirements import requirements
 
 if TYPE_CHECKING:
-    from aliquot.models.tracked import TrackedClassifier
+    from aliquot.models.tracked import TrackedClassifier, TrackedModel
 
 MODEL, CODE, BUNDLE = "model.pkl", "code", "bundle"
 REQUIREMENTS = "requirements.txt"
 LOADER = "aliquot.tracking.pyfunc"
 
 
-def save_model(model: "TrackedClassifier", folder: Path, own_code: Iterable[Path] = ()) -> None:
+def save_model(model: "TrackedModel", folder: Path, own_code: Iterable[Path] = ()) -> None:
     """The same model gives the same bytes, which `mlflow.sklearn.save_model` would stamp with a time."""
     shutil.rmtree(folder, ignore_errors=True)
     copies = {
@@ -53,7 +54,7 @@ def save_model(model: "TrackedClassifier", folder: Path, own_code: Iterable[Path
         },
     }
     description = {"flavors": flavors, "mlflow_version": version("mlflow")}
-    _dump(description | {"metadata": {"classes": list(model.classes)}}, folder / "MLmodel")
+    _dump(description | {"metadata": msgspec.to_builtins(model.rule)}, folder / "MLmodel")
 
 
 def _dump(tree: dict[str, object], path: Path) -> None:

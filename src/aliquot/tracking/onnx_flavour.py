@@ -27,6 +27,6 @@ def guarded_graph(bundle: Bundle) -> onnx.ModelProto:
     zero = graph.op("Gather", np.zeros(1), raw_rows)
     graph.nodes[-1].name = _REFUSAL
     probabilities = graph.inline(onnx.load_from_string(bundle.graph).graph, INPUT)
-    model = graph.model(graph.op("Add", probabilities, zero), len(low), len(manifest.classes))
+    model = graph.model(graph.op("Add", probabilities, zero), len(low), len(manifest.target.outputs))
     model.doc_string = f"{INPUT!r} takes prepared values: the `inputs` of manifest.json, not raw samples."
     return model

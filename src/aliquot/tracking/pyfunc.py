@@ -23,7 +23,7 @@ class ModelFunction:
 
     def predict(self, data: Any, params: Mapping[str, Any] | None = None) -> Any:
         outputs = {
-            "probabilities": self._model.predict_proba,
+            "probabilities": self._model.scores,
             "prediction": self._model.predict,
             "results": self._results,
         }

@@ -44,7 +44,7 @@ def test_a_sample_without_a_label_leaves_the_others_their_own_values(tmp_path):
     cohort = proposed_cohort(tmp_path, path, "group", exclude=["P10009"])
     np.testing.assert_allclose(view_of(cohort).matrix, np.log2(np.delete(VALUES, 1, 0)[:, :9]))
     study = study_of(tmp_path, kind="omics", path="a.csv", label="group", external={"b": "a.csv"})
-    external = read_external(study, "b", view_of(cohort).preparation, cohort.classes)
+    external = read_external(study, "b", view_of(cohort).preparation, cohort.target)
     np.testing.assert_equal(view_of(external).matrix, view_of(cohort).matrix)
 
 

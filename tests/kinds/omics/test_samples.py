@@ -87,7 +87,7 @@ def test_an_external_matrix_is_read_on_the_frozen_scale(tmp_path):
     data = {"external": {"new": "new.csv"}, "external_samples": {"new": "data.csv"}}
     cohort = joined(tmp_path, abundances().T, **data)
     panel = view_of(cohort).preparation.narrowed(np.array([2, 5]))
-    external = read_external(study_of(tmp_path, **JOINED, **data), "new", panel, cohort.classes)
+    external = read_external(study_of(tmp_path, **JOINED, **data), "new", panel, cohort.target)
     np.testing.assert_allclose(view_of(external).matrix, np.log2(abundances(1)[["P2", "P5"]]))
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from aliquot.cohort.build import read_external
+from aliquot.targets.classes.target import Classes
 from aliquot_scorer.errors import InputError
 from tests.sheets import said
 from tests.spectra_files import AXIS, cohort_of, simulated, study_of, text
@@ -107,5 +108,5 @@ def test_an_external_cohort_is_put_on_the_frozen_grid(tmp_path):
     spectra = simulated(4, wider, seed=1)
     write(tmp_path, spectra, wider, "other.csv")
     study = study_of(tmp_path, {"external": {"other": "other.csv"}})
-    (view,) = read_external(study, "other", preparation, ("a", "b")).views.values()
+    (view,) = read_external(study, "other", preparation, Classes(("a", "b"))).views.values()
     np.testing.assert_allclose(view.matrix[3], np.interp(AXIS, wider[::-1], spectra[3, ::-1]))

@@ -79,7 +79,7 @@ def test_every_view_holds_what_its_preparation_gives_when_scoring(tmp_path):
         (batch,) = view.preparation.from_file(tmp_path / "a1.png", "a1.png")
         assert not batch.unfamiliar
         np.testing.assert_array_equal(batch.matrix[0], view.matrix[1])
-        (external,) = read_external(study, "same", view.preparation, cohort.classes).views.values()
+        (external,) = read_external(study, "same", view.preparation, cohort.target).views.values()
         np.testing.assert_array_equal(external.matrix, view.matrix)
         pixels = tile_pixels(study, cohort, 1, name)
         np.testing.assert_array_equal(tile_features(pixels, view.preparation.choices), view.matrix[1])

@@ -31,6 +31,13 @@ def test_requests_that_arrive_together_keep_their_own_results(tmp_path, with_fai
     assert answer_counts.total() == 5
 
 
+def test_a_fault_in_scoring_requests_together_is_not_hidden(tmp_path, monkeypatch):
+    samples = table_bundle(tmp_path).samples
+    model = live.LiveModel(Scorer.load(tmp_path), Counter())
+    monkeypatch.setattr(live, "joined", lambda batches: 1 / 0)
+    assert list(map(type, together(model, [samples[:1], samples[1:2]]))) == [ZeroDivisionError] * 2
+
+
 def test_only_the_latest_samples_are_recent(tmp_path):
     made = table_bundle(tmp_path)
     model = live.LiveModel(Scorer.load(tmp_path), Counter())

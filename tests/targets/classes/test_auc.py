@@ -4,7 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from aliquot.targets.classes.auc import pooled_auc, weighted_auc, within_fold_auc
+from aliquot.evidence.choice import ModelChoice
+from aliquot.evidence.scores import Scores
+from aliquot.targets.classes.auc import pooled_auc, weighted_auc
+from aliquot.targets.classes.target import Classes
 
 
 @given(st.integers(0, 999), st.integers(2, 4), st.integers(2, 30))
@@ -26,4 +29,5 @@ def test_a_shift_between_folds_lowers_only_the_pooled_auc():
     positive = np.array([0.1, 0.2, 0.6, 0.7, 0.9])
     scores = np.column_stack([1 - positive, positive])[None]
     assert pooled_auc(scores, labels) == pytest.approx(5 / 6)
-    assert within_fold_auc(scores, labels, folds) == 1
+    table = Scores(("one",), scores[None], folds, Classes(("a", "b")), labels, np.arange(5), np.ones(1, bool))
+    assert ModelChoice.of(table, 0, draws=5).leaderboard()[0].within_fold == 1

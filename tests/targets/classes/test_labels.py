@@ -33,20 +33,20 @@ def assign(cells, known=(), **data):
 )
 def test_the_positive_class_follows_the_meaning_and_is_announced(negative, positive):
     result = assign([positive] * 5 + [negative] * 2)
-    assert result.classes == (negative, positive)
-    assert f"{positive!r} is the positive class" in result.findings[0].message
+    assert result.stratum_names == (negative, positive)
+    assert f"{positive!r} is the positive class" in result.notes[0]
 
 
 def test_without_meaning_the_rarer_class_is_positive():
-    assert assign(["apple"] * 2 + ["pear"] * 5).classes == ("pear", "apple")
+    assert assign(["apple"] * 2 + ["pear"] * 5).stratum_names == ("pear", "apple")
 
 
 def test_unknown_names_that_tie_are_asked_about():
     cells = ["apple", "pear"] * 20
     with pytest.raises(InputError, match=r"'apple' and 'pear' are equally common.*`data.positive`"):
         assign(cells)
-    assert assign(cells, positive="apple").classes == ("pear", "apple")
-    assert assign(["ill", "well"] * 20).classes == ("well", "ill")
+    assert assign(cells, positive="apple").stratum_names == ("pear", "apple")
+    assert assign(["ill", "well"] * 20).stratum_names == ("well", "ill")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_listed_label_is_never_missing():
 
 def test_spellings_are_one_label_and_gaps_are_counted():
     result = assign(["Yes", " yes", "Yes", "NO", "n/a", "", "unknown"], positive="YES")
-    assert (result.classes, result.labels.tolist()) == (("NO", "Yes"), [1, 1, 1, 0, -1, -1, -1])
+    assert (result.stratum_names, result.labels.tolist()) == (("NO", "Yes"), [1, 1, 1, 0, -1, -1, -1])
     assert set(result.reasons.values()) == {"no label"}
     assert assign(["1", "1.0", "0"]).labels.tolist() == [1, 1, 0]
 
@@ -73,7 +73,7 @@ def test_positive_and_classes_group_labels():
     cells = ["normal", "adenoma", "carcinoma", "polyp"]
     assert assign(cells, positive=["adenoma", "carcinoma"]).labels.tolist() == [0, 1, 1, 0]
     result = assign(cells, classes={"tumour": ["adenoma", "carcinoma"], "healthy": "normal"})
-    assert (result.classes, result.labels.tolist()) == (("healthy", "tumour"), [0, 1, 1, -1])
+    assert (result.stratum_names, result.labels.tolist()) == (("healthy", "tumour"), [0, 1, 1, -1])
 
 
 def test_a_slip_never_becomes_a_negative():
@@ -85,7 +85,7 @@ def test_a_slip_never_becomes_a_negative():
     ("common", "rare"), [("PTC", "ATC"), ("stage II", "stage III"), ("T1a", "T1b"), ("COV+", "COV-")]
 )
 def test_a_rare_subtype_is_no_slip(common, rare):
-    assert len(assign([common] * 60 + [rare] * 2).classes) == 2
+    assert len(assign([common] * 60 + [rare] * 2).stratum_names) == 2
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ class Call(msgspec.Struct, gc=False):
 
 
 class Scoring(msgspec.Struct, gc=False):
-    """What a scoring route makes of its request: samples to judge, and how to word the answer."""
+    """What a scoring route makes of its request: samples to score, and how to word the answer."""
 
     batch: Batch
     respond: Callable[[ScoredBatch], Response]

@@ -90,8 +90,7 @@ def _respond(live: LiveModel, request: InferenceRequest, scored: ScoredBatch) ->
 def model_metadata(call: Call) -> Response:
     """The tensors that the model takes and gives."""
     live = _addressed(call)
-    classes = live.scorer.classes
-    outputs = [tensor(OUTPUT, "FP64", len(classes), classes=classes)]
+    outputs = [tensor(OUTPUT, "FP64", len(live.scorer.rule.outputs), classes=live.scorer.classes)]
     return answer(
         {
             "name": live.name.name,

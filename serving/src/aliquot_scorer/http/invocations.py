@@ -14,7 +14,8 @@ from aliquot_scorer.http.live import LiveModel, ModelName
 from aliquot_scorer.http.uploads import FILE, Upload, prepare_uploads
 from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.names import Place, row_name
-from aliquot_scorer.scorer import Result, ScoredBatch
+from aliquot_scorer.scorer import ScoredBatch
+from aliquot_scorer.targets.base import Result
 
 CSV = "text/csv"
 _FORMS = "exactly one of dataframe_split, dataframe_records, instances and inputs"
@@ -57,8 +58,8 @@ def invocations(call: Call) -> Scoring:
         raise HTTPException(415, f"Send {JSON} or {CSV}, and say which in Content-Type.")
 
     def respond(scored: ScoredBatch) -> Response:
-        probabilities = scored.scores.tolist()
-        return answer(InvocationAnswer(probabilities, scored.classes, live.name, scored.results()))
+        scores, classes = scored.scores.tolist(), live.scorer.classes
+        return answer(InvocationAnswer(scores, classes, live.name, scored.results()))
 
     return Scoring(batch, respond)
 

@@ -4,7 +4,6 @@ import asyncio
 import threading
 from collections import Counter, deque
 from collections.abc import Sequence
-from contextlib import suppress
 
 import msgspec
 import numpy as np
@@ -21,6 +20,7 @@ MOST_VALUES = 10_000_000  # samples x inputs, so that wide models take fewer sam
 WINDOW = 1_000  # the recent samples that are compared with training
 
 AnswerCounts = Counter[tuple[str, str]]  # prediction and status: samples
+_Arrival = tuple[Batch, asyncio.Future[ScoredBatch]]
 
 
 class ModelName(msgspec.Struct, frozen=True):
@@ -43,11 +43,11 @@ class LiveModel:
         self.most_samples = max(1, min(MOST_SAMPLES, MOST_VALUES // len(scorer.columns.names)))
         self._answer_counts = answer_counts
         self._watched = np.array(scorer.manifest.reference.watched)
-        nothing = np.empty((0, len(self._watched))), np.empty((0, len(scorer.classes)))
-        self._recent = deque([nothing])  # the latest batches' watched inputs and probabilities
+        nothing = np.empty((0, len(self._watched))), np.empty((0, len(scorer.rule.outputs)))
+        self._recent = deque([nothing])  # the latest batches' watched inputs and scores
         self._kept = 0
         self._lock = threading.Lock()
-        self._arrivals: list[tuple[Batch, asyncio.Future[ScoredBatch]]] = []
+        self._arrivals: list[_Arrival] = []
         scorer.predict([self.example])  # imports and compiles all that the first request would
 
     def check_count(self, samples: int) -> None:
@@ -84,7 +84,7 @@ class LiveModel:
         return scored
 
     def score_soon(self, batch: Batch) -> "asyncio.Future[ScoredBatch]":
-        """Judge with all else that arrived in this turn of the event loop. Nothing waits for more to come."""
+        """Score with all else that arrived in this turn of the event loop. Nothing waits for more to come."""
         loop = asyncio.get_running_loop()
         if not self._arrivals:
             loop.call_soon(self._score_arrivals)
@@ -94,17 +94,23 @@ class LiveModel:
 
     def _score_arrivals(self) -> None:
         arrivals, self._arrivals = [each for each in self._arrivals if not each[1].cancelled()], []
-        if len(arrivals) > 1:
-            with suppress(Exception):  # alone, below, a sample's error reaches its own request only
-                scored, start = self.score_batch(joined([batch for batch, _ in arrivals])), 0
-                for batch, future in arrivals:
-                    future.set_result(scored.part(start, start := start + len(batch.ids)))
-                return
+        if arrivals:
+            self._settle(arrivals)
+
+    def _settle(self, arrivals: list[_Arrival]) -> None:
+        is_alone = len(arrivals) == 1
+        try:
+            scored = self.score_batch(arrivals[0][0] if is_alone else joined([each for each, _ in arrivals]))
+        except Exception as error:
+            for batch, future in arrivals:
+                if isinstance(error, InputError) and not is_alone:
+                    self._settle([(batch, future)])  # so that a sample's fault reaches its own request only
+                else:
+                    future.set_exception(error)
+            return
+        start = 0
         for batch, future in arrivals:
-            try:
-                future.set_result(self.score_batch(batch))
-            except Exception as error:
-                future.set_exception(error)
+            future.set_result(scored if is_alone else scored.part(start, start := start + len(batch.ids)))
 
     def recent_counts(self) -> IntArray:
         with self._lock:

@@ -91,7 +91,7 @@ def _drift(live: LiveModel, workers: list[_Counts]) -> Drift:
     reference = scorer.manifest.reference
     counts = np.sum([w.recent for w in workers if w.version == scorer.version and w.taken > since], axis=0)
     inputs = [scorer.columns.names[position] for position in reference.watched]
-    shifts = reference.shifts(counts, inputs + [f"p_{name}" for name in scorer.classes])
+    shifts = reference.shifts(counts, [*inputs, *scorer.rule.outputs])
     return Drift(
         live.name,
         "drifted" if any(shift.drifted for shift in shifts) else "stable" if shifts else "too-few-samples",

@@ -12,7 +12,7 @@ from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, decod
 from aliquot_scorer.http.live import ModelName
 from aliquot_scorer.http.uploads import prepare_uploads, read_multipart
 from aliquot_scorer.kinds.base import Batch
-from aliquot_scorer.scorer import Result
+from aliquot_scorer.targets.base import Result
 
 MOST_EXPLAINED = 100
 MULTIPART = "multipart/form-data"

@@ -30,12 +30,12 @@ class Files(msgspec.Struct):
     takes_axis: bool
 
 
-class ModelDescription(msgspec.Struct):
+class ModelDescription(msgspec.Struct, kw_only=True):
     model: ModelName
     kind: str
-    classes: tuple[str, ...]
-    threshold: float | None
-    cutoffs: tuple[float, ...]
+    classes: tuple[str, ...] = ()  # this and the next two are the fields of the target's rule
+    threshold: float | None = None
+    cutoffs: tuple[float, ...] = ()
     metrics: dict[str, Metric]
     simulated: bool
     inputs: list[NamedInput]  # empty unless a sample is named values
@@ -64,9 +64,7 @@ def model(call: Call) -> Response:
         ModelDescription(
             model=call.live.name,
             kind=str(scorer.preparation.__struct_config__.tag),
-            classes=manifest.classes,
-            threshold=manifest.threshold,
-            cutoffs=manifest.cutoffs,
+            **msgspec.structs.asdict(scorer.rule),
             metrics=manifest.metrics,
             simulated=manifest.simulated,
             inputs=inputs,

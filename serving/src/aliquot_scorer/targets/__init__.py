@@ -1,1 +1,5 @@
-"""From a graph's output to an answer."""
+"""From a graph's output to an answer. A new target's rule joins this union."""
+
+from aliquot_scorer.targets.classes import ClassRule
+
+AnyRule = ClassRule

@@ -1,18 +1,54 @@
-"""From calibrated probabilities to a class, and to whether that class is in doubt."""
+"""From calibrated probabilities to a class, and to whether that class is uncertain."""
 
-from collections.abc import Sequence
-from operator import ge
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
+from aliquot_scorer.targets.base import Answer, DecisionRule, Result
 
 
-def predicted_classes(probabilities: FloatArray, threshold: float | None) -> IntArray:
+class ClassRule(DecisionRule, frozen=True, tag="classes"):
+    classes: tuple[str, ...]  # of two, the positive one is last
+    threshold: float | None  # None for more than two classes
+    cutoffs: tuple[float, ...]  # the least probability at which each class stays in the conformal set
+
+    def __post_init__(self) -> None:
+        if len(self.cutoffs) != len(self.classes) or (self.threshold is not None and len(self.classes) != 2):
+            raise ValueError("the threshold and cut-offs do not fit the classes")
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(f"p_{name}" for name in self.classes)
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return [each for name in self.classes for each in (Answer(name, "ok"), Answer(name, "uncertain"))]
+
+    def decide(self, scores: FloatArray) -> list[int]:
+        is_alone = len(scores) == 1  # then NumPy would cost more than the model
+        by_class = scores.tolist()[0] if is_alone else scores.T
+        called = _called(by_class, self.threshold)
+        picks = 2 * called + _is_uncertain(by_class, called, self.cutoffs)
+        return [picks] if is_alone else picks.tolist()
+
+    def result(self, name: str, answer: Answer, scores: list[float], identified: bool) -> Result:
+        prediction, status, reason = answer
+        return Result(name, status, prediction, dict(zip(self.classes, scores)), reason, identified)  # noqa: B905
+
+    def cells(self, result: Result) -> Iterable[float]:
+        return result.probabilities.values()
+
+    def fault(self, scores: FloatArray) -> str | None:
+        is_sound = not super().fault(scores) and np.allclose(scores.sum(axis=1), 1, atol=1e-4)
+        return None if is_sound else "one probability for each class"
+
+
+def predicted_classes(probabilities: FloatArray, threshold: float | FloatArray | None) -> IntArray:
     """The last of two classes from `threshold` upwards; without a threshold, the likeliest class."""
-    if threshold is None:
-        return probabilities.argmax(axis=-1)
-    return (probabilities[..., 1] >= threshold).astype(np.int64)
+    return _called(np.moveaxis(probabilities, -1, 0), threshold)
 
 
 def conformal_sets(probabilities: FloatArray, cutoffs: Sequence[float] | FloatArray) -> BoolArray:
@@ -20,20 +56,25 @@ def conformal_sets(probabilities: FloatArray, cutoffs: Sequence[float] | FloatAr
     return probabilities >= cutoffs
 
 
-def uncertain(
-    probabilities: FloatArray, threshold: float | None, cutoffs: Sequence[float] | FloatArray
-) -> BoolArray:
+def uncertain(probabilities: FloatArray, threshold: float | None, cutoffs: Sequence[float]) -> BoolArray:
     """Whether each sample's conformal set is anything but its predicted class alone."""
-    predicted = predicted_classes(probabilities, threshold)[..., None] == np.arange(len(cutoffs))
-    return (conformal_sets(probabilities, cutoffs) != predicted).any(axis=-1)
+    by_class = np.moveaxis(probabilities, -1, 0)
+    return _is_uncertain(by_class, _called(by_class, threshold), cutoffs)
 
 
-def decide(probabilities: FloatArray, threshold: float | None, cutoffs: Sequence[float]) -> list[int]:
-    """Twice each predicted class, plus 1 if `uncertain`. For one sample, NumPy costs more than the model."""
-    if len(probabilities) != 1:
-        classes = predicted_classes(probabilities, threshold)
-        return (2 * classes + uncertain(probabilities, threshold, cutoffs)).tolist()
-    (row,) = probabilities.tolist()
-    called = row.index(max(row)) if threshold is None else int(row[1] >= threshold)
-    members = list(map(ge, row, cutoffs))
-    return [2 * called + (not members[called] or sum(members) > 1)]
+# The rule itself. It uses operators only, so a class's probability may be a float or an array of them.
+def _called(by_class: Any, threshold: float | FloatArray | None) -> Any:
+    if threshold is not None:
+        return 1 * (by_class[1] >= threshold)
+    called, best = 0, 0.0
+    for position, probability in enumerate(by_class):
+        leads = probability > best
+        called, best = called + leads * (position - called), leads * probability + (1 - leads) * best
+    return called
+
+
+def _is_uncertain(by_class: Any, called: Any, cutoffs: Sequence[float]) -> Any:
+    differs = False
+    for position, cutoff in enumerate(cutoffs):
+        differs = differs | ((by_class[position] >= cutoff) != (called == position))
+    return differs

@@ -81,8 +81,8 @@ def _rows(
     name: str, manifest: Manifest, probabilities: FloatArray, cohort: Cohort, unfamiliar: BoolArray
 ) -> Iterator[tuple[list[object], bool]]:
     """Each status's row, and whether it may be shared."""
-    right = predicted_classes(probabilities, manifest.threshold) == cohort.labels
-    doubtful = uncertain(probabilities, manifest.threshold, manifest.cutoffs)
+    right = predicted_classes(probabilities, manifest.target.threshold) == cohort.labels
+    doubtful = uncertain(probabilities, manifest.target.threshold, manifest.target.cutoffs)
     for status, chosen in (
         ("ok", ~unfamiliar & ~doubtful),
         ("uncertain", ~unfamiliar & doubtful),

@@ -1,5 +1,6 @@
 """What the evidence amounts to, as it is saved and as the report reads it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -8,6 +9,7 @@ import msgspec
 from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.leaderboard import LeaderboardRow
 from aliquot.targets.classes.calibration import Calibration
+from aliquot_scorer.targets.classes import ClassRule
 
 
 class Performance(msgspec.Struct, frozen=True):
@@ -100,6 +102,10 @@ class Assessment(msgspec.Struct, frozen=True):
         """The headline, corrected for the choice of the winner."""
         return self.evidence.overall.metrics["auc"]
 
+    @property
+    def rule(self) -> ClassRule:
+        return ClassRule(self.classes, self.threshold, self.cutoffs)
+
     def headline(self) -> dict[str, float]:
         """The figures of `metrics.json`."""
         threshold = {} if self.threshold is None else {"threshold": self.threshold}
@@ -115,6 +121,13 @@ class Assessment(msgspec.Struct, frozen=True):
 def class_key(name: str, figure: str) -> str:
     """The key in `metrics.json` of one class's figure."""
     return f"class_{name}_{figure}"
+
+
+def compared_keys(classes: Sequence[str]) -> list[str]:
+    """The figures by which two models are compared."""
+    rates = ("sensitivity", "specificity")
+    by_class = [class_key(name, rate) for rate in rates for name in classes if len(classes) > 2]
+    return ["auc", "balanced_accuracy", *rates, *by_class]
 
 
 def flat_metrics(evidence: Evidence, prefix: str = "") -> dict[str, float]:

@@ -11,7 +11,8 @@ from aliquot.evidence.intervals import (
     newcombe,
     percentiles,
 )
-from aliquot.evidence.patients import Counts, Patients, scored_classes
+from aliquot.evidence.patients import Counts, Patients
+from aliquot.targets.classes.output import scored_classes
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 
@@ -50,13 +51,9 @@ def auc_estimate(auc: float, draws: FloatArray, patients: Patients) -> Estimate:
     return enclosing(auc, percentiles(draws), bounds_of_mean(each, ends))
 
 
-def within_fold_auc(probabilities: FloatArray, labels: IntArray, folds: IntArray) -> float:
-    """The mean of the test folds' own AUCs, which shifts between the folds' models cannot lower."""
-    aucs = []
-    for repeat, fold in zip(probabilities, folds, strict=True):
-        names, units = np.unique(fold, return_inverse=True)
-        aucs.append(weighted_auc(repeat[None], labels, units, np.eye(len(names), dtype=np.uint8)))
-    return float(defined_mean(np.concatenate(aucs)))
+def descending_auc(scores: FloatArray, is_case: BoolArray) -> float:
+    """Of scores that are sorted from the highest down."""
+    return 1 - float(_sweep(scores, is_case, np.zeros(len(scores), np.int64), np.ones((1, 1), np.uint8))[0])
 
 
 @numba.njit(cache=True, error_model="numpy")

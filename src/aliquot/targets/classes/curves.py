@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from aliquot.evidence.intervals import enclosing, percentiles, ratio, wilson
-from aliquot.evidence.patients import Patients, scored_classes
+from aliquot.evidence.patients import Patients
 from aliquot.targets.classes.assessment import Curve, Curves, Sets
+from aliquot.targets.classes.output import scored_classes
 from aliquot.targets.classes.statistics import GRID, RISKS, Statistics
 from aliquot_scorer.arrays import FloatArray
 

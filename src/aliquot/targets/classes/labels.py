@@ -4,14 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from aliquot.cohort.cohort import Finding
 from aliquot.spelling import natural_order, slips, unify, words
 from aliquot.study.data import Data
-from aliquot_scorer.arrays import IntArray
+from aliquot.targets.base import Labelling
 from aliquot_scorer.errors import InputError, listing, suggestion
 from aliquot_scorer.io.cells import key, level_key, parse_number
 
@@ -48,18 +46,13 @@ _ILL |= {"relapse", "relapsed", "recurrence", "recurred", "progression", "progre
 _ILL |= {"poor", "bad", "severe", "krank", "ja", "oui"}
 
 
-@dataclass(frozen=True)
-class Labelling:
-    classes: tuple[str, ...]
-    labels: IntArray  # -1 for a row that is left out
-    reasons: dict[int, str]  # why, by the row's position
-    findings: list[Finding]
-
-
 def assign_labels(
     cells: Sequence[str], data: Data, where: Callable[[int], str], known: tuple[str, ...] = ()
 ) -> Labelling:
-    """Classes as the settings ask. `known` are those of training, when the cohort is an external one."""
+    """Classes as the settings ask. `known` are those of training, when the cohort is an external one.
+
+    A row that is left out has the label -1.
+    """
     named = {level_key(value) for values in (data.positive, *data.classes.values()) for value in values}
     spelled = unify(cells)
     unknown = {value for value in _unknown(set(spelled) - {""}) if level_key(value) not in named}
@@ -73,7 +66,7 @@ def assign_labels(
                 f"{where(values.index(slip))}: the label {slip!r} looks like a slip for {meant!r}. "
                 "Correct it or, if it is meant, list it under `data.classes`."
             )
-    members, findings = (_frozen(counts, data, known), []) if known else _classes(counts, data, where(0))
+    members, notes = (_frozen(counts, data, known), []) if known else _classes(counts, data, where(0))
     codes = {level_key(value): code for code, group in enumerate(members.values()) for value in group}
     code_of = {value: codes.get(level_key(value), -1) for value in counts}
     labels = np.array([code_of.get(value, -1) for value in values], dtype=np.int64)
@@ -86,7 +79,7 @@ def assign_labels(
             f"{where(0)}: none of the labels {listing(counts)} is one of the study's classes, "
             f"{listing(members)}. Spell them alike."
         )
-    return Labelling(tuple(members), labels, reasons, findings)
+    return Labelling(tuple(members), labels, reasons, notes)
 
 
 def _unknown(values: set[str]) -> set[str]:
@@ -102,7 +95,7 @@ def _unknown(values: set[str]) -> set[str]:
     return unknown if len(labels) < 2 or any(set(label) == {"+"} for label in labels) else unknown | marks
 
 
-def _classes(counts: Counter[str], data: Data, where: str) -> tuple[dict[str, list[str]], list[Finding]]:
+def _classes(counts: Counter[str], data: Data, where: str) -> tuple[dict[str, list[str]], list[str]]:
     values = sorted(counts, key=natural_order)
     if len(values) > MOST_CLASSES and not (data.classes or data.positive):
         raise InputError(
@@ -119,12 +112,12 @@ def _classes(counts: Counter[str], data: Data, where: str) -> tuple[dict[str, li
             raise InputError("`data.positive` needs two classes, but `data.classes` has more. Remove it.")
         return members, []
     if data.positive:
-        positive, findings = _present(data.positive, list(members), "data.positive")[0], []
+        positive, notes = _present(data.positive, list(members), "data.positive")[0], []
     else:
         sizes = {name: sum(counts[value] for value in group) for name, group in members.items()}
         positive, reason = _likely_positive(sizes, where)
-        findings = [Finding(f"{positive!r} is the positive class, {reason}. `data.positive` changes that.")]
-    return dict(sorted(members.items(), key=lambda item: item[0] == positive)), findings
+        notes = [f"{positive!r} is the positive class, {reason}. `data.positive` changes that."]
+    return dict(sorted(members.items(), key=lambda item: item[0] == positive)), notes
 
 
 def _listed(data: Data, values: list[str]) -> dict[str, list[str]]:
@@ -137,13 +130,13 @@ def _listed(data: Data, values: list[str]) -> dict[str, list[str]]:
 
 def _one_against_rest(
     values: list[str], positive: list[str], where: str
-) -> tuple[dict[str, list[str]], list[Finding]]:
+) -> tuple[dict[str, list[str]], list[str]]:
     negative = [value for value in values if value not in positive]
     if not negative:
         raise InputError(f"{where}: every label is in `data.positive`. A classifier needs two classes.")
     members = {_name(negative, "other"): negative, _name(positive, "positive"): positive}
     message = f"The labels {listing(positive)} count as positive, and {listing(negative)} as negative."
-    return members, [Finding(message)] if len(values) > 2 else []
+    return members, [message] if len(values) > 2 else []
 
 
 def _name(group: list[str], fallback: str) -> str:

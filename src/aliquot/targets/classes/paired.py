@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, percentiles, ratio
 from aliquot.evidence.patients import Patients, drawn
-from aliquot.targets.classes.assessment import class_key
+from aliquot.targets.classes.assessment import compared_keys
 from aliquot.targets.classes.statistics import call_statistics
 from aliquot_scorer.arrays import FloatArray, IntArray
 
@@ -26,9 +26,6 @@ def paired_changes(
 ) -> dict[str, Estimate]:
     """The first's figures less the second's, by the keys of `metrics.json`. Undefined ones are left out."""
     patients = Patients.of(labels, groups, len(classes))
-    names = ["auc", "balanced_accuracy", "sensitivity", "specificity"]
-    if len(classes) > 2:
-        names += [class_key(name, rate) for rate in ("sensitivity", "specificity") for name in classes]
 
     def changes(rows: IntArray) -> FloatArray:
         return _figures(first, labels, rows) - _figures(second, labels, rows)
@@ -38,7 +35,7 @@ def paired_changes(
     bounds = percentiles(np.array([changes(patients.rows_of(drawn(each))) for each in counts]))
     return {
         name: enclosing(value, ends)
-        for name, value, ends in zip(names, values, bounds.T, strict=True)
+        for name, value, ends in zip(compared_keys(classes), values, bounds.T, strict=True)
         if not np.isnan(value)
     }
 

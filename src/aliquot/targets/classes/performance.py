@@ -18,8 +18,9 @@ from aliquot.evidence.intervals import (
     ratio,
     wilson,
 )
-from aliquot.evidence.patients import Patients, scored_classes
+from aliquot.evidence.patients import Patients
 from aliquot.targets.classes.assessment import Performance
+from aliquot.targets.classes.output import scored_classes
 from aliquot.targets.classes.statistics import Statistics
 from aliquot_scorer.arrays import FloatArray
 

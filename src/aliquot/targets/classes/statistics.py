@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from aliquot.evidence.intervals import ratio
-from aliquot.evidence.patients import scored_classes
+from aliquot.targets.classes.auc import descending_auc
 from aliquot.targets.classes.calibration import slope_and_intercept
+from aliquot.targets.classes.output import scored_classes
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.targets.classes import conformal_sets, predicted_classes, uncertain
 
@@ -28,7 +29,7 @@ def call_statistics(
 ) -> Statistics:
     """Of repeats x samples x classes: the confusion matrix, the Brier score and the ranking's figures."""
     repeats, count, width = probabilities.shape
-    cells = labels * width + predicted_classes(probabilities, threshold)  # type: ignore[arg-type]
+    cells = labels * width + predicted_classes(probabilities, threshold)
     scores, truth = _against_rest(probabilities, labels)
     return {
         "confusion": np.bincount(cells.ravel(), minlength=width**2).reshape(width, width) / repeats,
@@ -94,8 +95,7 @@ def _ranking(scores: FloatArray, truth: FloatArray, curves: bool) -> Statistics:
             gained[1:] -= found[:-1]
             false = ends + 1 - found
             precision = found / (ends + 1)
-            lost = gained[0] * false[0] + gained[1:] @ (false[1:] + false[:-1])
-            figures[0, position] += 1 - lost / (2 * cases * (count - cases))
+            figures[0, position] += descending_auc(ordered, truth[position, order] == 1)
             figures[1, position] += gained @ precision / cases
             if curves:
                 lines[0, position] += (

@@ -7,7 +7,7 @@ from shapely.geometry import shape
 
 from aliquot_scorer.kinds.tiles import TilePreparation
 from aliquot_scorer.kinds.tiles.slide_maps import write_slide_maps
-from aliquot_scorer.scorer import Result
+from aliquot_scorer.targets.base import Result
 from tests.tile_files import tissue, write_image, write_slide
 
 PREPARATION = TilePreparation(size=32, largest_image=32)

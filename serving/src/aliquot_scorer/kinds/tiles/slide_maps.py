@@ -18,7 +18,7 @@ from aliquot_scorer.kinds.tiles.readers.slide import Slide, is_slide
 from aliquot_scorer.kinds.tiles.tiling import position_of
 
 if TYPE_CHECKING:
-    from aliquot_scorer.scorer import Result
+    from aliquot_scorer.targets.base import Result
 
 Colour = tuple[int, int, int]
 

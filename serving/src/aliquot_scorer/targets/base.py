@@ -1,0 +1,62 @@
+"""What the scorer asks of a target."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from aliquot_scorer.arrays import FloatArray
+
+Status = Literal["ok", "uncertain", "unfamiliar", "refused"]
+
+
+class Result(msgspec.Struct, omit_defaults=True, gc=False):
+    id: str
+    status: Status
+    prediction: str = ""  # a refused sample has none, and no probabilities
+    probabilities: dict[str, float] = {}
+    reason: str | None = None  # why the sample is unfamiliar or refused
+    identified: bool = True  # false if `id` only says where the sample stood, as `row 269` does
+
+
+class Answer(NamedTuple):
+    """The words of a result, which many samples share, and by which `/metrics` counts them."""
+
+    prediction: str
+    status: Status
+    reason: str | None = None
+
+
+class DecisionRule(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
+    """What a graph's output means. It is stored in the manifest, and `/model` shows its fields."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of the graph's output columns."""
+        raise NotImplementedError
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns of a table of results that lie between `prediction` and `status`."""
+        return self.outputs
+
+    @property
+    def answers(self) -> list[Answer]:
+        """Every answer that a familiar sample can get."""
+        raise NotImplementedError
+
+    def decide(self, scores: FloatArray) -> list[int]:
+        """For samples x outputs, each sample's position in `answers`."""
+        raise NotImplementedError
+
+    def result(self, name: str, answer: Answer, scores: list[float], identified: bool) -> Result:
+        """Of a sample that was not refused. A target with other fields returns a subclass."""
+        raise NotImplementedError
+
+    def cells(self, result: Result) -> Iterable[float]:
+        """Such a result's values for `columns`."""
+        raise NotImplementedError
+
+    def fault(self, scores: FloatArray) -> str | None:
+        """What a graph that gives these scores fails to give, if anything."""
+        return None if scores.shape[1:] == (len(self.outputs),) else "one score for each output"

@@ -1,0 +1,155 @@
+"""What training asks of a target.
+
+*Labels* have one entry, or one row, for each sample. *Scores* are samples x columns, on a scale on which
+the mean of several models' scores is again a score. Only the target knows what either means.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+
+import msgspec
+
+if TYPE_CHECKING:  # whatever this module imported would enter the key of every stored fit and tile
+    from collections.abc import Mapping
+    from pathlib import Path
+
+    from aliquot.evidence.choice import ModelChoice
+    from aliquot.evidence.intervals import Estimate
+    from aliquot.evidence.patients import Counts, Patients
+    from aliquot.evidence.scores import Labels
+    from aliquot.graph import Graph
+    from aliquot.study.data import Data
+    from aliquot.study.kinds import Traits
+    from aliquot.study.settings import Decision
+    from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
+    from aliquot_scorer.io.table import Table
+    from aliquot_scorer.targets.base import DecisionRule
+
+Part = tuple[str, dict[str, Any]]  # a step or a model of the catalogue, and its settings
+
+
+class Labelling(NamedTuple):
+    stratum_names: tuple[str, ...]
+    labels: Labels  # of any value for a row that is left out
+    reasons: dict[int, str]  # why a row is left out, by its position
+    notes: list[str]  # how the outcome was understood, as sentences
+
+
+class ModelOutput(Protocol):
+    """How a fitted model gives scores. Its `repr` and its module's code are in the key of a stored fit."""
+
+    @property
+    def width(self) -> int: ...
+
+    def scores(self, model: Any, rows: FloatArray) -> FloatArray: ...
+
+    def widened(self, predicted: FloatArray, trained_on: Labels) -> FloatArray:
+        """Scores, from what `score_grid` says that a model of these labels would predict."""
+
+
+class Calibrator(Protocol):
+    def apply(self, raw: FloatArray) -> FloatArray: ...
+
+    def to_onnx(self, graph: Graph, x: str) -> str: ...
+
+
+class Assessed(Protocol):
+    """What the stages read of a target's assessment, which is a struct with all of its estimates."""
+
+    @property
+    def winner(self) -> str: ...
+
+    @property
+    def calibration(self) -> Calibrator: ...
+
+    @property
+    def rule(self) -> DecisionRule: ...
+
+    def headline(self) -> dict[str, float]: ...
+
+
+class GateFigures(NamedTuple):
+    """Keys of `metrics.json`. More is better in each."""
+
+    headline: str  # the criterion, corrected for the choice
+    title: str  # the headline, in a sentence
+    chance: float  # its value without a signal
+    rates: tuple[str, ...] = ()  # which a recalibration may trade for one another
+    balance: str | None = None  # which must hold when it does
+
+
+class Paired(NamedTuple):
+    changes: dict[str, Estimate]  # one model's figures less another's
+    is_one_model: bool  # only the calibration or the rule differs
+
+
+class Target(msgspec.Struct, frozen=True, tag_field="type"):
+    """A kind of outcome, with what ingest settled about it. It is stored with the cohort."""
+
+    figures: ClassVar[GateFigures]
+    baseline: ClassVar[Part]  # the plain model that every winner is shown beside
+    is_classifier: ClassVar[bool] = False  # in scikit-learn's sense
+
+    @classmethod
+    def read(cls, sheet: Table, data: Data, known: Self | None) -> tuple[Self, Labelling]:
+        """The outcome in each row. `known` is the target of training, if the cohort is an external one."""
+        raise NotImplementedError
+
+    @classmethod
+    def of(cls, rule: Any) -> Self:
+        """From its half in a bundle."""
+        raise NotImplementedError
+
+    @property
+    def purpose(self) -> str:
+        """What a model of it does, to follow "It"."""
+        raise NotImplementedError
+
+    def outcome_columns(self, labels: Labels) -> dict[str, list[Any]]:
+        """The labels as `predictions.csv` shows them."""
+        raise NotImplementedError
+
+    def strata(self, labels: Labels) -> IntArray:
+        """Each sample's stratum, as 0, 1, ...: folds and bootstrap draws keep the mix of these."""
+        raise NotImplementedError
+
+    @property
+    def output(self) -> ModelOutput:
+        raise NotImplementedError
+
+    def portfolio(self, traits: Traits | None, samples: int, width: int) -> dict[str, tuple[Part, ...]]:
+        """The pipelines that `auto` averages, by name. A panel of picked columns has no `traits`."""
+        raise NotImplementedError
+
+    def criterion(self, raw: FloatArray, labels: Labels, units: IntArray, weights: Counts) -> FloatArray:
+        """See `evidence.scores.Criterion`, also for `interval`."""
+        raise NotImplementedError
+
+    def interval(self, value: float, draws: FloatArray, patients: Patients) -> Estimate:
+        raise NotImplementedError
+
+    def assess(
+        self, choice: ModelChoice, decision: Decision, parameters: int, subgroups: Mapping[str, StrArray]
+    ) -> Assessed:
+        """Fit the winner's calibration and rule, and estimate how the whole procedure does."""
+        raise NotImplementedError
+
+    def load_assessment(self, path: Path) -> Assessed:
+        raise NotImplementedError
+
+    def cross_calibrated(self, choice: ModelChoice) -> FloatArray:
+        """The winner's scores (repeats x samples x columns), each fold calibrated on the others."""
+        raise NotImplementedError
+
+    def compared_keys(self) -> list[str]:
+        """The figures of `metrics.json` by which the gates compare two versions."""
+        return [self.figures.headline]
+
+    def fewest_patients(self, labels: Labels, groups: IntArray) -> int:
+        """How many patients a cohort has of the sort that limits its precision."""
+        raise NotImplementedError
+
+    def paired(self, rules: list[Any], scores: list[FloatArray], labels: Labels, groups: IntArray) -> Paired:
+        """Two bundles' rules and outputs, compared on the same samples."""
+        raise NotImplementedError

@@ -1,0 +1,102 @@
+"""Classes as a target. The estimates are imported when they are asked for, as numba is slow to load."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from aliquot.evidence.patients import Counts, Patients
+from aliquot.targets.base import GateFigures, Labelling, Paired, Part, Target
+from aliquot.targets.classes.assessment import Assessment, compared_keys
+from aliquot.targets.classes.labels import assign_labels
+from aliquot.targets.classes.output import ClassProbabilities
+from aliquot.targets.classes.portfolio import members
+from aliquot.targets.classes.rule import cross_calibrated
+from aliquot_scorer.targets.classes import ClassRule
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from pathlib import Path
+
+    from aliquot.evidence.choice import ModelChoice
+    from aliquot.evidence.intervals import Estimate
+    from aliquot.study.data import Data
+    from aliquot.study.kinds import Traits
+    from aliquot.study.settings import Decision
+    from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
+    from aliquot_scorer.io.table import Table
+
+
+class Classes(Target, frozen=True, tag="classes"):
+    """A label is a position in `classes`, and a score is a class's probability."""
+
+    classes: tuple[str, ...]  # of two, the positive one is last
+
+    figures: ClassVar[GateFigures] = GateFigures(
+        "auc", "AUC", 0.5, ("sensitivity", "specificity"), "balanced_accuracy"
+    )
+    baseline: ClassVar[Part] = "logistic", {"C": 1.0}
+    is_classifier: ClassVar[bool] = True
+
+    @classmethod
+    def read(cls, sheet: Table, data: Data, known: Self | None) -> tuple[Self, Labelling]:
+        column, frozen = sheet.position(data.label), known.classes if known else ()
+        labelling = assign_labels(sheet.text(column), data, lambda row: sheet.where(row, column), frozen)
+        return cls(labelling.stratum_names), labelling
+
+    @classmethod
+    def of(cls, rule: ClassRule) -> Self:
+        return cls(rule.classes)
+
+    @property
+    def purpose(self) -> str:
+        return f"tells {self.classes} apart"
+
+    def outcome_columns(self, labels: IntArray) -> dict[str, list[Any]]:
+        return {"label": [self.classes[label] for label in labels]}
+
+    def strata(self, labels: IntArray) -> IntArray:
+        return labels
+
+    @property
+    def output(self) -> ClassProbabilities:
+        return ClassProbabilities(len(self.classes))
+
+    def portfolio(self, traits: Traits | None, samples: int, width: int) -> dict[str, tuple[Part, ...]]:
+        return members(traits, samples, width)
+
+    def criterion(self, raw: FloatArray, labels: IntArray, units: IntArray, weights: Counts) -> FloatArray:
+        from aliquot.targets.classes.auc import weighted_auc
+
+        return weighted_auc(raw, labels, units, weights)
+
+    def interval(self, value: float, draws: FloatArray, patients: Patients) -> Estimate:
+        from aliquot.targets.classes.auc import auc_estimate
+
+        return auc_estimate(value, draws, patients)
+
+    def assess(
+        self, choice: ModelChoice, decision: Decision, parameters: int, subgroups: Mapping[str, StrArray]
+    ) -> Assessment:
+        from aliquot.targets.classes.assess import assess
+
+        return assess(choice, self.classes, decision, parameters, subgroups)
+
+    def load_assessment(self, path: Path) -> Assessment:
+        return Assessment.load(path)
+
+    def cross_calibrated(self, choice: ModelChoice) -> FloatArray:
+        return cross_calibrated(choice.scores.raw[choice.winner], choice.scores.folds, choice.patients)
+
+    def compared_keys(self) -> list[str]:
+        return compared_keys(self.classes)
+
+    def fewest_patients(self, labels: IntArray, groups: IntArray) -> int:
+        return int(Patients.of(labels, groups, len(self.classes)).per_class.min())
+
+    def paired(
+        self, rules: list[ClassRule], scores: list[FloatArray], labels: IntArray, groups: IntArray
+    ) -> Paired:
+        from aliquot.targets.classes.paired import FrozenScores, paired_changes, rank_alike
+
+        first, second = map(FrozenScores, scores, (rule.threshold for rule in rules))
+        return Paired(paired_changes(first, second, labels, groups, self.classes), rank_alike(*scores))
