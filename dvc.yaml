@@ -11,13 +11,14 @@ stages:
       - results/work/code.txt: {cache: false}
       - results/work/pages.txt: {cache: false}
       - results/work/outside.txt: {cache: false}
+      - results/work/waterfalls.txt: &persist {persist: true}
   ingest:
     desc: Read, check and prepare the samples.
     cmd: aliquot stage ingest
     deps: [data, results/work/code.txt, results/work/outside.txt]
     params: [data, prepare]
     outs:
-      - results/work/cohort: &persist {persist: true}
+      - results/work/cohort: *persist
   search:
     desc: Score every candidate out of fold.
     cmd: aliquot stage search
@@ -31,22 +32,8 @@ stages:
     deps: [results/work/cohort, results/work/search, results/work/code.txt]
     params: [decision, validation.seed]
     outs:
-      - results/work/winner.json: *persist
       - results/work/assessment.json: *persist
       - results/predictions.csv: *persist
-  stress:
-    desc: Probe the estimate with other sites, shuffled labels, fewer patients or leaks.
-    cmd: aliquot stage stress
-    deps:
-      - data
-      - results/work/cohort
-      - results/work/search
-      - results/work/winner.json
-      - results/work/code.txt
-      - results/work/outside.txt
-    params: [data, stress, validation, decision.allow_training_rows]
-    outs:
-      - results/work/stress: *persist
   train:
     desc: Refit the winner on the whole cohort.
     cmd: aliquot stage train
@@ -55,33 +42,56 @@ stages:
     outs:
       - results/tracked-model: *persist
   export:
-    desc: Write the ONNX bundle, if it agrees with the tracked model.
+    desc: Write the ONNX bundle, if it agrees with the tracked model, and score the external cohorts.
     cmd: aliquot stage export
-    deps: [results/work/cohort, results/work/search, results/work/assessment.json, results/tracked-model]
-    params: [study, data, decision, validation]
+    deps:
+      - data
+      - results/work/cohort
+      - results/work/search
+      - results/work/assessment.json
+      - results/work/code.txt
+      - results/work/outside.txt
+      - results/tracked-model
+    params: [study, data, prepare, decision, validation]
     outs:
       - results/model: *persist
-  explain:
-    desc: Explain the tracked model with SHAP.
-    cmd: aliquot stage explain
-    deps: [results/work/cohort, results/work/search, results/tracked-model]
-    params: [explain, validation.seed]
+      - results/work/externals: *persist
+  analyse:
+    desc: Run each analysis that applies (SHAP, other sites, shuffled labels...), and write the metrics.
+    cmd: aliquot stage analyse
+    deps:
+      - data
+      - results/work/cohort
+      - results/work/search
+      - results/work/assessment.json
+      - results/work/externals
+      - results/work/code.txt
+      - results/work/outside.txt
+      - results/work/waterfalls.txt
+      - results/tracked-model
+      - results/model
+    params: [data, prepare, candidates, validation, decision, stress, explain]
     outs:
+      - results/work/analyses: *persist
       - results/work/explanations: *persist
+    metrics:
+      - results/metrics.json: {cache: false, persist: true}
   report:
-    desc: Score the external cohorts, and write the report.
+    desc: Render the stored results.
     cmd: aliquot stage report
     deps:
       - data
       - results/work/cohort
       - results/work/search
       - results/work/assessment.json
-      - results/work/stress
+      - results/work/externals
+      - results/work/analyses
       - results/work/explanations
       - results/work/code.txt
       - results/work/pages.txt
       - results/work/outside.txt
       - results/model
+      - results/metrics.json
     params: [study, data, prepare, candidates, validation, decision, stress, explain, report]
     outs:
       - results/report.html: *persist
@@ -89,8 +99,6 @@ stages:
       - results/report-shareable.html: *persist
       - results/figures-shareable: *persist
       - results/plots: *persist
-    metrics:
-      - results/metrics.json: {cache: false, persist: true}
   register:
     desc: Log the run to MLflow and register the model, unless this result is already there.
     cmd: aliquot stage register

@@ -104,7 +104,7 @@ def main() -> None:
     rows = [
         (what, seconds, protocol / 3600, f"{protocol / seconds:.0f}x")
         for what, seconds in (
-            ("the protocol (stress stage)", ours["stress"]),
+            ("the protocol (analyse stage)", ours["analyse"]),
             ("the whole study", sum(ours.values())),
         )
     ]

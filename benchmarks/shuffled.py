@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
+from aliquot.analyses.permutation import shuffled_choice
 from aliquot.cohort.build import read_cohort
 from aliquot.search.plan import plan
 from aliquot.search.study_folds import study_folds
-from aliquot.stress.permutation import shuffled_choice
 from aliquot.study.folder import StudyFolder
 from benchmarks.common import aliquot, show
 from benchmarks.real_cohorts import NAMES, init_options

@@ -1,6 +1,3 @@
-import json
-import subprocess
-import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -8,14 +5,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from aliquot.analyses.leak_audit import Described
+from aliquot.analyses.probe import Probe
+from aliquot.analyses.shap import compute as explain
 from aliquot.cohort.cohort import View
 from aliquot.cohort.storage import save_cohort
 from aliquot.explain.explanation import OUT_OF_FOLD, TRACKED, Explanation
 from aliquot.explain.out_of_fold import explain_rows, fold_fits, spread_rows
 from aliquot.runtime.store import files_digest, files_in
 from aliquot.search.candidates import Step
-from aliquot.stages import assess, explain, stress, train
-from aliquot.stress.leak_audit import Described
+from aliquot.stages import assess, train
 from aliquot.targets.classes.assessment import Assessment
 from aliquot.targets.classes.calibration import Calibration
 from aliquot.tracking.model_folder import load_model
@@ -26,14 +25,15 @@ from tests.probes import pipeline, probe_of
 
 @pytest.fixture(scope="module")
 def probe(tmp_path_factory):
-    """A study after the search and all four stages that follow it up to the explanations."""
+    """A study after the search, the assessment, training and SHAP."""
     root = tmp_path_factory.mktemp("study")
     probe = probe_of(root, gaussian_cohort(width=12, classes=3), pipeline(Step("screen", {"k": 5})))
     study = study_at(root, explain={"samples": 30})
     save_cohort(probe.cohort, study.cohort)
     probe.search.save(study.search)
-    for stage in (assess, stress, train, explain):
+    for stage in (assess, train):
         stage.run(study)
+    explain.run(Probe(study))
     return probe
 
 
@@ -41,7 +41,7 @@ def test_saved_values_add_up_to_the_out_of_fold_and_the_tracked_probabilities(pr
     model, matrix = load_model(probe.study.tracked_model), probe.cohort.views["table"].matrix
     held_out, tracked = (Explanation.load(probe.study.explanations / each) for each in (OUT_OF_FOLD, TRACKED))
     assert len(held_out.rows) == 30 and len(held_out.columns.names) > len(tracked.columns.names) == 5
-    expected = model.calibration.apply(probe.raw[0, held_out.rows])
+    expected = model.calibration.apply(probe.raw_out_of_fold[0, held_out.rows])
     np.testing.assert_allclose(held_out.output, expected, atol=1e-9)
     np.testing.assert_allclose(held_out.strongest(2).output, expected, atol=1e-9)
     assert set(held_out.strongest(3).columns.names) == {"x0", "x1", "x2"}
@@ -53,33 +53,25 @@ def test_any_other_sample_is_explained_without_a_fit(probe, monkeypatch):
     monkeypatch.setattr("aliquot.search.engine.fit_split", None)
     model = load_model(probe.study.tracked_model)
     found = explain_rows(probe.study, probe.cohort, probe.search, probe.winner, model, [79, 3])
-    np.testing.assert_allclose(found.output, model.calibration.apply(probe.raw[0, [3, 79]]), atol=1e-9)
+    np.testing.assert_allclose(
+        found.output, model.calibration.apply(probe.raw_out_of_fold[0, [3, 79]]), atol=1e-9
+    )
 
 
 def test_the_stages_write_the_same_bytes_again(probe):
     results = probe.study.results
     before = files_digest(files_in(results), results)
-    for stage in (assess, stress, explain):
-        stage.run(study_at(probe.study.root, explain={"samples": 30}))
+    assess.run(study := study_at(probe.study.root, explain={"samples": 30}))
+    explain.run(Probe(study))
     assert files_digest(files_in(results), results) == before
 
 
-def test_predictions_and_the_winner(probe):
+def test_predictions(probe):
     table = pd.read_csv(probe.study.predictions)
     assert list(table)[:7] == ["row", "id", "patient", "repeat", "fold", "label", "p_class 0"]
     assert table["fold"].tolist() == probe.search.folds[0].tolist()
-    shipped = Assessment.load(probe.study.assessment).calibration.apply(probe.raw[0])
+    shipped = Assessment.load(probe.study.assessment).calibration.apply(probe.raw_out_of_fold[0])
     assert 0 < np.abs(table.iloc[:, 6:].to_numpy() - shipped).mean() < 0.05
-    assert json.loads(probe.study.winner.read_text()) == {"name": "model"}
-
-
-def test_loading_the_stress_tests_and_reading_explanations_imports_nothing_slow():
-    code = (
-        "import sys, aliquot.stages.stress as stage, aliquot.explain.explanation;"
-        "tests = [__import__('aliquot.stress.' + name) for name in stage.stress.TESTS];"
-        "print(len(tests) > 4, *{'sklearn', 'numba', 'shap', 'pandas'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "True"
 
 
 def test_the_explained_samples_are_of_many_patients_and_every_class():

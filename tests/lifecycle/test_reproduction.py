@@ -99,7 +99,7 @@ def test_an_experiment_on_the_threshold_reruns_no_search_and_moves_no_alias(stud
     printed = command("dvc", "exp", "run", "--temp", "-S", "decision.threshold=0.3", cwd=study).stdout
 
     assert "assess" in stages_run(printed)
-    assert not {"ingest", "search", "stress"} & set(stages_run(printed))
+    assert not {"ingest", "search"} & set(stages_run(printed))
     registry = Study(study).registry
     experiment = registry.client.get_experiment_by_name(registry.name).experiment_id
     assert len(registry.client.search_runs([experiment], "metrics.threshold = 0.3")) == 1

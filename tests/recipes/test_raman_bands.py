@@ -11,22 +11,24 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 from aliquot import Study
+from aliquot.analyses import leave_one_out
+from aliquot.analyses.leave_one_out.compute import leave_patients_out, seeded
+from aliquot.analyses.probe import Probe
+from aliquot.analyses.registry import result_of
 from aliquot.cohort.build import read_cohort
 from aliquot.cohort.folds import splits_of
 from aliquot.features.bands import BandMaxima
 from aliquot.features.ratios import Ratios
+from aliquot.kinds.spectra.analyses import bands
 from aliquot.models import FastForestClassifier
 from aliquot.report.blocks import Figure, Table
 from aliquot.report.facts import Facts
-from aliquot.report.sections import bands, oversampling_seeds
 from aliquot.scaffold.demos import raman_bands
 from aliquot.search.plan import plan
 from aliquot.stages import run_stage
-from aliquot.stress.oversampling_seeds import leave_patients_out, seeded
-from aliquot.stress.probe import Probe
-from aliquot.stress.seed_results import SeedResults
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Candidates
+from tests.probes import knowing
 
 QUICK_STEPS = ["bands", "ratios", {"boruta": {"seeds": 2, "max_iter": 12}}, {"smote": {"k_neighbors": 10}}]
 
@@ -44,7 +46,7 @@ def facts(tmp_path_factory):
         "compute.jobs": 1,
     }
     Study.create(folder, recipe="raman-bands", paper=True, settings=settings)
-    for stage in "stamp", "ingest", "search", "assess", "stress", "train", "explain":
+    for stage in "stamp", "ingest", "search", "assess", "train", "export", "analyse":
         run_stage(StudyFolder(folder), stage)
     return Facts(StudyFolder(folder))
 
@@ -86,7 +88,9 @@ def test_all_71_configurations_score_as_when_each_is_fitted_plainly(tmp_path):
     *candidates, _ = plan(cohort, Candidates(families=[family.model_copy(update={"steps": QUICK_STEPS})]))
     assert len(candidates) == 71
     train, test = split = max(splits_of(cohort.groups), key=lambda split: len(split.test))
-    scores, _, failures = leave_patients_out(Probe(study, cohort, None, None), seeded(candidates, 2), [split])
+    scores, _, failures = leave_patients_out(
+        knowing(Probe(study), cohort=cohort), seeded(candidates, 2), [split]
+    )
     assert not failures
 
     view, y = cohort.views["sum"], cohort.labels[train]
@@ -108,7 +112,7 @@ def test_all_71_configurations_score_as_when_each_is_fitted_plainly(tmp_path):
 
 
 def test_the_papers_statistics_follow_from_the_held_out_scores(facts):
-    result, probe = facts.stress("oversampling_seeds", SeedResults), Probe.load(facts.study)
+    result, probe = result_of(leave_one_out, facts.study), Probe(facts.study)
     labels = facts.cohort.labels
     scores, _, _ = leave_patients_out(
         probe, seeded(probe.search.candidates, 3), splits_of(facts.cohort.groups)
@@ -129,7 +133,7 @@ def test_the_papers_statistics_follow_from_the_held_out_scores(facts):
 
 
 def test_shap_recovers_the_planted_lines_in_the_papers_directions(facts):
-    blocks = named(oversampling_seeds.build(facts))
+    blocks = named(leave_one_out.render(facts, result_of(leave_one_out, facts.study)))
     assert {"seeds-roc", "seeds-thresholds", "seeds-confusion", "seeds-by-subtype", "seeds-shap"} <= set(
         blocks
     )
@@ -143,10 +147,10 @@ def test_shap_recovers_the_planted_lines_in_the_papers_directions(facts):
 
 
 def test_the_bands_section_names_the_lines_and_shares_out_importance(facts):
-    section = bands.build(facts)
+    section = bands.render(facts, found := result_of(bands, facts.study))
     blocks = named(section)
     assert sum(bool(row[2]) for row in blocks["bands"].rows) == len(facts.settings.report.lines)
     on_axis = blocks["bands-on-axis"].data
     assert on_axis["importance"].sum() == pytest.approx(sum(row[2] for row in blocks["band-features"].rows))
     assert abs(float(on_axis["band"][on_axis["importance"].argmax()]) - np.array([1155, 1516])).min() <= 2
-    assert section.metrics["band_stability"] > 0.9
+    assert found.metrics()["band_stability"] > 0.9

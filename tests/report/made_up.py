@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from aliquot.analyses.probe import Probe
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
 from aliquot.cohort.folds import patient_folds
 from aliquot.evidence.choice import ModelChoice
 from aliquot.report.blocks import Figure, Table
-from aliquot.report.facts import Facts
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
@@ -33,8 +33,8 @@ def made_up(classes=("benign", "malignant"), signals=(1.0, 2.0, 1.0, 1.0), warni
     data = {"path": "data/cohort.csv", "label": "diagnosis", "patient": "patient"} | sections.pop("data", {})
     study = StudyFolder(Path("nowhere"))
     vars(study)["settings"] = Settings(data=data, **sections)
-    facts = Facts(study)
-    vars(facts).update(cohort=cohort, search=search, assessment=assessment)
+    facts = Probe(study)
+    vars(facts).update(cohort=cohort, search=search, assessment=assessment, externals={})
     return facts
 
 

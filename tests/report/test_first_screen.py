@@ -1,8 +1,9 @@
 import pytest
 
+from aliquot.analyses import cohort
 from aliquot.report.blocks import Section
 from aliquot.report.first_screen import first_screen
-from aliquot.report.sections import cohort, performance, sample_size
+from aliquot.targets.classes.analyses import performance, sample_size
 from tests.report.made_up import made_up
 
 
@@ -37,7 +38,7 @@ def test_simulated_data_are_named_first():
 
 def test_an_urgent_finding_qualifies_the_verdict_and_precedes_lesser_concerns():
     facts = made_up(warning="One column nearly gives the label.")
-    screen = first_screen(facts, [sample_size.build(facts), cohort.build(facts)])
+    screen = first_screen(facts, [sample_size.render(facts), cohort.render(facts)])
     assert ", but a check of the data" in screen.verdict
     assert screen.concerns[0] == "One column nearly gives the label."
     assert screen.concerns[1].startswith("60 patients are few")
@@ -46,7 +47,7 @@ def test_an_urgent_finding_qualifies_the_verdict_and_precedes_lesser_concerns():
 @pytest.mark.parametrize(("signal", "is_missed"), [(3.0, False), (0.0, True)])
 def test_several_classes_are_judged_one_by_one(signal, is_missed):
     facts = made_up(("low", "middle", "high"), (signal,) * 4)
-    screen = first_screen(facts, [performance.build(facts)])
+    screen = first_screen(facts, [performance.render(facts)])
     assert ("of samples the right one of 3 classes" if signal > 1 else "no evidence") in screen.verdict
     assert "well" not in screen.verdict
     assert [gauge.label for gauge in screen.gauges] == ["AUC", "Balanced accuracy", "Accuracy"]

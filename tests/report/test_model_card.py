@@ -19,7 +19,7 @@ def card(facts):
         target=assessment.rule,
         metrics={},
     )
-    return model_card(facts.settings, cohort, assessment, facts.winner, manifest)
+    return model_card(facts.settings, cohort, assessment, facts.winner, manifest, facts.externals)
 
 
 def test_it_gives_the_figures_and_the_inputs():

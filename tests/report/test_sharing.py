@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aliquot.analyses import cohort, leaderboard
 from aliquot.report.blocks import Paragraph, Picture, Section, Table
 from aliquot.report.coarse_curves import coarse
 from aliquot.report.crowds import crowded_bins, crowded_levels, hides_each
 from aliquot.report.describe import describe_crowds
 from aliquot.report.page import render
-from aliquot.report.sections import calibration, cohort, leaderboard, performance
 from aliquot.report.sharing import aggregate, all_aggregate, private, shareable, shared_as
+from aliquot.targets.classes.analyses import calibration, performance
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
 from tests.report.made_up import made_up, named
@@ -37,7 +38,7 @@ def test_tissue_cannot_be_declared_an_aggregate():
 
 def test_warnings_reasons_and_errors_are_counted_but_not_quoted():
     facts = made_up(warning="Check sample-7.")
-    full = [cohort.build(facts), leaderboard.build(facts)]
+    full = [cohort.render(facts), leaderboard.render(facts)]
     page = render("", [shareable(each) for each in full])
 
     for text in ("sample-7", "no label", "ran out of memory"):
@@ -98,13 +99,13 @@ def test_no_step_of_a_shared_curve_is_one_patient():
     assert np.trapezoid(shared.roc.y, shared.roc.x) == pytest.approx(facts.assessment.auc.value, abs=0.04)
     between = np.digitize(scores[:, 1], shared.net_benefit.x)
     assert min(len(set(facts.cohort.groups[between == each])) for each in range(between.max() + 1)) >= 5
-    bars = named(shareable(performance.build(facts)), "probabilities").data
+    bars = named(shareable(performance.render(facts)), "probabilities").data
     assert (60 * bars["share"]).min() >= 5
 
 
 def test_several_classes_have_shared_figures_too():
     facts = made_up(("low", "middle", "high"))
-    sections = [shareable(each.build(facts)) for each in (performance, calibration)]
+    sections = [shareable(each.render(facts)) for each in (performance, calibration)]
 
     assert named(sections[0], "probabilities").data["group"] == ("low", "middle", "high")
     assert set(named(sections[1], "calibration").data["curve"]) == {"low", "middle", "high"}

@@ -1,6 +1,7 @@
 """A study's files in, one checked cohort out."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from aliquot.cohort import checks, roles
 from aliquot.cohort.assembly import assemble, read_sheet
@@ -11,9 +12,14 @@ from aliquot.cohort.kind import kind_named
 from aliquot.cohort.leaks import check_leaks
 from aliquot.cohort.rarity import without_rarities
 from aliquot.study.folder import StudyFolder
+from aliquot.targets import target_of
 from aliquot.targets.base import Target
+from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Preparation
+
+if TYPE_CHECKING:
+    from aliquot_scorer.scorer import Scorer
 
 
 def read_cohort(study: StudyFolder) -> Cohort:
@@ -49,3 +55,10 @@ def read_external(study: StudyFolder, name: str, preparation: Preparation, targe
     """
     path = study.settings.data.external[name]
     return assemble(study, path, external_sheet(study, name), preparation, target)
+
+
+def score_external(study: StudyFolder, name: str, scorer: "Scorer") -> tuple[Cohort, FloatArray]:
+    """An external cohort as a bundle reads it, and the bundle's scores."""
+    cohort = read_external(study, name, scorer.preparation, target_of(scorer.rule))
+    (view,) = cohort.views.values()
+    return cohort, scorer.outputs(view.matrix)

@@ -1,7 +1,5 @@
 """The result of the choice, as it is saved."""
 
-from pathlib import Path
-
 import msgspec
 
 from aliquot.evidence.intervals import Estimate
@@ -18,8 +16,3 @@ class LeaderboardRow(msgspec.Struct, frozen=True):
     eligible: bool
     preferred: bool
     baseline: bool
-
-
-def winner_name(path: Path) -> str:
-    """From the file that holds nothing else, so that a changed threshold leaves its readers alone."""
-    return str(msgspec.json.decode(path.read_bytes())["name"])

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from aliquot.explain.explanation import Explanation
 from aliquot.report.blocks import Figure
 from aliquot.report.charts import name_rows
 from aliquot.report.crowds import crowded_bins, hides_each, is_crowd
-from aliquot.report.drawing import BLUE, GREY, HALF, WIDE, figure
+from aliquot.report.drawing import BLUE, GREY, HALF, WIDE, Axes, colour_scale, figure
 from aliquot.report.features import FeatureNames
 from aliquot.report.shap_figures import DEPENDENCES, LOW_TO_HIGH, strongest, two_lines
 from aliquot.report.wording import feature_label, measured, quoted, shortened
@@ -80,7 +79,7 @@ class BinnedShap:
 
         def draw(axes: Axes) -> None:
             places, bins = zip(*((at, each) for at, own in enumerate(features) for each in own), strict=True)
-            shades = [GREY if each.rank is None else LOW_TO_HIGH(each.rank) for each in bins]
+            shades = [GREY if each.rank is None else colour_scale(*LOW_TO_HIGH)(each.rank) for each in bins]
             axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
             axes.scatter([each.shap for each in bins], places, s=36, c=shades, linewidths=0, alpha=0.9)
             name_rows(axes, [feature_label(own[0].feature) for own in features])

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from aliquot.evidence.intervals import Estimate
+
 _HALF_A_ROW = 390  # points, with some shrinking
 
 
@@ -103,14 +105,14 @@ Block = Heading | Paragraph | Bullets | Caution | Flow | Table | Figure | Pictur
 
 @dataclass(frozen=True)
 class Section:
-    """The title, caveat, methods and metrics are published, so they say nothing of any few patients."""
+    """The title, caveat, methods and gauges are published, so they say nothing of any few patients."""
 
     title: str
     blocks: Sequence[Block]
     concerns: Sequence[str] = ()  # sentences for the first screen's "What to distrust"
     caveat: str = ""  # a clause that qualifies the verdict itself, after its "but"
     methods: str = ""  # sentences for the methods paragraph, in the past tense
-    metrics: Mapping[str, float] = field(default_factory=dict)  # for metrics.json
+    gauges: tuple[tuple[str, str, Estimate], ...] = ()  # AUCs for the first screen: label, meaning, figure
     shared_concerns: Sequence[str] | None = None  # those for the shareable edition
 
 

@@ -6,12 +6,10 @@ from textwrap import fill
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 
 from aliquot.evidence.intervals import Estimate
 from aliquot.report.blocks import Figure
-from aliquot.report.drawing import BLUE, GREY, HALF, INK, PALE, WIDE, colour, figure
+from aliquot.report.drawing import BLUE, GREY, HALF, INK, PALE, WIDE, Axes, colour, colour_scale, figure
 from aliquot.report.wording import feature_label, percent, shortened
 from aliquot.targets.classes.assessment import Curve, Evidence, Performance
 
@@ -183,7 +181,7 @@ def confusion_figure(name: str, caption: str, classes: Sequence[str], performanc
 
     def draw(axes: Axes) -> None:
         edges = np.arange(len(classes) + 1) - 0.5
-        shades = LinearSegmentedColormap.from_list("shares", ["#f3f6f8", BLUE])
+        shades = colour_scale("#f3f6f8", BLUE)
         axes.pcolormesh(edges, edges, shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
         if len(classes) <= _MOST_LABELLED_CLASSES:
             for truth, call in np.argwhere(counts >= (0.5 if many else 0)):

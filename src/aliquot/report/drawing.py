@@ -4,13 +4,14 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Mapping
-from typing import Any
-
-from matplotlib import style
-from matplotlib.figure import Figure as Canvas
-from matplotlib.rcsetup import cycler
+from typing import TYPE_CHECKING, Any
 
 from aliquot.report.blocks import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = Any  # an analysis that is only run draws nothing, and need not wait for matplotlib
 
 BLUE, ORANGE, GREEN, GREY, PALE, INK = "#1f6796", "#c8571b", "#2a8a6b", "#7b8691", "#dde3e8", "#1d2730"
 COLOURS = (BLUE, ORANGE, GREEN, "#a8508f", "#c79a12", "#58a9d6", "#6b4f3a", GREY, "#5b4bb7", "#8aa62c")
@@ -24,7 +25,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "aliquot",
     "font.sans-serif": ["DejaVu Sans"],  # ships with matplotlib, so every machine measures alike
     "font.size": 9.5,
-    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
@@ -66,6 +67,9 @@ def drawn(
     kind: str = "svg",
 ) -> bytes:
     """The drawing as the content of an `svg` or `png` file."""
+    from matplotlib import style
+    from matplotlib.figure import Figure as Canvas
+
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         if kind == "svg":  # the browser sets the text, in its own fonts
             warnings.filterwarnings("ignore", "Glyph .* missing from")
@@ -84,3 +88,9 @@ def drawn(
 def colour(position: int) -> str:
     """The colour of a class: of two, the positive one is orange."""
     return COLOURS[position % len(COLOURS)]
+
+
+def colour_scale(*colours: str) -> Any:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    return LinearSegmentedColormap.from_list("scale", colours)

@@ -2,33 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
-
-import msgspec
+from typing import TYPE_CHECKING
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.export.external import External, load_externals
 from aliquot.report.wording import class_names
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
 from aliquot_scorer.arrays import BoolArray, FloatArray
+from aliquot_scorer.bundle import Bundle, read_bundle
 
 if TYPE_CHECKING:
     from aliquot.evidence.scores import Scores
     from aliquot.models.tracked import TrackedClassifier
     from aliquot.search.candidates import Candidate
     from aliquot.search.result import SearchResult
-    from aliquot.targets.classes.assessment import Assessment, Evidence
-    from aliquot_scorer.scorer import Scorer
-
-Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class External:
-    cohort: Cohort  # one view, as the bundle prepares it
-    probabilities: FloatArray  # the bundle's, samples x classes
-    evidence: "Evidence"
+    from aliquot.targets.classes.assessment import Assessment
 
 
 @dataclass(frozen=True)
@@ -95,44 +84,18 @@ class Facts:
         return load_model(self.study.tracked_model)
 
     @cached_property
-    def scorer(self) -> "Scorer":
-        from aliquot_scorer.scorer import Scorer
-
-        return Scorer.load(self.study.bundle)
+    def bundle(self) -> Bundle:
+        return read_bundle(self.study.bundle)
 
     @cached_property
     def externals(self) -> dict[str, External]:
-        return {name: self._external(name) for name in self.settings.data.external}
+        return load_externals(self.study) if self.settings.data.external else {}
 
-    def _external(self, name: str) -> External:
-        from aliquot.cohort.build import read_external
-        from aliquot.targets.classes.frozen import assess_frozen
+    @property
+    def has_spectral_axis(self) -> bool:
+        return self.cohort.views[self.winner.view].preparation.columns().axis is not None
 
-        manifest = self.scorer.manifest
-        cohort = read_external(self.study, name, self.scorer.preparation, self.cohort.target)
-        (view,) = cohort.views.values()
-        probabilities = self.scorer.outputs(view.matrix)
-        evidence = assess_frozen(
-            probabilities,
-            cohort.labels,
-            cohort.groups,
-            manifest.target.classes,
-            manifest.target.threshold,
-            manifest.target.cutoffs,
-            cohort.subgroups,
-            self.settings.decision.prevalence,
-            self.settings.validation.seed,
-        )
-        return External(cohort, probabilities, evidence)
-
-    def stress(self, name: str, kind: type[Result]) -> Result | None:
-        """The result of `stress/<name>.py`, if it ran."""
-        return _saved(self.study.stress / f"{name}.json", kind)
-
-    def explanation(self, name: str, kind: type[Result]) -> Result | None:
-        """The result of `explain/<name>.py`, if it ran."""
-        return _saved(self.study.explanations / f"{name}.json", kind)
-
-
-def _saved(path: Path, kind: type[Result]) -> Result | None:
-    return msgspec.json.decode(path.read_bytes(), type=kind) if path.exists() else None
+    def pipeline_with(self, step: str) -> "Candidate | None":
+        """The winner's pipeline that has this step, or else the first candidate's."""
+        pipelines = (member for each in (self.winner, *self.search.candidates) for member in each.pipelines)
+        return next((each for each in pipelines if any(part.name == step for part in each.steps)), None)

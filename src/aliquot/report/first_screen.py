@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from aliquot.evidence.intervals import Estimate
+from aliquot.export.external import External
 from aliquot.report.blocks import Section
 from aliquot.report.estimates import NAMES, has_signal, in_prose, interval, main_metrics, parts, point
-from aliquot.report.facts import External, Facts
+from aliquot.report.facts import Facts
 from aliquot.report.page import FirstScreen, Gauge
 from aliquot.report.phrases import SIMULATED, cohort_size, grade, model_kind, no_signal, task
 from aliquot.report.sharing import EDITION
 from aliquot.report.wording import counted, joined, percent, quoted
-from aliquot.stress.results import Sites
 from aliquot.targets.classes.assessment import Assessment, Performance
-from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 _FAR = 0.15  # from the AUC down to the end of its interval
 _NO_OTHER_COHORT = "It has not been tried on an external cohort. Models often do worse elsewhere."
@@ -21,11 +20,7 @@ _ALWAYS = "These figures hold for patients like the ones studied, sampled and me
 
 def first_screen(facts: Facts, sections: Sequence[Section], shared: bool = False) -> FirstScreen:
     assessment, classes = facts.assessment, facts.class_names
-    externals = {
-        name: each
-        for name, each in facts.externals.items()
-        if not shared or each.evidence.overall.patients >= FEWEST_PATIENTS
-    }
+    externals = {name: each for name, each in facts.externals.items() if not shared or each.may_be_shared}
     concerns = [SIMULATED] if facts.settings.data.simulated else []
     concerns += no_signal(assessment.auc)
     gravest_first = sorted(sections, key=lambda section: not section.caveat)
@@ -38,7 +33,8 @@ def first_screen(facts: Facts, sections: Sequence[Section], shared: bool = False
         verdict=_verdict(facts, [section.caveat for section in sections if section.caveat]),
         gauges=[
             *_gauges(assessment.evidence.overall, classes),
-            *_gauges_elsewhere(facts, sections, externals),
+            *(_gauge(*gauge) for section in sections for gauge in section.gauges),
+            *_external_gauge(externals),
         ],
         how_good=[*_how_good(facts), *_against_baseline(assessment), *_elsewhere(externals)],
         how_sure=_how_sure(assessment),
@@ -80,18 +76,12 @@ def _gauges(overall: Performance, classes: Sequence[str]) -> list[Gauge]:
     ]
 
 
-def _gauges_elsewhere(
-    facts: Facts, sections: Sequence[Section], externals: Mapping[str, External]
-) -> list[Gauge]:
-    """The AUC at sites left out, and on the first external cohort that has one."""
-    gauges = []
-    has_sites = any(section.title == "Sites" and section.blocks for section in sections)
-    if has_sites and (sites := facts.stress("sites", Sites)) and sites.auc:
-        gauges.append(_gauge("AUC at a new site", "With each site left out of training.", sites.auc))
+def _external_gauge(externals: Mapping[str, External]) -> list[Gauge]:
+    """The AUC on the first external cohort that has one."""
     for name, external in externals.items():
         if auc := external.evidence.overall.metrics.get("auc"):
-            return [*gauges, _gauge("External AUC", f"On the cohort {quoted(name)}.", auc)]
-    return gauges
+            return [_gauge("External AUC", f"On the cohort {quoted(name)}.", auc)]
+    return []
 
 
 def _gauge(

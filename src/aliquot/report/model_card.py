@@ -1,13 +1,14 @@
 """The model card that travels in the bundle, as Markdown. It names no sample and no patient."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from aliquot import __version__
 from aliquot.cohort.cohort import Cohort
+from aliquot.export.external import External
 from aliquot.report import phrases
 from aliquot.report.blocks import Table
-from aliquot.report.estimates import per_sample_and_patient
+from aliquot.report.estimates import per_sample_and_patient, side_by_side
 from aliquot.report.wording import NOTICE, cell, class_names, counted, joined, percent, quoted
 from aliquot.search.candidates import Candidate
 from aliquot.study.settings import Settings
@@ -19,7 +20,12 @@ _MOST_INPUTS = 40
 
 
 def model_card(
-    settings: Settings, cohort: Cohort, assessment: Assessment, winner: Candidate, manifest: Manifest
+    settings: Settings,
+    cohort: Cohort,
+    assessment: Assessment,
+    winner: Candidate,
+    manifest: Manifest,
+    externals: Mapping[str, External],
 ) -> str:
     classes, evidence = class_names(settings.data.label, cohort.classes), assessment.evidence
     counts = list(zip(classes, evidence.overall.class_patients, evidence.overall.class_samples, strict=True))
@@ -32,6 +38,7 @@ def model_card(
         "## Performance",
         "From cross-validation by patient, corrected for the choice among candidates, with 95% intervals.",
         _table(per_sample_and_patient(evidence)),
+        *_external(externals),
         "## Input and output",
         _text(_inputs(manifest, cohort.traits.input_phrase)),
         _text(
@@ -58,6 +65,12 @@ def model_card(
     return "\n\n".join(parts) + "\n"
 
 
+def _external(externals: Mapping[str, External]) -> list[str]:
+    shared = {name: each.evidence.overall for name, each in externals.items() if each.may_be_shared}
+    text = "This model scored these cohorts with its threshold frozen. Per sample, with 95% intervals."
+    return ["## External cohorts", text, _table(side_by_side(shared, "", ""))] if shared else []
+
+
 def _limits(settings: Settings, cohort: Cohort, assessment: Assessment) -> list[str]:
     overall = assessment.evidence.overall
     limits = [phrases.SIMULATED] if settings.data.simulated else []
@@ -72,8 +85,8 @@ def _limits(settings: Settings, cohort: Cohort, assessment: Assessment) -> list[
     return [
         *limits,
         f"The probabilities assume the training cohort's mix of classes: {mix}, in the order below.",
-        "These figures come from the training cohort alone. At another site or on another instrument the "
-        "model may do worse; the study's report has any such tests.",
+        "Cross-validation draws on the training cohort alone. At another site or on another instrument the "
+        "model may do worse; the study's report has any tests of that.",
     ]
 
 

@@ -1,6 +1,5 @@
-"""The files beside the page: figures with their numbers, DVC's plots and the metrics."""
+"""The files beside the page: figures with their numbers, and DVC's plots."""
 
-import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from aliquot.report.blocks import Figure, Section, Table
-from aliquot.report.facts import Facts
 from aliquot.report.wording import slugs
 from aliquot.targets.classes.assessment import Assessment
 from aliquot_scorer.io.csv_output import write_csv
@@ -40,15 +38,6 @@ def save_plots(assessment: Assessment, folder: Path) -> None:
     write_csv(folder / "calibration.csv", ["predicted", "observed"], sorted(bins))
     ranking = [(each.name, each.estimate.value) for each in assessment.leaderboard]
     write_csv(folder / "leaderboard.csv", ["candidate", "auc"], ranking)
-
-
-def save_metrics(facts: Facts, sections: Sequence[Section]) -> None:
-    """The manifest's headline, so that the two cannot differ, and what the sections add."""
-    metrics = facts.scorer.manifest.metrics | {
-        key: value for each in sections for key, value in each.metrics.items()
-    }
-    defined = {key: value for key, value in metrics.items() if value is not None and value == value}
-    facts.study.metrics.write_bytes(json.dumps(defined, indent=2, allow_nan=False).encode() + b"\n")
 
 
 def _empty(folder: Path) -> None:

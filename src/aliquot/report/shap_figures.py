@@ -3,18 +3,16 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
 from aliquot.explain.explanation import Explanation
 from aliquot.report.blocks import Figure
 from aliquot.report.charts import name_rows
-from aliquot.report.drawing import BLUE, GREY, ORANGE, WIDE, figure
+from aliquot.report.drawing import BLUE, GREY, ORANGE, WIDE, Axes, colour_scale, figure
 from aliquot.report.features import FeatureNames
 from aliquot.report.wording import feature_label, quoted, shortened
 from aliquot_scorer.arrays import FloatArray, IntArray
 
-LOW_TO_HIGH = LinearSegmentedColormap.from_list("values", [BLUE, "#b39ab5", ORANGE])
+LOW_TO_HIGH = BLUE, "#b39ab5", ORANGE
 _MOST_DOTS = 500  # samples drawn; the CSV file has all
 DEPENDENCES = 4
 _FEW_VALUES = 5  # these are spread sideways, as a category's are
@@ -122,12 +120,14 @@ def _swarm(values: FloatArray) -> FloatArray:
 
 
 def _shades(values: FloatArray, is_category: bool) -> FloatArray:
+    from matplotlib.colors import to_rgba
+
     known = ~np.isnan(values) & (not is_category)
     shades = np.tile(to_rgba(GREY), (len(values), 1))
     if known.any():
         low, high = np.percentile(values[known], [5, 95])
         low, high = (low, high) if high > low else (values[known].min(), values[known].max())
-        shades[known] = LOW_TO_HIGH(np.clip((values[known] - low) / ((high - low) or 1), 0, 1))
+        shades[known] = colour_scale(*LOW_TO_HIGH)(np.clip((values[known] - low) / ((high - low) or 1), 0, 1))
     return shades
 
 

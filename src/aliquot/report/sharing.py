@@ -50,4 +50,6 @@ def shareable(section: Section) -> Section | None:
         concerns = [*concerns, f"The study's own report has a warning that is not shared ({section.title})."]
     if not blocks and not concerns:
         return None
-    return Section(section.title, blocks, concerns, section.caveat, section.methods)
+    return Section(
+        section.title, blocks, concerns, section.caveat, section.methods, section.gauges * bool(blocks)
+    )

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from aliquot.explain.explanation import Explanation
 from aliquot.report.blocks import Figure
 from aliquot.report.charts import name_rows
-from aliquot.report.drawing import BLUE, GREY, INK, ORANGE, drawn, figure
+from aliquot.report.drawing import BLUE, GREY, INK, ORANGE, Axes, drawn, figure
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames, in_windows
 from aliquot.report.wording import decimal, quoted, shortened
@@ -38,12 +37,13 @@ class Waterfall:
             self.inputs.append("")
             self.steps.append(rest)
         self.target = facts.class_names[target]
-        self.sample = str(facts.cohort.ids[row])
+        sample, identified = str(facts.cohort.ids[row]), facts.cohort.identified
+        self.sample = f"sample {quoted(sample)}" if identified is None or identified[row] else sample
         self.truth = facts.class_names[facts.cohort.labels[row]]
 
     def figure(self, name: str, introduction: str) -> Figure:
         caption = (
-            f"{introduction}: sample {quoted(self.sample)}, truly {quoted(self.truth)}. Its features take "
+            f"{introduction}: {self.sample}, truly {quoted(self.truth)}. Its features take "
             f"the probability of {quoted(self.target)} from {self.base:.2f} to {self.output:.2f}."
         )
         data = {
@@ -92,7 +92,7 @@ def explain_samples(facts: Facts, ids: Sequence[str]) -> Explanation:
     from aliquot.explain.out_of_fold import explain_rows
 
     rows = np.unique([known.index(sample) for sample in ids])
-    return in_windows(explain_rows(facts.study, facts.cohort, facts.search, facts.winner, facts.model, rows))
+    return explain_rows(facts.study, facts.cohort, facts.search, facts.winner, facts.model, rows)
 
 
 def draw_waterfall(study: StudyFolder, sample: str, output: Path) -> None:
@@ -102,7 +102,7 @@ def draw_waterfall(study: StudyFolder, sample: str, output: Path) -> None:
     if not study.tracked_model.exists():
         raise InputError("This study has no model yet. Make one with `aliquot run`.")
     facts = Facts(study)
-    waterfall = Waterfall(facts, FeatureNames(facts), explain_samples(facts, [sample]), 0)
+    waterfall = Waterfall(facts, FeatureNames(facts), in_windows(explain_samples(facts, [sample])), 0)
 
     def draw(axes: Axes) -> None:
         waterfall.draw(axes)

@@ -8,7 +8,7 @@ from importlib import import_module
 from aliquot.study.folder import FORMAT, StudyFolder
 from aliquot_scorer.errors import InputError
 
-STAGES = ("stamp", "ingest", "search", "assess", "stress", "train", "export", "explain", "report", "register")
+STAGES = ("stamp", "ingest", "search", "assess", "train", "export", "analyse", "report", "register")
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 

@@ -19,7 +19,6 @@ def run(study: StudyFolder) -> None:
     )
     parameters = cohort.views[search.candidates[choice.winner].view].matrix.shape[1]
     assessment = cohort.target.assess(choice, settings.decision, parameters, cohort.subgroups)
-    study.winner.write_bytes(msgspec.json.encode({"name": assessment.winner}))
     study.assessment.write_bytes(msgspec.json.encode(assessment))
     _write_predictions(study, cohort, choice, assessment.rule.outputs)
 

@@ -1,9 +1,10 @@
-"""Write the bundle, if its graph agrees with the tracked model."""
+"""Write the bundle, if its graph agrees with the tracked model, and score the external cohorts."""
 
 import msgspec
 
 from aliquot.cohort.storage import load_cohort
 from aliquot.export.convert import to_onnx
+from aliquot.export.external import assess_external, save_externals
 from aliquot.export.parity import checked_error, run_graph
 from aliquot.report.model_card import model_card
 from aliquot.runtime.store import digest
@@ -11,7 +12,8 @@ from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.targets.classes.assessment import Assessment
 from aliquot.tracking.model_folder import load_model
-from aliquot_scorer.bundle import Manifest, write_bundle
+from aliquot_scorer.bundle import Bundle, Manifest, write_bundle
+from aliquot_scorer.scorer import Scorer
 from aliquot_scorer.trial import DECIMALS, trial_rows
 
 
@@ -38,5 +40,8 @@ def run(study: StudyFolder) -> None:
     manifest = msgspec.structs.replace(
         manifest, answers=answers, id_column=data.id, patient_column=data.patient
     )
-    card = model_card(study.settings, cohort, assessment, winner, manifest)
+    scorer = Scorer(Bundle(study.bundle, manifest, graph, card="", digest=""))  # its card needs these scores
+    externals = {name: assess_external(study, name, scorer) for name in data.external}
+    save_externals(externals, study)
+    card = model_card(study.settings, cohort, assessment, winner, manifest, externals)
     write_bundle(study.bundle, manifest, graph, card)

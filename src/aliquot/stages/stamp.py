@@ -12,6 +12,9 @@ def run(study: StudyFolder) -> None:
     stamps = {
         study.code_stamp: digest(code_digest(), sources_digest(own_modules(study))),
         study.pages_stamp: pages_digest(),
+        study.waterfalls_stamp: digest(
+            study.waterfall_ids()
+        ),  # DVC cannot watch a setting that may be absent
         study.outside_stamp: digest([remembered_digest(file, study.cache) for file in outside_files(study)]),
     }
     for file, stamp in stamps.items():

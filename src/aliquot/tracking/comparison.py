@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aliquot.cohort.build import read_external
+from aliquot.cohort.build import score_external
 from aliquot.cohort.cohort import Cohort
 from aliquot.evidence.intervals import Estimate
 from aliquot.study.settings import Gates
@@ -15,6 +15,7 @@ from aliquot.targets import target_of
 from aliquot.targets.base import GateFigures, Target
 from aliquot.tracking.lineage import EXTERNALS_TAG, SAMPLES_TAG, external_hashes, samples_hash
 from aliquot.tracking.registry import Registry, Version
+from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.scorer import Scorer
 
@@ -59,7 +60,7 @@ class Comparer:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._scorers: dict[str, Scorer] = {}
-        self._cohorts: dict[tuple[str, str], Cohort] = {}
+        self._cohorts: dict[tuple[str, str], tuple[Cohort, FloatArray]] = {}
 
     def scorer(self, version: Version) -> Scorer:
         if version.number not in self._scorers:
@@ -112,27 +113,22 @@ class Comparer:
 
     def _paired(self, name: str, *versions: Version) -> Comparison:
         """On the samples that both read."""
-        cohorts = [self._cohort(name, version) for version in versions]
+        cohorts, outputs = zip(*(self._scored(name, version) for version in versions), strict=True)
         keys = [np.char.add(np.char.mod("%d ", cohort.rows), cohort.ids) for cohort in cohorts]
         _, *shared = np.intersect1d(keys[0], keys[1], return_indices=True)
         if not len(shared[0]):
             raise InputError(f"No sample of {name!r} is read by both.")
         scorers, target = list(map(self.scorer, versions)), cohorts[0].target
-        scores = [
-            scorer.outputs(view.matrix[rows])
-            for scorer, cohort, rows in zip(scorers, cohorts, shared, strict=True)
-            for view in cohort.views.values()
-        ]
+        scores = [own[rows] for own, rows in zip(outputs, shared, strict=True)]
         labels, groups = cohorts[0].labels[shared[0]], cohorts[0].groups[shared[0]]
         changes, is_one_model = target.paired([scorer.rule for scorer in scorers], scores, labels, groups)
         is_decisive = target.fewest_patients(labels, groups) >= FEWEST_PATIENTS
         basis = f"on the external cohort {name!r}, paired"
         return Comparison(basis, changes, target.figures, is_decisive, is_one_model)
 
-    def _cohort(self, name: str, version: Version) -> Cohort:
+    def _scored(self, name: str, version: Version) -> tuple[Cohort, FloatArray]:
         if (key := (name, version.number)) not in self._cohorts:
-            preparation, target = self.scorer(version).preparation, self.target(version)
-            self._cohorts[key] = read_external(self._registry.study, name, preparation, target)
+            self._cohorts[key] = score_external(self._registry.study, name, self.scorer(version))
         return self._cohorts[key]
 
 

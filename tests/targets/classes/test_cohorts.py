@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
+from aliquot.analyses import leak_audit
+from aliquot.analyses.sites import compute as sites
 from aliquot.cohort.build import read_cohort
 from aliquot.cohort.folds import Split, patient_folds, splits_of
 from aliquot.evidence.patients import Patients
 from aliquot.search.candidates import Step
-from aliquot.stress import leak_audit, sites
 from aliquot.study.settings import Decision
 from aliquot.targets.classes.auc import pooled_auc
 from aliquot.targets.classes.rule import Rule
@@ -55,7 +56,7 @@ def test_smoteenn_before_the_split_gives_the_published_figure(cohorts, tmp_path)
 
 def test_the_proteomes_fail_at_a_new_site(cohorts, tmp_path):
     probe = real_probe(cohorts, tmp_path, "alzheimer-csf", *STANDARD)
-    assert sites.run(probe).auc.value < pooled_auc(probe.raw, probe.cohort.labels) - 0.1
+    assert sites.run(probe).auc.value < pooled_auc(probe.raw_out_of_fold, probe.cohort.labels) - 0.1
 
 
 @pytest.mark.parametrize("name", DATA)
@@ -63,7 +64,7 @@ def test_sets_hold_each_class_of_held_out_patients(cohorts, tmp_path, name):
     probe = real_probe(cohorts, tmp_path, name, *STANDARD)
     labels, groups = probe.cohort.labels, probe.cohort.groups
     outer = splits_of(probe.search.folds)
-    held_out, covered = probe.raw[0], np.empty(len(labels), dtype=bool)
+    held_out, covered = probe.raw_out_of_fold[0], np.empty(len(labels), dtype=bool)
     for train, test in outer:
         inner = splits_of(patient_folds(labels[train], groups[train], 5, 1, 0))
         raw = probe.held_out(probe.winner, [Split(train[each.train], train[each.test]) for each in inner], "")

@@ -1,0 +1,171 @@
+"""Who was studied, who was left out, and what the checks found."""
+
+from collections import Counter
+
+import numpy as np
+
+from aliquot.cohort.cohort import Cohort
+from aliquot.report.blocks import Block, Bullets, Caution, Flow, Heading, Paragraph, Section, Table
+from aliquot.report.crowds import crowded_levels, patients_by_class
+from aliquot.report.describe import describe_crowds, describe_inputs
+from aliquot.report.estimates import SMALL_GROUPS
+from aliquot.report.facts import Facts
+from aliquot.report.phrases import INDEPENDENT_ROWS, cohort_size
+from aliquot.report.sharing import aggregate, shared_as
+from aliquot.report.wording import counted, joined, percent, quoted
+from aliquot_scorer.arrays import StrArray
+from aliquot_scorer.summaries import FEWEST_PATIENTS
+
+_MANY_LEFT_OUT = 0.2
+_MOST_REASONS = 6
+_MOST_CLASSES = 4  # that fit side by side
+
+
+def render(facts: Facts) -> Section:
+    cohort, data = facts.cohort, facts.settings.data
+    blocks: list[Block] = [_flow(facts), _outcome(facts), _classes(facts)]
+    groupings = ({data.site or "Site": cohort.sites} if cohort.sites is not None else {}) | dict(
+        cohort.subgroups
+    )
+    if groupings:
+        blocks.append(_groups(facts, groupings))
+    if cohort.traits.describes_inputs:
+        blocks.append(_inputs(facts))
+    blocks += [aggregate(Heading("Checks before fitting")), *_checks(cohort)]
+    # A finding's text can name samples and quote their cells.
+    urgent, losses = [finding.message for finding in cohort.findings if finding.urgent], _losses(cohort)
+    return Section(
+        "Cohort", blocks, [*urgent, *losses], _caveat(cohort), _methods(facts), shared_concerns=losses
+    )
+
+
+def _inputs(facts: Facts) -> Table:
+    cohort, view = facts.cohort, next(iter(facts.cohort.views.values()))
+    members = facts.class_members
+    if len(members) > _MOST_CLASSES:
+        members = {"All": np.ones(len(cohort.labels), dtype=bool)}
+    matrices = {name: view.matrix[rows] for name, rows in members.items()}
+    with_patients = {name: (matrices[name], cohort.groups[rows]) for name, rows in members.items()}
+    return shared_as(
+        describe_inputs(view.preparation, matrices, "The inputs.", "cohort-inputs"),
+        describe_crowds(view.preparation, with_patients, "The inputs.", "cohort-inputs"),
+    )
+
+
+def _flow(facts: Facts) -> Flow:
+    cohort, overall = facts.cohort, facts.assessment.evidence.overall
+    reasons = Counter(exclusion.reason for exclusion in cohort.exclusions).most_common()
+    left_out = [f"{reason}: {count:,}" for reason, count in reasons[:_MOST_REASONS]]
+    if rest := sum(count for _, count in reasons[_MOST_REASONS:]):
+        left_out.append(f"other reasons: {rest:,}")
+    classes = [
+        f"{name}: {count:,}" for name, count in zip(facts.class_names, overall.class_samples, strict=True)
+    ]
+    read: tuple[str, list[str]] = (f"{counted(overall.samples + len(cohort.exclusions), 'sample')} read", [])
+    lost = f"{len(cohort.exclusions):,} left out" if reasons else "None left out"
+    analysed = (
+        f"{overall.samples:,} analysed, from {counted(overall.patients, 'patient')}",
+        classes if len(classes) <= _MOST_CLASSES else [],
+    )
+    return shared_as(Flow([read, (lost, left_out), analysed]), Flow([read, (lost, []), analysed]))
+
+
+def _outcome(facts: Facts) -> Paragraph:
+    cohort, data, overall = facts.cohort, facts.settings.data, facts.assessment.evidence.overall
+    text = f"The outcome is the column {quoted(data.label)}."
+    if len(cohort.classes) == 2:
+        text += f" The positive class is {quoted(cohort.classes[1])}."
+    details = "".join(
+        f" {quoted(name)} stands for {joined(map(quoted, values), 'or')}."
+        for name, values in data.classes.items()
+    )
+    remark = ""
+    if overall.patients < overall.samples:
+        sizes = np.bincount(cohort.groups)
+        spread = f" to {sizes.max():,} samples (median {np.median(sizes):g})" if np.ptp(sizes) else " samples"
+        details += f" Each patient gave {sizes.min():,}{spread}."
+    elif not data.patient:
+        remark = f" {INDEPENDENT_ROWS}"
+    if sum(overall.class_patients) > overall.patients:
+        remark = " Some patients have samples of several classes, and count in each."
+    return shared_as(Paragraph(text + details + remark), Paragraph(text + remark))
+
+
+def _classes(facts: Facts) -> Table:
+    overall = facts.assessment.evidence.overall
+    gaps = np.isnan(facts.cohort.views[facts.winner.view].matrix).mean(axis=1)
+    rows = [
+        [
+            name,
+            patients,
+            samples,
+            percent(samples / overall.samples),
+            percent(gaps[facts.cohort.labels == code].mean()),
+        ]
+        for code, (name, patients, samples) in enumerate(
+            zip(facts.class_names, overall.class_patients, overall.class_samples, strict=True)
+        )
+    ]
+    header = ["Class", "Patients", "Samples", "Share of samples", "Values missing"]
+    shared = [
+        row if patients >= FEWEST_PATIENTS else [*row[:-1], None]
+        for row, patients in zip(rows, overall.class_patients, strict=True)
+    ]
+    return shared_as(Table(header, rows, name="cohort-classes"), Table(header, shared, name="cohort-classes"))
+
+
+def _groups(facts: Facts, groupings: dict[str, StrArray]) -> Table:
+    cohort, rows, shared = facts.cohort, [], []
+    for column, values in groupings.items():
+        by_level, patients = {}, {}
+        for level in np.unique(values).tolist():
+            labels, groups = cohort.labels[values == level], cohort.groups[values == level]
+            counts = np.bincount(labels, minlength=len(cohort.classes)).tolist()
+            by_level[level] = [f"{column}: {level}", len(np.unique(groups)), *counts]
+            patients[level] = patients_by_class(labels, groups)
+        rows += by_level.values()
+        shared += [by_level[level] for level in crowded_levels(patients)]
+    header, caption = ["Group", "Patients", *facts.class_names], "Samples of each class by group."
+    return shared_as(
+        Table(header, rows, caption, "cohort-groups"),
+        Table(header, shared, f"{caption} {SMALL_GROUPS}", "cohort-groups") if shared else None,
+    )
+
+
+def _checks(cohort: Cohort) -> list[Block]:
+    if not cohort.findings:
+        return [aggregate(Paragraph("The checks of the data raised no warning."))]
+    mild = [finding.message for finding in cohort.findings if not finding.urgent]
+    urgent: list[Block] = [Caution(finding.message) for finding in cohort.findings if finding.urgent]
+    first, *others = [*urgent, Bullets(mild)] if mild else urgent
+    count = Paragraph(
+        f"The checks raised {counted(len(urgent), 'serious warning')} and {counted(len(mild), 'remark')}. "
+        "Their text can name samples, so it is in the study's own report only."
+    )
+    return [shared_as(first, count), *others]
+
+
+def _losses(cohort: Cohort) -> list[str]:
+    concerns = []
+    left_out = len(cohort.exclusions) / (len(cohort.exclusions) + len(cohort.labels))
+    if left_out > _MANY_LEFT_OUT and not cohort.traits.discards_freely:
+        concerns.append(
+            f"{percent(left_out)} of the samples were left out; the figures say nothing about them."
+        )
+    return concerns
+
+
+def _caveat(cohort: Cohort) -> str:
+    return (
+        "a check of the data raised a serious warning" if any(each.urgent for each in cohort.findings) else ""
+    )
+
+
+def _methods(facts: Facts) -> str:
+    cohort, overall = facts.cohort, facts.assessment.evidence.overall
+    counts = joined(
+        f"{count:,} {quoted(name)}"
+        for name, count in zip(facts.class_names, overall.class_samples, strict=True)
+    )
+    text = f"We analysed {cohort_size(cohort, facts.settings.data.simulated)} ({counts})"
+    return text + (f", after leaving out {len(cohort.exclusions):,}." if cohort.exclusions else ".")

@@ -1,0 +1,186 @@
+"""Cohorts that the frozen bundle scored once, set against the internal figures."""
+
+from itertools import zip_longest
+
+from aliquot.analyses.probe import Probe
+from aliquot.analyses.result import Metrics, Result
+from aliquot.evidence.intervals import Estimate
+from aliquot.export.external import External
+from aliquot.report import charts
+from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, Table
+from aliquot.report.coarse_curves import coarse
+from aliquot.report.crowds import crowded_groups
+from aliquot.report.describe import describe_crowds, describe_inputs
+from aliquot.report.drawing import BLUE, ORANGE
+from aliquot.report.estimates import (
+    SMALL_GROUPS,
+    by_group,
+    crowded_subgroups,
+    losses,
+    side_by_side,
+    subgroups_of,
+)
+from aliquot.report.facts import Facts
+from aliquot.report.phrases import cohort_size
+from aliquot.report.sharing import aggregate, aggregates, shared_as
+from aliquot.report.wording import joined, percent, quoted, slugs
+from aliquot.targets.classes.assessment import Evidence, flat_metrics
+
+_INTERNAL = "Cross-validation"
+_MANY_UNFAMILIAR = 0.15
+_NOTABLE_INTERCEPT = 0.5  # log-odds
+
+
+class ExternalFigures(Result):
+    figures: dict[str, float]  # the export stage stored the scores, as the model card needs them
+
+    def metrics(self) -> Metrics:
+        return self.figures
+
+
+def applies(facts: Facts) -> bool:
+    return bool(facts.externals)
+
+
+def run(probe: Probe) -> ExternalFigures:
+    figures: dict[str, float] = {}
+    for external, slug in zip(probe.externals.values(), slugs(probe.externals, "_"), strict=True):
+        figures |= flat_metrics(external.evidence, f"external_{slug}_") if external.may_be_shared else {}
+    return ExternalFigures(figures)
+
+
+def render(facts: Facts, _: ExternalFigures) -> Section:
+    internal, externals = facts.assessment.evidence.overall, facts.externals
+    crowded = {name: each for name, each in externals.items() if each.may_be_shared}
+    text = (
+        "The exported model scored these cohorts with its threshold frozen; nothing was fitted or chosen on "
+        "them. If you change the study after reading this, they are no longer an independent test."
+    )
+    blocks: list[Block] = [
+        aggregate(Paragraph(text)),
+        shared_as(_comparison(facts, externals), _comparison(facts, crowded)),
+    ]
+    concerns: list[str] = []
+    shared_concerns: list[str] = []
+    for (name, external), slug in zip(externals.items(), slugs(externals, "_"), strict=True):
+        found, stem = _concerns(facts, name, external), f"external-{slug}"
+        concerns += found
+        if name in crowded:
+            shared_concerns += found
+        opening: list[Block] = [Heading(name), Paragraph(_description(facts, external)), *map(Caution, found)]
+        blocks += aggregates(
+            [*opening, *_figures(facts, name, external, stem), *_tables(facts, external, stem)],
+            name in crowded,
+        )
+    did_worse = any(losses(each.evidence.overall, internal) for each in externals.values())
+    cohorts = joined(
+        f"{quoted(name)} ({cohort_size(each.cohort, False)})" for name, each in externals.items()
+    )
+    return Section(
+        "External cohorts",
+        blocks,
+        concerns,
+        caveat="it did worse on an external cohort" if did_worse else "",
+        methods=f"The final model was applied, with its threshold frozen, to external data: {cohorts}.",
+        shared_concerns=shared_concerns,
+    )
+
+
+def _comparison(facts: Facts, externals: dict[str, External]) -> Table:
+    columns = {f"External: {name}": each.evidence.overall for name, each in externals.items()}
+    columns = {_INTERNAL: facts.assessment.evidence.overall} | columns
+    return side_by_side(columns, "Per sample, with 95% intervals.", "external")
+
+
+def _description(facts: Facts, external: External) -> str:
+    cohort, counts = external.cohort, external.evidence.overall.class_samples
+    mix = joined(f"{count:,} {quoted(name)}" for name, count in zip(facts.class_names, counts, strict=True))
+    left_out = f" Another {len(cohort.exclusions):,} were left out." if cohort.exclusions else ""
+    return f"{cohort_size(cohort, False)}: {mix}.{left_out}"
+
+
+def _concerns(facts: Facts, name: str, external: External) -> list[str]:
+    internal, overall = facts.assessment.evidence.overall, external.evidence.overall
+    auc, intercept = overall.metrics.get("auc"), overall.metrics.get("calibration_intercept")
+    clauses = [joined(fallen)] if (fallen := losses(overall, internal)) else []
+    if auc and auc.high < 0.5:
+        clauses.append(
+            "the classes were ranked the wrong way round, as they would be if the labels were swapped"
+        )
+    elif len(facts.class_names) == 2 and intercept and _is_off(intercept):
+        there, here = (percent(each.class_samples[1] / each.samples) for each in (overall, internal))
+        clauses.append(
+            f"the probabilities ran too {'high' if intercept.value < 0 else 'low'} ({there} of its samples "
+            f"are {quoted(facts.class_names[1])}, against {here} in training)"
+        )
+    if (unfamiliar := float(external.unfamiliar.mean())) > _MANY_UNFAMILIAR:
+        clauses.append(f"{percent(unfamiliar)} of the samples were unlike those of training")
+    return [f"On the external cohort {quoted(name)}, {'; '.join(clauses)}."] if clauses else []
+
+
+def _is_off(intercept: Estimate) -> bool:
+    return abs(intercept.value) > _NOTABLE_INTERCEPT and not intercept.low <= 0 <= intercept.high
+
+
+def _figures(facts: Facts, name: str, external: External, stem: str) -> list[Figure]:
+    internal, evidence = facts.assessment.evidence, external.evidence
+    caption = f"Confusion matrix on {quoted(name)}, in samples."
+    confusion = charts.confusion_figure(f"{stem}-confusion", caption, facts.class_names, evidence.overall)
+    binned = _curves(
+        facts,
+        name,
+        coarse(internal, facts.cohort, facts.out_of_fold[0]),
+        coarse(evidence, external.cohort, external.probabilities),
+        stem,
+    )
+    full = _curves(facts, name, internal, evidence, stem)
+    return [*(shared_as(each, stand_in) for each, stand_in in zip_longest(full, binned)), confusion]
+
+
+def _curves(facts: Facts, name: str, internal: Evidence, evidence: Evidence, stem: str) -> list[Figure]:
+    names = facts.name_of_class
+    is_binary = len(names) == 2
+
+    def lines(kind: str) -> list[charts.Line]:
+        theirs = charts.class_lines(evidence, names, kind)
+        if not is_binary:
+            return theirs
+        (ours,) = charts.class_lines(internal, names, kind)
+        return [charts.Line(_INTERNAL, ours.curve, BLUE), charts.Line(name, theirs[0].curve, ORANGE)]
+
+    if not (evidence.curves and internal.curves):  # all of one class, or too few of one to share
+        return []
+    caption = f"ROC curves on {quoted(name)}." + (
+        " The dots are the same, frozen threshold." if is_binary else ""
+    )
+    return [
+        charts.roc_figure(
+            f"{stem}-roc", caption, lines("roc"), [internal.overall, evidence.overall] * is_binary
+        ),
+        charts.calibration_figure(
+            f"{stem}-calibration", f"Calibration on {quoted(name)}.", lines("calibration")
+        ),
+    ]
+
+
+def _tables(facts: Facts, external: External, stem: str) -> list[Table]:
+    evidence, tables = external.evidence, []
+    per_patient = [("Per patient", evidence.per_patient)] if evidence.per_patient else []
+    if groups := [*per_patient, *subgroups_of(evidence)]:
+        caption = "Per patient counts each patient with one class once, by the mean probability." * len(
+            per_patient
+        )
+        everyone, name = ("All samples", evidence.overall), f"{stem}-groups"
+        shared = [everyone, *crowded_groups(dict(per_patient)).items(), *crowded_subgroups(evidence)]
+        table = by_group("", [everyone, *groups], caption, name)
+        tables.append(shared_as(table, by_group("", shared, f"{caption} {SMALL_GROUPS}".strip(), name)))
+    if facts.cohort.traits.has_named_inputs:
+        training, (view,) = facts.cohort.views[facts.winner.view], external.cohort.views.values()
+        places = {name: place for place, name in enumerate(training.preparation.columns().names)}
+        used = training.matrix[:, [places[name] for name in facts.bundle.manifest.inputs]]
+        caption = "The model's inputs in both cohorts, as prepared."
+        both = {"Training": used, "External": view.matrix}
+        crowds = {"Training": (used, facts.cohort.groups), "External": (view.matrix, external.cohort.groups)}
+        table = describe_inputs(view.preparation, both, caption, f"{stem}-inputs")
+        tables.append(shared_as(table, describe_crowds(view.preparation, crowds, caption, f"{stem}-inputs")))
+    return tables

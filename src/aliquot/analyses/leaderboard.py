@@ -1,0 +1,160 @@
+"""Every candidate, how it differs from the winner, and what happened while fitting."""
+
+from collections import Counter
+
+from aliquot.evidence.intervals import Estimate
+from aliquot.evidence.leaderboard import LeaderboardRow
+from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
+from aliquot.report.charts import interval_figure, trend_figure
+from aliquot.report.drawing import BLUE, GREY, ORANGE
+from aliquot.report.estimates import point
+from aliquot.report.facts import Facts
+from aliquot.report.phrases import model_phrase, pipeline_phrase
+from aliquot.report.sharing import all_aggregate, shared_as
+from aliquot.report.wording import counted, decimal, percent, quoted
+
+_SHOWN = 15
+_NOTABLE_LEAD = 0.01
+
+
+def render(facts: Facts) -> Section:
+    assessment = facts.assessment
+    # The winner and the baseline are shown wherever they stand.
+    shown = [
+        each
+        for rank, each in enumerate(assessment.leaderboard)
+        if rank < _SHOWN or each.baseline or each.name == assessment.winner
+    ]
+    rows = [(each.name, each.estimate, _colour(each, assessment.winner)) for each in shown]
+    caption = (
+        "Each candidate's AUC with its 95% interval, not corrected for selection. The winner is orange, "
+        "and those that may not win are grey. The dashed line is the corrected AUC."
+    )
+    blocks: list[Block] = [
+        Paragraph(_choice(facts)),
+        interval_figure("candidates", caption, rows, assessment.auc.value),
+        _table(facts, shown),
+        Paragraph(
+            "The headline's lead is the corrected AUC less the candidate's, paired on the same patients; "
+            "an interval that includes 0 shows no clear difference. The AUC within folds is the mean of "
+            "each fold's own."
+            + (
+                " A model that holds training rows ships only with decision.allow_training_rows."
+                if facts.search.embedding_rows
+                else ""
+            )
+        ),
+        *_panel_sizes(facts),
+        Heading("The final model"),
+        Table(["Part", "Steps"], [[each.name, pipeline_phrase(each)] for each in facts.winner.pipelines]),
+        *_incidents(facts),
+    ]
+    section = Section("Candidates", blocks, _concerns(facts))
+    return all_aggregate(section)
+
+
+def _choice(facts: Facts) -> str:
+    assessment = facts.assessment
+    text = f"The winner is {quoted(assessment.winner)}: {model_phrase(facts.winner)}. "
+    if preferred := next((each for each in assessment.leaderboard if each.preferred), None):
+        text += (
+            "It was named in advance, and no rival clearly beat it. "
+            if preferred.name == assessment.winner
+            else f"It clearly beat {quoted(preferred.name)}, which was named in advance. "
+        )
+    if sum(each.eligible for each in assessment.leaderboard) == 1:
+        return f"{text}It was the only candidate that could win."
+    return (
+        f"{text}The best AUC of those that may win is {assessment.naive_auc:.3f}, but the best of many is "
+        f"partly luck. Corrected for the choice, the headline is {assessment.auc.value:.3f}: quote that one."
+    )
+
+
+def _colour(entry: LeaderboardRow, winner: str) -> str:
+    return ORANGE if entry.name == winner else BLUE if entry.eligible else GREY
+
+
+def _table(facts: Facts, shown: list[LeaderboardRow]) -> Table:
+    winner = facts.assessment.winner
+    names = {each.name for each in shown}
+    ranking = shown + [each for each in facts.assessment.leaderboard if each.name not in names]
+    rows = [
+        [
+            each.name,
+            _fine(each.estimate),
+            each.within_fold,
+            None if each.name == winner else _fine(each.difference),
+            percent(each.wins) if each.eligible else None,
+            _role(each, facts),
+        ]
+        for each in ranking
+    ]
+    header = ["Candidate", "AUC", "Within folds", "The headline's lead", "Draws won", "Note"]
+    marked = next(row for row, each in enumerate(ranking) if each.name == winner)
+    return Table(header, rows, name="leaderboard", marked=marked, shown=len(shown))
+
+
+def _fine(estimate: Estimate) -> str:
+    """Candidates are often apart in the third digit only."""
+    return "{} ({} to {})".format(
+        *(decimal(each, 3) for each in (estimate.value, estimate.low, estimate.high))
+    )
+
+
+def _role(entry: LeaderboardRow, facts: Facts) -> str:
+    if entry.name == facts.assessment.winner:
+        return "winner"
+    if entry.baseline:
+        return "plain logistic regression"
+    if entry.eligible:
+        return "named in advance" if entry.preferred else ""
+    return "holds training rows" if entry.name in facts.search.embedding_rows else "for comparison"
+
+
+def _panel_sizes(facts: Facts) -> list[Figure]:
+    aucs = {each.name: each.estimate for each in facts.assessment.leaderboard}
+    panels = [each for each in facts.search.candidates if each.panel_size and each.view == facts.winner.view]
+    if len(panels) < 2:
+        return []
+    caption = "AUC against panel size, with 95% intervals. Each fold chose its own panel."
+    points = [(each.panel_size or 0, aucs[each.name]) for each in panels]
+    return [trend_figure("panel-size", caption, "Inputs in the panel", points, log=True)]
+
+
+def _incidents(facts: Facts) -> list[Block]:
+    search = facts.search
+    blocks: list[Block] = []
+    if search.failures:
+        caption = "These failed in some fold and were left out, also of any average."
+        causes = Table(["Candidate", "Cause"], list(search.failures.items()), caption, "failures", shown=10)
+        # An error's message can quote the value that raised it.
+        names = Table(["Candidate"], [[name] for name in search.failures], caption, "failures", shown=10)
+        blocks.append(shared_as(causes, names))
+    if search.notes:
+        candidates = Counter(note for notes in search.notes.values() for note in notes)
+        winners = search.notes.get(facts.winner.name, {})
+        rows = [[note, count, winners.get(note, 0)] for note, count in candidates.items()]
+        caption = "Where a step took a safe way round its input."
+        blocks.append(Table(["Note", "Candidates", "Folds of the winner"], rows, caption, "fit-notes"))
+    return [Heading("While fitting"), *blocks] if blocks else []
+
+
+def _concerns(facts: Facts) -> list[str]:
+    assessment, concerns = facts.assessment, []
+    barred = next((each for each in assessment.leaderboard if not each.eligible and not each.baseline), None)
+    if barred and barred.estimate.value > assessment.naive_auc + _NOTABLE_LEAD:
+        cause = (
+            "it would carry patients' data, and the study does not allow that"
+            if barred.name in facts.search.embedding_rows and not facts.settings.decision.allow_training_rows
+            else "the study runs it for comparison only"
+        )
+        concerns.append(
+            f"Another model, {quoted(barred.name)}, scored higher (AUC {point(barred.estimate)}) but could "
+            f"not ship: {cause}."
+        )
+    baseline = next((each for each in assessment.leaderboard if each.baseline), None)
+    if baseline and baseline.difference.high < 0:
+        concerns.append(f"Plain logistic regression did better (AUC {point(baseline.estimate)}).")
+    if facts.search.failures:
+        concerns.append(f"{counted(len(facts.search.failures), 'candidate')} failed and took no part.")
+    return concerns

@@ -1,0 +1,131 @@
+"""A permutation test of the whole procedure: every shuffle is searched, and chooses its own winner."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from aliquot.analyses.probe import Probe, stored
+from aliquot.analyses.result import Metrics, Result
+from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.folds import patient_folds
+from aliquot.evidence.patients import Patients
+from aliquot.report.blocks import Paragraph, Section
+from aliquot.report.drawing import GREY, ORANGE, WIDE, Axes, figure
+from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
+from aliquot.report.wording import counted
+from aliquot.search.candidates import Candidate
+from aliquot.search.result import search
+from aliquot.study.folder import StudyFolder
+from aliquot_scorer.arrays import IntArray
+from aliquot_scorer.errors import InputError
+
+if TYPE_CHECKING:
+    from aliquot.evidence.choice import ModelChoice
+_LEVEL = 0.05
+
+
+class Permutation(Result):
+    """The whole search and the choice of winner, replayed with labels shuffled between patients."""
+
+    observed: float  # the winner's pooled AUC
+    null: list[float]  # that of each shuffle's own winner
+    p_value: float
+    within_sites: bool
+
+    def metrics(self) -> Metrics:
+        return {"permutation_p": self.p_value}
+
+
+def applies(facts: Facts) -> bool:
+    return facts.settings.stress.permutations > 0
+
+
+@stored
+def run(probe: Probe) -> Permutation:
+    from aliquot.runtime.parallel import with_progress
+    from aliquot.targets.classes.auc import pooled_auc
+
+    count = probe.settings.stress.permutations
+    observed, null = pooled_auc(probe.raw_out_of_fold, probe.cohort.labels), []
+    for number in with_progress(range(count), "Shuffling labels", count):
+        choice = shuffled_choice(
+            probe.study, probe.cohort, probe.search.candidates, probe.search.folds, number
+        )
+        null.append(float(choice.pooled[choice.winner]))
+    p_value = (1 + sum(auc >= observed - 1e-12 for auc in null)) / (1 + count)
+    return Permutation(observed, null, p_value, within_sites=probe.cohort.sites is not None)
+
+
+def shuffled_choice(
+    study: StudyFolder, cohort: Cohort, candidates: Sequence[Candidate], folds: IntArray, number: int
+) -> "ModelChoice":
+    """The search and the choice after the shuffle with this number, on as many folds stratified anew."""
+    from aliquot.evidence.choice import ModelChoice
+    from aliquot.search.engine import Engine
+
+    seed = study.settings.validation.seed
+    cohort = replace(cohort, labels=shuffled_labels(cohort, np.random.default_rng([seed, number])))
+    folds = patient_folds(cohort.labels, cohort.groups, len(np.unique(folds[0])), len(folds), seed)
+    result = search(Engine(cohort, study), candidates, folds, f"Shuffle {number + 1}")
+    return ModelChoice.of(result.scores(cohort, study.settings.decision.allow_training_rows), seed)
+
+
+def shuffled_labels(cohort: Cohort, rng: np.random.Generator) -> IntArray:
+    """Give each patient the labels of another at the same site, repeated or cut to their own samples.
+
+    Replicates keep sharing a label, and each site its mix of classes: the null hypothesis allows both.
+    """
+    patients = Patients(cohort.labels, cohort.groups, len(cohort.classes))
+    starts, owners = np.cumsum(patients.sizes) - patients.sizes, np.sort(cohort.groups)
+    ranks = np.arange(len(owners)) - starts[owners]
+    firsts = np.unique(cohort.groups, return_index=True)[1]
+    sites = np.zeros(len(firsts)) if cohort.sites is None else cohort.sites[firsts]
+    labels, donors = np.empty_like(cohort.labels), np.empty_like(starts)
+    for _ in range(1000):
+        order = np.lexsort((rng.random(len(owners)), cohort.groups))
+        donors[np.argsort(sites, kind="stable")] = np.lexsort((rng.random(len(starts)), sites))
+        given = donors[owners]
+        labels[order] = cohort.labels[order][starts[given] + ranks % patients.sizes[given]]
+        kept = Patients(labels, cohort.groups, patients.width).per_class
+        if (kept >= patients.per_class.clip(max=3)).all():
+            return labels
+    raise InputError(
+        "The labels cannot be shuffled between patients without losing a rare class. "
+        "Set stress.permutations to 0 in params.yaml, or merge that class with another."
+    )
+
+
+def render(facts: Facts, test: Permutation) -> Section:
+    shuffles, least = counted(len(test.null), "time"), 1 / (len(test.null) + 1)
+    how = (
+        f"Labels were shuffled between patients{' within each site' if test.within_sites else ''} {shuffles}"
+    )
+    text = (
+        f"{how}, and the whole search was run again each time. The shuffles' winners reached an AUC of up "
+        f"to {max(test.null):.2f}, and the real one {test.observed:.2f}, all uncorrected: p = "
+        f"{test.p_value:.2g}. With this many shuffles, p cannot fall below {least:.2g}."
+    )
+
+    def draw(axes: Axes) -> None:
+        axes.hist(test.null, bins=min(20, len(test.null)), color=GREY, edgecolor="white")
+        axes.axvline(test.observed, color=ORANGE, linewidth=2)
+        axes.set(
+            xlabel="The winner's AUC",
+            ylabel="Shuffles",
+            xlim=(min(0.4, *test.null, test.observed) - 0.02, 1.01),
+        )
+        axes.locator_params(axis="y", integer=True)
+
+    data = {"labels": ["real", *["shuffled"] * len(test.null)], "auc": [test.observed, *test.null]}
+    caption = "Shuffled labels in grey, the real ones in orange."
+    concern = f"Shuffled labels often score as well as the real ones (p = {test.p_value:.2g})."
+    section = Section(
+        "Permutation test",
+        [Paragraph(text), figure("permutation", caption, data, draw, (WIDE[0], 2.2))],
+        [concern] if test.p_value > max(_LEVEL, least) else [],
+        methods=f"{how}, and the search was repeated on each, as a permutation test.",
+    )
+    return all_aggregate(section)

@@ -1,0 +1,67 @@
+"""The external cohorts as the bundle scored them: once, for its card, the metrics and the report."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.storage import load_cohort, save_cohort
+from aliquot.runtime import packing
+from aliquot.study.folder import StudyFolder
+from aliquot.targets.classes.assessment import Evidence
+from aliquot_scorer.arrays import BoolArray, FloatArray
+from aliquot_scorer.summaries import FEWEST_PATIENTS
+
+if TYPE_CHECKING:
+    from aliquot_scorer.scorer import Scorer
+
+_SCORES = "scores.msgpack"
+
+
+@dataclass(frozen=True)
+class External:
+    cohort: Cohort  # one view, as the bundle prepares it
+    probabilities: FloatArray  # the bundle's, samples x classes
+    unfamiliar: BoolArray
+    evidence: Evidence
+
+    @property
+    def may_be_shared(self) -> bool:
+        return self.evidence.overall.patients >= FEWEST_PATIENTS
+
+
+def assess_external(study: StudyFolder, name: str, scorer: "Scorer") -> External:
+    from aliquot.cohort.build import score_external
+    from aliquot.targets.classes.frozen import assess_frozen
+
+    (cohort, probabilities), manifest = score_external(study, name, scorer), scorer.manifest
+    (view,) = cohort.views.values()
+    unfamiliar = np.isin(range(len(view.matrix)), list(manifest.novelty.reasons(view.matrix, scorer.columns)))
+    evidence = assess_frozen(
+        probabilities,
+        cohort.labels,
+        cohort.groups,
+        manifest.target.classes,
+        manifest.target.threshold,
+        manifest.target.cutoffs,
+        cohort.subgroups,
+        study.settings.decision.prevalence,
+        study.settings.validation.seed,
+    )
+    return External(cohort, probabilities, unfamiliar, evidence)
+
+
+def save_externals(externals: dict[str, External], study: StudyFolder) -> None:
+    for number, each in enumerate(externals.values()):
+        save_cohort(each.cohort.for_storage(), study.externals / str(number))
+    scores = {name: (each.probabilities, each.unfamiliar, each.evidence) for name, each in externals.items()}
+    packing.save(scores, study.externals / _SCORES)
+
+
+def load_externals(study: StudyFolder) -> dict[str, External]:
+    scores = packing.load(study.externals / _SCORES, dict[str, tuple[FloatArray, BoolArray, Evidence]])
+    return {
+        name: External(load_cohort(study.externals / str(number)), *each)
+        for number, (name, each) in enumerate(scores.items())
+    }

@@ -1,0 +1,1 @@
+"""The analyses that only make sense for omics. `aliquot.analyses` lists them."""

@@ -1,0 +1,1 @@
+"""The analyses that only make sense for spectra. `aliquot.analyses` lists them."""

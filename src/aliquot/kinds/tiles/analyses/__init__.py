@@ -1,0 +1,1 @@
+"""The analyses that only make sense for tiles. `aliquot.analyses` lists them."""

@@ -1,0 +1,50 @@
+"""The tiles of each class that the model was most and least sure of."""
+
+import numpy as np
+
+from aliquot.report.blocks import Block, Heading, Paragraph, Picture, Section
+from aliquot.report.facts import Facts
+from aliquot_scorer.arrays import IntArray
+
+_EACH = 2
+_SIDE = 256
+
+
+def render(facts: Facts) -> Section:
+    cohort, probabilities = facts.cohort, facts.out_of_fold.mean(axis=0)
+    blocks: list[Block] = [
+        Paragraph(
+            "For each class, the tiles given the highest and the lowest probability of it by models that had "
+            "not seen their patient, from different patients where possible. Among the lowest, look for "
+            "folds, blur, ink and wrong labels."
+        )
+    ]
+    for code, name in enumerate(cohort.classes):
+        members = np.flatnonzero(cohort.labels == code)
+        ranked = members[np.argsort(-probabilities[members, code], kind="stable")]
+        half = (len(ranked) + 1) // 2
+        blocks.append(Heading(name))
+        for word, candidates in (("Most", ranked[:half]), ("Least", ranked[half:][::-1])):
+            for sample in _varied(candidates, cohort.groups):
+                likeliest = probabilities[sample].argmax()
+                rival = "" if likeliest == code else f", likeliest {cohort.classes[likeliest]}"
+                caption = f"{word} sure: {probabilities[sample, code]:.2f}{rival}. {cohort.ids[sample]}"
+                blocks.append(_picture(facts, sample, caption))
+    return Section("Most and least confident tiles", blocks)
+
+
+def _varied(candidates: IntArray, groups: IntArray) -> list[int]:
+    """The first few, in their order, with a patient's second tile only when other patients run out."""
+    firsts = np.sort(np.unique(groups[candidates], return_index=True)[1])
+    chosen = list(dict.fromkeys([*firsts[:_EACH], *range(min(_EACH, len(candidates)))]))[:_EACH]
+    return candidates[sorted(chosen)].tolist()
+
+
+def _picture(facts: Facts, sample: int, caption: str) -> Picture:
+    from PIL import Image
+
+    from aliquot.kinds.tiles.pixels import tile_pixels
+
+    image = Image.fromarray(tile_pixels(facts.study, facts.cohort, sample, facts.winner.view))
+    image.thumbnail((_SIDE, _SIDE))
+    return Picture(np.asarray(image), caption)

@@ -1,0 +1,110 @@
+"""Whether the probabilities can be believed, and whether acting on them would help."""
+
+from itertools import chain
+from typing import Any
+
+from aliquot.report import charts
+from aliquot.report.blocks import Figure, Paragraph, Section
+from aliquot.report.coarse_curves import coarse
+from aliquot.report.drawing import GREY, INK, Axes, figure
+from aliquot.report.estimates import has_signal, interval
+from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate, shared_as
+from aliquot.report.wording import ABSENT, percent, quoted
+from aliquot.targets.classes.assessment import Evidence
+
+_BINS = "Each holds five or more patients, scored in the first repeat."
+
+
+def render(facts: Facts) -> Section:
+    evidence, classes = facts.assessment.evidence, facts.name_of_class
+    lines = charts.class_lines(evidence, classes, "calibration")
+    caption = (
+        "Calibration, in groups of samples with like probabilities. On the diagonal, they mean what they say."
+    )
+    blocks = [
+        Paragraph(_calibration(facts)),
+        Paragraph(
+            "The decision curve weighs the cases found against the false alarms, for someone who would act "
+            "from a given probability. The model is of use where its line lies above both acting on "
+            "everyone and acting on no one."
+        ),
+    ]
+    binned = coarse(evidence, facts.cohort, facts.out_of_fold[0])
+    bins = charts.class_lines(binned, classes, "calibration")
+    figures = [
+        shared_as(
+            charts.calibration_figure("calibration", caption, lines),
+            charts.calibration_figure("calibration", f"{caption} {_BINS}", bins) if bins else None,
+        ),
+        shared_as(
+            _decision_curve(evidence, classes),
+            _decision_curve(binned, classes)
+            if any(each.treat_all for each in binned.curves.values())
+            else None,
+        ),
+    ]
+    slope = evidence.overall.metrics.get("calibration_slope")
+    concerns = (
+        ["Its probabilities are overconfident."]
+        if slope and slope.high < 1 and has_signal(facts.assessment.auc)
+        else []
+    )
+    section = Section("Calibration and clinical use", [*blocks, *figures], concerns)
+    return all_aggregate(section)
+
+
+def _calibration(facts: Facts) -> str:
+    overall = facts.assessment.evidence.overall
+    sentences = []
+    slope, intercept = (overall.metrics.get(key) for key in ("calibration_slope", "calibration_intercept"))
+    if intercept and interval(slope, "calibration_slope") != ABSENT:
+        sentences.append(
+            f"The calibration slope is {interval(slope, 'calibration_slope')} and the intercept "
+            f"{interval(intercept)}; 1 and 0 are ideal. A slope under 1 means overconfident probabilities, "
+            "and one over 1 means cautious ones."
+        )
+    sentences.append(
+        "The model was calibrated on patients like these, so only other cohorts are a hard test of it."
+    )
+    if len(facts.class_names) == 2:
+        share = percent(overall.class_samples[1] / overall.samples)
+        sentences.append(
+            f"Its probabilities assume that {share} of samples are {quoted(facts.class_names[1])}, as here. "
+            "Where that class is rarer, they are too high."
+        )
+    else:
+        sentences.append("Its probabilities assume this cohort's mix of classes.")
+    return " ".join(sentences)
+
+
+def _decision_curve(evidence: Evidence, classes: dict[str, str]) -> Figure:
+    lines = charts.class_lines(evidence, classes, "net_benefit")
+    everyone = [curves.treat_all for curves in evidence.curves.values()]
+    top = max(0.01, *(max(benefits, default=0) for benefits in everyone))
+
+    def draw(axes: Axes) -> None:
+        is_binary = len(lines) == 1
+        charts.draw_lines(
+            axes, [charts.Line("The model", lines[0].curve, lines[0].colour)] if is_binary else lines
+        )
+        for line, benefits in zip(lines, everyone, strict=True):
+            look: dict[str, Any] = (
+                {"color": GREY, "label": "Everyone"}
+                if is_binary
+                else {"color": line.colour, "linestyle": ":"}
+            )
+            axes.plot(line.curve.x, benefits, linewidth=1.1, **look)
+        axes.axhline(0, color=INK, linewidth=0.8, label="No one" if is_binary else None)
+        axes.set(xlabel="Probability from which one would act", ylabel="Net benefit")
+        axes.set(xlim=charts.UNIT, ylim=(-0.15 * top, 1.1 * top))
+        charts.legend(axes)
+
+    prevalence = evidence.overall.prevalence
+    caption = (
+        "Decision curves, each class against the rest. Dotted lines act on everyone."
+        if prevalence is None
+        else f"Decision curve at a prevalence of {percent(prevalence)}."
+    )
+    data = charts.curve_data(lines, "threshold", "net_benefit")
+    return figure("decision-curve", caption, data | {"treat_all": [*chain(*everyone)]}, draw)
