@@ -2,7 +2,8 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from aliquot.tracking.registry import Registry
+    from aliquot_scorer.ledger.audit import Audited
+    from aliquot_scorer.ledger.outcomes import Receipt
+    from aliquot_scorer.ledger.recording import RecordingScorer
+    from aliquot_scorer.ledger.store import Ledger
     from aliquot_scorer.scorer import Scorer
 
 Place = str | PathLike[str]
@@ -117,6 +122,18 @@ class Study:
 
         return registered_scorer(self._folder, str(version) if version else None)
 
+    @contextmanager
+    def recording_scorer(
+        self, version: str | int | None = None, site: str | None = None, route: str = "python"
+    ) -> Iterator["RecordingScorer"]:
+        """As `scorer`, but its answers go to the ledger, as one request."""
+        from aliquot.monitoring.ledger import ledger_location
+        from aliquot_scorer.ledger.recording import RecordingScorer
+
+        scorer = self.scorer(version)
+        with ledger_location(self._folder).open() as ledger:
+            yield RecordingScorer(scorer, ledger, route, site)
+
     def predict(
         self,
         data: "DataFrame | Place",
@@ -124,14 +141,57 @@ class Study:
         *,
         id_column: str | None = None,
         keep_going: bool = False,
+        site: str | None = None,
     ) -> "DataFrame":
-        """The columns of `aliquot predict --reasons`. Each row of a DataFrame gives one, under its index."""
+        """The columns of `aliquot predict --reasons`. Each row of a DataFrame gives one, under its index.
+
+        The answers are recorded in the ledger. The result's `attrs` have the `version` and the `request_id`.
+        """
         from aliquot.frames import as_frame, score_frame
 
-        scorer = self.scorer(version)
-        if isinstance(data, str | PathLike):
-            return as_frame(scorer, scorer.predict_file(data, id_column=id_column, keep_going=keep_going))
-        return score_frame(scorer, data, id_column, keep_going)
+        with self.recording_scorer(version, site) as scorer:
+            if isinstance(data, str | PathLike):
+                frame = as_frame(
+                    scorer, scorer.predict_file(data, id_column=id_column, keep_going=keep_going)
+                )
+            else:
+                frame = score_frame(scorer, data, id_column, keep_going)
+        frame.attrs.update(version=scorer.version, request_id=scorer.request.id)
+        return frame
+
+    def ledger(self) -> "Ledger":
+        """Open, for use in `with`."""
+        from aliquot.monitoring.ledger import open_ledger
+
+        return open_ledger(self._folder)
+
+    def audit(self, name: str, shadows: bool = False) -> list["Audited"]:
+        """What was answered for a sample, a patient or a request, oldest first."""
+        from aliquot_scorer.ledger.audit import audit
+
+        with self.ledger() as ledger:
+            return audit(ledger, self._folder.settings.study.name, name, shadows)
+
+    def outcomes(
+        self,
+        data: "DataFrame | Place",
+        *,
+        id_column: str | None = None,
+        label_column: str | None = None,
+        retract: bool = False,
+    ) -> "Receipt":
+        """Record true labels, from a table with the ids that the samples were scored under."""
+        from aliquot.monitoring.outcomes import StudyForm
+        from aliquot_scorer.ledger.outcomes import OutcomeDesk
+
+        scorer, form = self.scorer(), StudyForm.of(self._folder.settings.data)
+        with self.ledger() as ledger:
+            desk = OutcomeDesk(ledger, scorer, form, id_column, label_column, retract)
+            if isinstance(data, str | PathLike):
+                return desk.take_file(Path(data), str(data))
+            from aliquot.frames import whole_table
+
+            return desk.take(whole_table(data))
 
     @property
     def _folder(self) -> StudyFolder:

@@ -50,6 +50,10 @@ def as_frame(scorer: Scorer, results: Iterable[Result], index: Index | None = No
     return DataFrame(list(rows), index, columns)
 
 
+def whole_table(frame: DataFrame) -> Table:
+    return _as_table(_with_named_index(frame), 0)
+
+
 def _with_named_index(frame: DataFrame) -> DataFrame:
     """A named level of the index is a column too, as it may be the id."""
     whole = frame.copy(deep=False)

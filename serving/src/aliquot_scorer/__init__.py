@@ -10,6 +10,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 __version__ = "0.1.0"
 
 API_KEY_VARIABLE = "ALIQUOT_API_KEY"
+LEDGER_VARIABLE = "ALIQUOT_LEDGER"
 _HOMES = {"InputError": "errors", "Scorer": "scorer", "read_spectra": "kinds.spectra.readers"}
 
 

@@ -25,6 +25,7 @@ def predict_to_csv(
     reasons: bool = False,
     id_column: str | None = None,
     keep_going: bool = False,
+    with_version: bool = False,
 ) -> None:
     """Notices go to standard error. A slide's heat map and GeoJSON go into the folder `maps`."""
     intake = scorer.intake(id_column, keep_going)
@@ -39,7 +40,8 @@ def predict_to_csv(
     header, rows = scorer.table(_with_notices(chain(first, results), reasons))
     header = header if reasons else header[:-1]
     with click.open_file("-", "w", encoding="utf-8") as output:
-        write_csv(output, header, (row[: len(header)] for row in rows))
+        version = (scorer.version,) * with_version
+        write_csv(output, header + ["version"] * with_version, (row[: len(header)] + version for row in rows))
         output.flush()
 
 

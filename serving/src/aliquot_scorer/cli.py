@@ -6,15 +6,19 @@ Each command imports what it needs, so that `--help` is instant.
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from aliquot_scorer import API_KEY_VARIABLE, __version__
+from aliquot_scorer import API_KEY_VARIABLE, LEDGER_VARIABLE, __version__
 from aliquot_scorer.errors import InputError
+
+if TYPE_CHECKING:
+    from aliquot_scorer.ledger.store import Location
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -95,6 +99,23 @@ predict_options = _together(
     click.option(
         "--keep-going", is_flag=True, help="Give what cannot be scored the status `refused`, and go on."
     ),
+    click.option("--site", metavar="NAME", help="Where the samples were taken, for the ledger."),
+    click.option("--with-version", is_flag=True, help="Add a column with the version that scored."),
+)
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+audit_options = _together(
+    click.argument("name", metavar="ID"),
+    click.option("--shadows", is_flag=True, help="Also list shadows' answers, which were told to nobody."),
+    _json,
+)
+outcomes_options = _together(
+    click.argument("file", type=click.Path(path_type=Path)),
+    click.option("--id", "id_column", metavar="COL", help="The column that names the samples."),
+    click.option("--label", "label_column", metavar="COL", help="The column that holds the labels."),
+    click.option(
+        "--retract", is_flag=True, help="Take back the outcomes of these ids, as recorded in error."
+    ),
+    _json,
 )
 _bundle = click.argument("bundle", type=click.Path(path_type=Path))
 
@@ -108,20 +129,70 @@ def main() -> None:
 @main.command()
 @_bundle
 @predict_options
-def predict(bundle: Path, **options: Any) -> None:
+def predict(bundle: Path, site: str | None, **options: Any) -> None:
     """Score files, folders or manifests, and print the results as CSV."""
     from aliquot_scorer.batch import predict_to_csv
     from aliquot_scorer.scorer import Scorer
 
-    predict_to_csv(Scorer.load(bundle), **options)
+    scorer = Scorer.load(bundle)
+    if not (site or os.environ.get(LEDGER_VARIABLE, "").strip()):
+        predict_to_csv(scorer, **options)
+        return
+    from aliquot_scorer.ledger.recording import RecordingScorer
+
+    with _ledger_for("--site").open() as ledger:
+        predict_to_csv(recording := RecordingScorer(scorer, ledger, "predict", site), **options)
+    click.echo(f"Recorded as request {recording.request.id}.", err=True)
 
 
 @main.command()
 @_bundle
 @serve_options
-def serve(bundle: Path, host: str, port: int, workers: int) -> None:
+@click.option(
+    "--shadow", metavar="BUNDLE", type=click.Path(path_type=Path), help="Also scores, into the ledger only."
+)
+def serve(bundle: Path, host: str, port: int, workers: int, shadow: Path | None) -> None:
     """Score over HTTP, and follow changes to the bundle's folder."""
     from aliquot_scorer.http.server import run_server
+    from aliquot_scorer.http.service import Records
     from aliquot_scorer.http.sources import FolderSource
+    from aliquot_scorer.ledger.store import Location
 
-    run_server(FolderSource(bundle), host, port, workers)
+    location = _ledger_for("--shadow") if shadow else Location.from_environment()
+    records = Records(location, shadow=FolderSource(shadow) if shadow else None) if location else None
+    run_server(FolderSource(bundle), host, port, workers, records=records)
+
+
+@main.command()
+@audit_options
+def audit(name: str, shadows: bool, as_json: bool) -> None:
+    """Say what was answered for ID: a sample, a patient or a request."""
+    from aliquot_scorer.ledger.audit import audit as audited
+    from aliquot_scorer.ledger.printing import print_audit
+
+    with _ledger_for("audit").open(create=False) as ledger:
+        print_audit(name, audited(ledger, None, name, shadows), as_json)
+
+
+@main.command()
+@_bundle
+@outcomes_options
+def outcomes(bundle: Path, file: Path, as_json: bool, **options: Any) -> None:
+    """Record true labels, from a table with ids."""
+    from aliquot_scorer.ledger.outcomes import OutcomeDesk, OutcomeForm
+    from aliquot_scorer.ledger.printing import print_receipt
+    from aliquot_scorer.scorer import Scorer
+
+    with _ledger_for("outcomes").open(create=False) as ledger:
+        desk = OutcomeDesk(ledger, Scorer.load(bundle), OutcomeForm(), **options)
+        print_receipt(desk.take_file(file, str(file)), as_json)
+
+
+def _ledger_for(purpose: str) -> "Location":
+    from aliquot_scorer.ledger.store import Location
+
+    if location := Location.from_environment():
+        return location
+    raise InputError(
+        f"`{purpose}` needs a ledger. Set {LEDGER_VARIABLE} to a file's path or a PostgreSQL URL."
+    )

@@ -116,23 +116,26 @@ def trace(version: str) -> None:
 @click.option(
     "--version", help="A number or an alias. By default the champion, or without one the challenger."
 )
-def predict(version: str | None, **options: Any) -> None:
+def predict(version: str | None, site: str | None, **options: Any) -> None:
     """Score files, and print CSV."""
     from aliquot.api import Study
     from aliquot_scorer.batch import predict_to_csv
 
-    scorer = Study().scorer(version)
-    predict_to_csv(scorer, **options)
-    click.echo(f"Scored with version {scorer.version}.", err=True)
+    with Study().recording_scorer(version, site, "predict") as scorer:
+        predict_to_csv(scorer, **options)
+    click.echo(f"Scored with version {scorer.version}. Recorded as request {scorer.request.id}.", err=True)
 
 
 @click.command()
 @serve_options
-def serve(host: str, port: int, workers: int) -> None:
+@click.option(
+    "--shadow", metavar="VERSION", help="A number or an alias that also scores, into the ledger only."
+)
+def serve(host: str, port: int, workers: int, shadow: str | None) -> None:
     """Score over HTTP, following the champion."""
     from aliquot.serving import serve as serve_study
 
-    serve_study(StudyFolder.find(), host, port, workers)
+    serve_study(StudyFolder.find(), host, port, workers, shadow)
 
 
 @click.command()

@@ -15,6 +15,7 @@ from aliquot_scorer.scorer import Scorer
 @dataclass(frozen=True)
 class ChampionSource:
     study: StudyFolder
+    version: str = CHAMPION  # a number, or an alias to follow
 
     @cached_property
     def _registry(self) -> Registry:
@@ -27,7 +28,8 @@ class ChampionSource:
                 "This study has no registry in .aliquot. Run `aliquot run` and `aliquot promote`."
             )
         # Without a champion, `resolve` says what to run.
-        number = self._registry.version_of(CHAMPION) or self._registry.resolve(CHAMPION).number
+        number = self._registry.version_of(self.version) if self.version == CHAMPION else None
+        number = number or self._registry.resolve(self.version).number
         return f"{number} {self._registry.location(number)}"
 
     def load(self, token: str) -> Scorer:
@@ -35,4 +37,4 @@ class ChampionSource:
         return HeldScorer.of(self._registry.fetch(number), number)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.study,)  # each worker makes its own connection
+        return type(self), (self.study, self.version)  # each worker makes its own connection

@@ -118,6 +118,11 @@ class StudyFolder:
         return home / ".aliquot"
 
     @property
+    def ledger(self) -> Path:
+        """Every answer that was given. Nothing can make it again."""
+        return self.private / "ledger" / "ledger.db"
+
+    @property
     def cache(self) -> Path:
         """Work stored under the hash of all that it depends on. Safe to delete."""
         return self.private / "cache"

@@ -15,7 +15,8 @@ from aliquot_scorer.errors import InputError, suggestion
 
 def read_settings(path: Path) -> Settings:
     tree = parse(path.read_bytes(), path.name)
-    if isinstance(tree, dict) and (absent := [name for name in Settings.model_fields if name not in tree]):
+    needed = [name for name, field in Settings.model_fields.items() if not field.exclude]
+    if isinstance(tree, dict) and (absent := [name for name in needed if name not in tree]):
         validate(tree)  # a misspelt section is better named as that
         raise InputError(
             f"params.yaml lacks the section {absent[0]!r}, which DVC tracks. Add `{absent[0]}: {{}}`."

@@ -121,6 +121,11 @@ class Gates(SettingsGroup):
     """The same for sensitivity and specificity. By default 0.10 likewise, or a `tolerance` above that."""
 
 
+class Ledger(SettingsGroup):
+    keep_inputs: bool = False
+    """Keeps each sample's prepared values beside its answer. By default, only their hash."""
+
+
 class Compute(SettingsGroup):
     jobs: int | None = Field(None, ge=1)
     """Processes to work in. By default, one per core."""
@@ -154,6 +159,7 @@ class Settings(SettingsGroup):
     report: Report = Report()
     gates: Gates = Gates()
     compute: Compute = Compute()
+    ledger: Ledger = Field(Ledger(), exclude=True)  # no stage reads it, so it is in no run and may be absent
 
     @model_validator(mode="after")
     def _prior_category_is_a_subgroup(self) -> Self:

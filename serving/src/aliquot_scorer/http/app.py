@@ -3,7 +3,7 @@
 from starlette.responses import Response
 from starlette.routing import Route, Router
 
-from aliquot_scorer.http import inference, invocations, native, page, status
+from aliquot_scorer.http import inference, invocations, native, outcomes, page, status
 from aliquot_scorer.http.endpoint import Call, Endpoint, Operation, Problem, answer
 from aliquot_scorer.http.openapi import describe
 from aliquot_scorer.http.service import Service
@@ -15,7 +15,11 @@ def openapi(call: Call) -> Response:
 
 
 OPERATIONS = [
-    *(each for module in (native, inference, invocations, status, page) for each in module.OPERATIONS),
+    *(
+        each
+        for module in (native, inference, invocations, outcomes, status, page)
+        for each in module.OPERATIONS
+    ),
     Operation("GET", "/openapi.json", openapi, dict),
 ]
 

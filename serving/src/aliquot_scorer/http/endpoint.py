@@ -18,13 +18,18 @@ from aliquot_scorer.http.access import check_key, check_local
 from aliquot_scorer.http.live import MOST_VALUES, LiveModel
 from aliquot_scorer.http.query import NO_QUERY, Query, read_query
 from aliquot_scorer.http.service import Service
+from aliquot_scorer.http.shadow import Job, inputs_mark
 from aliquot_scorer.io.allowance import ALLOWANCE, Allowance, check_wanted
 from aliquot_scorer.kinds.base import Batch
+from aliquot_scorer.ledger.recording import Request
+from aliquot_scorer.ledger.records import Packed, new_request_id
 from aliquot_scorer.scorer import ScoredBatch
 
 MOST_WAITING = 32  # requests to one route that wait for a thread
 _QUICK_BYTES = 2**20  # up to which scoring takes milliseconds, and runs on the event loop
 JSON = "application/json"
+_REQUEST_ID = b"x-request-id"
+_SHADOWS_HEADERS = (b"content-type", b"inference-header-content-length")
 
 Message = TypeVar("Message")
 log = logging.getLogger("aliquot")
@@ -38,6 +43,16 @@ class Call(msgspec.Struct, gc=False):
     media_type: bytes
     body: bytes
     query: Query = NO_QUERY
+    request: Request | None = None  # if its answers go to a ledger
+    entry: Packed | None = None  # which the ledger must have before the answer leaves
+
+    @property
+    def request_id(self) -> str | None:
+        return self.request.id if self.request else None
+
+    def note(self, batch: Batch, scored: ScoredBatch) -> None:
+        if self.request:
+            self.entry = self.request.entry(self.live.scorer, batch, scored)
 
 
 class Scoring(msgspec.Struct, gc=False):
@@ -45,6 +60,10 @@ class Scoring(msgspec.Struct, gc=False):
 
     batch: Batch
     respond: Callable[[ScoredBatch], Response]
+
+    def finish(self, call: Call, scored: ScoredBatch) -> Response:
+        call.note(self.batch, scored)
+        return self.respond(scored)
 
 
 class Problem(msgspec.Struct):
@@ -83,7 +102,7 @@ class Operation:
     handle: Callable[[Call], Response | Scoring]
     returns: Any  # a message's type, or a media type
     takes: tuple[Any, ...] = ()
-    work: Literal["none", "scoring", "explaining"] = "none"
+    work: Literal["none", "scoring", "explaining", "filing"] = "none"
     is_public: bool = False  # needs no API key: it tells nothing of the model's inputs, nor of any sample
     problem: Callable[[str], object] = Problem
     query: tuple[str, ...] = ()  # the fields of `Query` that it heeds
@@ -99,7 +118,7 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = perf_counter()
         operation, service = self.operation, self.service
-        body = b""
+        body, told = b"", None
         try:
             headers = dict(scope["headers"])
             if service.api_key is None:
@@ -115,18 +134,35 @@ class Endpoint:
             media_type = headers.get(b"content-type", b"").partition(b";")[0].strip().lower()
             query = read_query(scope["query_string"], operation.path, operation.query)
             call = Call(service, service.live, headers, scope["path_params"], media_type, body, query)
+            if operation.work in ("scoring", "explaining"):
+                call.request = self._request(call)
             if operation.work == "none" or (operation.work == "scoring" and _is_quick(call)):
                 response = operation.handle(call)
                 if isinstance(response, Scoring):
-                    response = response.respond(await call.live.score_soon(response.batch))
+                    response = response.finish(call, await call.live.score_soon(response.batch))
             else:
                 response = await self._in_thread(call, receive)
+            if call.entry and service.recorder:
+                await service.recorder.record(call.entry)
+                response.raw_headers.append((_REQUEST_ID, call.entry.row.request.encode()))
+                told = call
         except Exception as error:
             response = self._refusal(error)
         finally:
             service.bodies.held -= len(body)
         service.monitor.observe(operation.path, response.status_code, perf_counter() - started)
         await response(scope, receive, send)
+        if service.shadow and told and operation.work == "scoring":
+            service.shadow.offer(_job(told, body))
+
+    def _request(self, call: Call) -> Request | None:
+        if not (records := self.service.records):
+            if call.query.site:
+                raise InputError("`site` has no effect, as this server keeps no ledger. Leave it out.")
+            return None
+        reference = call.headers.get(_REQUEST_ID, b"")[:200].decode(errors="replace") or None
+        keeps_inputs = records.location.keeps_inputs
+        return Request(new_request_id(), self.operation.path, keeps_inputs, call.query.site, reference)
 
     async def _in_thread(self, call: Call, receive: Receive) -> Response:
         if self._waiting >= MOST_WAITING:
@@ -154,7 +190,7 @@ class Endpoint:
         ALLOWANCE.set(allowance)
         done = self.operation.handle(call)
         check_wanted()
-        return done.respond(call.live.score_batch(done.batch)) if isinstance(done, Scoring) else done
+        return done.finish(call, call.live.score_batch(done.batch)) if isinstance(done, Scoring) else done
 
     def _refusal(self, error: Exception) -> Response:
         if isinstance(error, InputError):
@@ -165,6 +201,14 @@ class Endpoint:
         place = "".join(traceback.format_tb(error.__traceback__))
         log.error("%s in %s\n%s", type(error).__name__, self.operation.path, place)
         return answer(self.operation.problem("The server failed. Its log says where."), 500)
+
+
+def _job(call: Call, body: bytes) -> Job:
+    assert call.request
+    scorer = call.live.scorer
+    headers = {name: call.headers[name] for name in _SHADOWS_HEADERS if name in call.headers}
+    digest = scorer.bundle.digest
+    return Job(call.request, digest, inputs_mark(scorer), headers, call.media_type, call.query, body)
 
 
 def _is_quick(call: Call) -> bool:

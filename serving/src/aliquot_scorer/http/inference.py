@@ -72,13 +72,15 @@ def infer(call: Call) -> Scoring:
     check_values(sum(math.prod(given.shape) for given in request.inputs))
     return Scoring(
         _batch(live, read_tensors(request.inputs, memoryview(body)[length:])),
-        partial(_respond, live, request),
+        partial(_respond, live, request, call.request_id),
     )
 
 
-def _respond(live: LiveModel, request: InferenceRequest, scored: ScoredBatch) -> Response:
+def _respond(
+    live: LiveModel, request: InferenceRequest, request_id: str | None, scored: ScoredBatch
+) -> Response:
     outputs, binary = _outputs(request, scored)
-    response = InferenceResponse(live.name.name, live.name.version, request.id or "", outputs)
+    response = InferenceResponse(live.name.name, live.name.version, request.id or request_id or "", outputs)
     if not binary:
         return answer(response)
     head = msgspec.json.encode(response)
@@ -112,9 +114,15 @@ def server_metadata(call: Call) -> Response:
     return answer({"name": "aliquot-scorer", "version": __version__, "extensions": ["binary_tensor_data"]})
 
 
-def server_ready(call: Call) -> Response:
+def server_live(call: Call) -> Response:
     """Whether the server is up. It listens only once it has a model."""
-    return answer({"live": True, "ready": True})
+    return answer({"live": True, "ready": call.service.is_recording is not False})
+
+
+def server_ready(call: Call) -> Response:
+    """Whether it can answer, which it cannot while its ledger fails."""
+    call.service.check_ready()
+    return server_live(call)
 
 
 def _addressed(call: Call) -> LiveModel:
@@ -193,12 +201,14 @@ def _outputs(request: InferenceRequest, scored: ScoredBatch) -> tuple[list[Tenso
 _MODELS = ("/v2/models/{name}", "/v2/models/{name}/versions/{version}")
 OPERATIONS = [
     *(
-        Operation("POST", f"{at}/infer", infer, InferenceResponse, (InferenceRequest,), "scoring")
+        Operation(
+            "POST", f"{at}/infer", infer, InferenceResponse, (InferenceRequest,), "scoring", query=("site",)
+        )
         for at in _MODELS
     ),
     *(Operation("GET", at, model_metadata, dict) for at in _MODELS),
     *(Operation("GET", f"{at}/ready", model_ready, dict) for at in _MODELS),
     Operation("GET", "/v2", server_metadata, dict),
-    Operation("GET", "/v2/health/live", server_ready, dict, is_public=True),
+    Operation("GET", "/v2/health/live", server_live, dict, is_public=True),
     Operation("GET", "/v2/health/ready", server_ready, dict, is_public=True),
 ]

@@ -37,11 +37,12 @@ class Invocation(msgspec.Struct, forbid_unknown_fields=True):
     params: dict[str, Any] | None = None  # MLflow's clients may send it empty
 
 
-class InvocationAnswer(msgspec.Struct):
+class InvocationAnswer(msgspec.Struct, omit_defaults=True):
     predictions: list[list[float]]  # as the tracked model gives them: a probability for each of `classes`
     classes: tuple[str, ...]
     model: ModelName
     results: list[Result]
+    request_id: str | None = None  # in the ledger
 
 
 def invocations(call: Call) -> Scoring:
@@ -59,13 +60,14 @@ def invocations(call: Call) -> Scoring:
 
     def respond(scored: ScoredBatch) -> Response:
         scores, classes = scored.scores.tolist(), live.scorer.classes
-        return answer(InvocationAnswer(scores, classes, live.name, scored.results()))
+        return answer(InvocationAnswer(scores, classes, live.name, scored.results(), call.request_id))
 
     return Scoring(batch, respond)
 
 
 def ping(call: Call) -> Response:
     """Whether the server is up."""
+    call.service.check_ready()
     return Response("\n", media_type="text/plain")
 
 
@@ -120,7 +122,14 @@ def _problem(message: str) -> dict[str, str]:
 
 OPERATIONS = [
     Operation(
-        "POST", "/invocations", invocations, InvocationAnswer, (Invocation, CSV), "scoring", problem=_problem
+        "POST",
+        "/invocations",
+        invocations,
+        InvocationAnswer,
+        (Invocation, CSV),
+        "scoring",
+        problem=_problem,
+        query=("site",),
     ),
     Operation("GET", "/ping", ping, "text/plain", is_public=True),
 ]

@@ -39,6 +39,7 @@ class _Counts(msgspec.Struct):
     version: str
     recent: list[list[int]]
     taken: float
+    shadowed: dict[str, int]
 
 
 class Monitor:
@@ -49,6 +50,7 @@ class Monitor:
         self._requests: Counter[tuple[str, int, int]] = Counter()
         self._seconds: defaultdict[str, float] = defaultdict(float)
         self.answer_counts: defaultdict[str, AnswerCounts] = defaultdict(Counter)  # by version
+        self.shadowed: Counter[str] = Counter()  # requests, by what became of them
 
     def observe(self, route: str, code: int, seconds: float) -> None:
         self._requests[route, code, bisect_left(BUCKETS, seconds)] += 1
@@ -63,10 +65,10 @@ class Monitor:
     def drift(self, live: LiveModel) -> Drift:
         return _drift(live, self._everyone(live))
 
-    def exposition(self, live: LiveModel, following: bool) -> bytes:
+    def exposition(self, live: LiveModel, following: bool, recording: bool | None = None) -> bytes:
         from prometheus_client import generate_latest
 
-        return generate_latest(_Families(live, self._everyone(live), following))
+        return generate_latest(_Families(live, self._everyone(live), following, recording))
 
     def _own(self, live: LiveModel) -> _Counts:
         # dict() copies in one step, while other threads go on counting.
@@ -77,7 +79,15 @@ class Monitor:
         ]
         requests = [(*key, count) for key, count in self._requests.items()]
         recent = live.recent_counts().tolist()
-        return _Counts(requests, dict(self._seconds), samples, live.name.version, recent, time.time())
+        return _Counts(
+            requests,
+            dict(self._seconds),
+            samples,
+            live.name.version,
+            recent,
+            time.time(),
+            dict(self.shadowed),
+        )
 
     def _everyone(self, live: LiveModel) -> list[_Counts]:
         if not self._shared:
@@ -106,6 +116,7 @@ class _Families(msgspec.Struct):
     live: LiveModel
     workers: list[_Counts]
     following: bool
+    recording: bool | None
 
     def collect(self) -> Iterator["Metric"]:
         from prometheus_client.core import GaugeMetricFamily as Gauge
@@ -113,6 +124,8 @@ class _Families(msgspec.Struct):
 
         yield Info("aliquot_model", "The model that is served.", msgspec.structs.asdict(self.live.name))
         yield Gauge("aliquot_source_up", "0 while the wanted model cannot be had.", int(self.following))
+        if self.recording is not None:
+            yield Gauge("aliquot_ledger_up", "0 while the ledger cannot be written.", int(self.recording))
         yield from self._traffic()
         drift = _drift(self.live, self.workers)
         yield Gauge("aliquot_drift_samples", "Recent samples compared with training.", drift.samples)
@@ -128,8 +141,10 @@ class _Families(msgspec.Struct):
 
         answers: Counter[tuple[str, ...]] = Counter()
         samples: Counter[tuple[str, ...]] = Counter()
+        shadowed: Counter[tuple[str, ...]] = Counter()
         buckets: defaultdict[str, list[int]] = defaultdict(lambda: [0] * (len(BUCKETS) + 1))
         for worker in self.workers:
+            shadowed.update({(result,): count for result, count in worker.shadowed.items()})
             for route, code, bucket, count in worker.requests:
                 answers[route, str(code)] += count
                 buckets[route][bucket] += count
@@ -138,6 +153,7 @@ class _Families(msgspec.Struct):
         for name, meaning, labels, counts in (
             ("aliquot_requests", "Requests answered.", ["route", "code"], answers),
             ("aliquot_samples", "Samples scored.", ["version", "prediction", "status"], samples),
+            ("aliquot_shadow_requests", "Requests offered to a shadow.", ["result"], shadowed),
         ):
             family = CounterMetricFamily(name, meaning, labels=labels)
             for values, count in sorted(counts.items()):

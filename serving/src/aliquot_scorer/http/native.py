@@ -23,9 +23,10 @@ class Samples(msgspec.Struct, forbid_unknown_fields=True):
     samples: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
 
 
-class Predictions(msgspec.Struct, gc=False):
+class Predictions(msgspec.Struct, omit_defaults=True, gc=False):
     model: ModelName
     results: list[Result]
+    request_id: str | None = None  # in the ledger
 
 
 class PreparedSpectrum(msgspec.Struct):
@@ -45,9 +46,10 @@ class ExplainedResult(Result, kw_only=True):
     spectrum: PreparedSpectrum | None = None
 
 
-class Explanations(msgspec.Struct):
+class Explanations(msgspec.Struct, omit_defaults=True):
     model: ModelName
     results: list[ExplainedResult]
+    request_id: str | None = None
 
 
 _SAMPLES = msgspec.json.Decoder(Samples)
@@ -55,7 +57,9 @@ _SAMPLES = msgspec.json.Decoder(Samples)
 
 def predict(call: Call) -> Scoring:
     """Score samples, or uploaded files."""
-    return Scoring(_batch(call), lambda scored: answer(Predictions(call.live.name, scored.results())))
+    return Scoring(
+        _batch(call), lambda scored: answer(Predictions(call.live.name, scored.results(), call.request_id))
+    )
 
 
 def explain(call: Call) -> Response:
@@ -70,7 +74,8 @@ def explain(call: Call) -> Response:
     if len(batch.ids) > MOST_EXPLAINED:
         raise HTTPException(413, f"A request may have {MOST_EXPLAINED} samples explained. Split it.")
     # Not counted as traffic: a sample that is explained has usually been predicted already.
-    results = scorer.score(batch)
+    call.note(batch, scored := scorer.score_batch(batch))
+    results = scored.results()
     attributions = call.service.explainer.explain(scorer, batch.matrix)
     axis, fields = scorer.columns.axis, msgspec.structs.asdict
     explained = [
@@ -81,7 +86,7 @@ def explain(call: Call) -> Response:
         )
         for result, attribution, row in zip(results, attributions, batch.matrix, strict=True)
     ]
-    return answer(Explanations(call.live.name, explained))
+    return answer(Explanations(call.live.name, explained, call.request_id))
 
 
 def _batch(call: Call) -> Batch:
@@ -105,7 +110,15 @@ def _spectrum(axis: FloatArray, intensities: FloatArray, features: list[str]) ->
 
 OPERATIONS = [
     Operation(
-        "POST", "/predict", predict, Predictions, (Samples, MULTIPART), "scoring", query=("keep_going", "id")
+        "POST",
+        "/predict",
+        predict,
+        Predictions,
+        (Samples, MULTIPART),
+        "scoring",
+        query=("keep_going", "id", "site"),
     ),
-    Operation("POST", "/explain", explain, Explanations, (Samples, MULTIPART), "explaining", query=("id",)),
+    Operation(
+        "POST", "/explain", explain, Explanations, (Samples, MULTIPART), "explaining", query=("id", "site")
+    ),
 ]

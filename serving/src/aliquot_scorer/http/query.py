@@ -10,12 +10,16 @@ from aliquot_scorer.errors import InputError, listing
 SCHEMAS = {
     "keep_going": {"type": "boolean", "description": "Give a bad sample the status `refused`, and go on."},
     "id": {"type": "string", "description": "The column or key that names the samples."},
+    "site": {"type": "string", "description": "Where the samples were taken, for the ledger."},
+    "label": {"type": "string", "description": "The column or key that holds the labels."},
 }
 
 
 class Query(msgspec.Struct, frozen=True):
     keep_going: bool = False
     id: str | None = None
+    site: str | None = None
+    label: str | None = None
 
 
 NO_QUERY = Query()

@@ -15,7 +15,7 @@ from uvicorn.supervisors import Multiprocess
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.access import api_key_for
 from aliquot_scorer.http.app import build_app
-from aliquot_scorer.http.service import Service
+from aliquot_scorer.http.service import Records, Service
 from aliquot_scorer.http.sources import Explainer, ModelSource
 
 GRACE_SECONDS = 20  # that requests under way are given after a signal to stop
@@ -33,7 +33,12 @@ _LOGGING = {
 
 
 def run_server(
-    source: ModelSource, host: str, port: int, workers: int, explainer: Explainer | None = None
+    source: ModelSource,
+    host: str,
+    port: int,
+    workers: int,
+    explainer: Explainer | None = None,
+    records: Records | None = None,
 ) -> None:
     """Serve until SIGINT or SIGTERM. Each worker gets its own copy of `source` and `explainer`."""
     try:
@@ -41,7 +46,9 @@ def run_server(
     except (OSError, UnicodeError):
         raise InputError(f"{host!r} is no address of this machine. Try 127.0.0.1.") from None
     api_key = api_key_for(str(address[0]))
-    service = Service(source, explainer, api_key)  # first here, so that a bad model ends in one message
+    # First here, so that a bad model or ledger ends in one message.
+    service = Service(source, explainer, api_key, records=records)
+    shadow = records.shadow.load(records.shadow.wanted()).version if records and records.shadow else None
     try:
         listener = socket.create_server(address, family=family, backlog=2048)
     except OSError as error:
@@ -53,19 +60,28 @@ def run_server(
     shown, port = listener.getsockname()[:2]
     url = f"http://[{shown}]:{port}" if family == socket.AF_INET6 else f"http://{shown}:{port}"
     click.echo(f"Serving {service.live.name.name}, version {service.live.name.version}, on {url}", err=True)
+    if service.recorder:
+        also = f", as are those of the shadow, version {shadow}" if shadow else ""
+        click.echo(f"Answers are recorded in {service.recorder.ledger.name}{also}.", err=True)
     with listener, suppress(KeyboardInterrupt):
         if workers == 1:
             uvicorn.Server(_config(partial(build_app, service), 1)).run([listener])
             return
+        if service.recorder:
+            service.recorder.close()
         with tempfile.TemporaryDirectory(prefix="aliquot-workers-") as shared:
-            factory = partial(_worker_app, source, explainer, api_key, Path(shared))
+            factory = partial(_worker_app, source, explainer, api_key, Path(shared), records)
             Multiprocess(_config(factory, workers), [listener]).run()
 
 
 def _worker_app(
-    source: ModelSource, explainer: Explainer | None, api_key: str | None, shared: Path
+    source: ModelSource,
+    explainer: Explainer | None,
+    api_key: str | None,
+    shared: Path,
+    records: Records | None,
 ) -> ASGIApp:
-    return build_app(Service(source, explainer, api_key, shared))
+    return build_app(Service(source, explainer, api_key, shared, records))
 
 
 def _config(factory: Callable[[], ASGIApp], workers: int) -> uvicorn.Config:

@@ -46,6 +46,7 @@ class ModelDescription(msgspec.Struct, kw_only=True):
 
 def health(call: Call) -> Response:
     """Which version is served, and whether its source is being followed."""
+    call.service.check_ready()
     return answer(Health("ok", call.live.name, call.service.follower.problem is None))
 
 
@@ -77,7 +78,8 @@ def model(call: Call) -> Response:
 
 def metrics(call: Call) -> Response:
     """Requests, samples and drift, for Prometheus."""
-    text = call.service.monitor.exposition(call.live, call.service.follower.problem is None)
+    service = call.service
+    text = service.monitor.exposition(call.live, service.follower.problem is None, service.is_recording)
     return Response(text, media_type="text/plain; version=0.0.4")
 
 

@@ -70,10 +70,10 @@ def prepare_uploads(live: LiveModel, uploads: Sequence[Upload], query: Query = N
         raise InputError(f"Upload one file or more in the field {FILE!r}, and at most one in {AXIS!r}.")
     batches, samples = [], 0
     with upload_folder() as folder:
-        axis = _saved(axes[0], folder) if axes else None
+        axis = saved(axes[0], folder) if axes else None
         for file in files:
             for batch in live.scorer.prepare_file(
-                _saved(file, folder), axis, query.id, query.keep_going, len(files) > 1
+                saved(file, folder), axis, query.id, query.keep_going, len(files) > 1
             ):
                 check_wanted()
                 batches.append(batch)
@@ -83,7 +83,7 @@ def prepare_uploads(live: LiveModel, uploads: Sequence[Upload], query: Query = N
     return joined(batches)
 
 
-def _saved(upload: Upload, folder: Path) -> NamedFile:
+def saved(upload: Upload, folder: Path) -> NamedFile:
     """Of the sender's name only the suffix, which tells the format, reaches the disk."""
     suffix = _SUFFIXES.search(upload.name[-32:])
     path = folder / f"{upload.field}{suffix[0] if suffix else ''}"

@@ -21,8 +21,8 @@ TABLES = (
         number {counter} PRIMARY KEY, model TEXT NOT NULL, key {sorted_text} NOT NULL,
         outcome TEXT NOT NULL)""",
     "CREATE INDEX outcomes_by_key ON outcomes (key)",
-    "CREATE TABLE ledger_format (format INTEGER NOT NULL)",
-    f"INSERT INTO ledger_format VALUES ({FORMAT})",
+    "CREATE TABLE ledger_format (format INTEGER NOT NULL, trials INTEGER NOT NULL)",
+    f"INSERT INTO ledger_format VALUES ({FORMAT}, 0)",
 )
 
 

@@ -10,11 +10,11 @@ from typing import Any, Self
 
 import msgspec
 
+from aliquot_scorer import LEDGER_VARIABLE
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.ledger.database import Database, LedgerError
 from aliquot_scorer.ledger.records import Answer, Entry, Outcome, Packed, search_key
 
-VARIABLE = "ALIQUOT_LEDGER"
 _PAGE = 500  # entries that are read at a time, and values in one statement
 _OUTCOME = msgspec.json.Decoder(Outcome)
 
@@ -28,12 +28,12 @@ class Location:
 
     @classmethod
     def from_environment(cls, keeps_inputs: bool = False) -> Self | None:
-        address = os.environ.get(VARIABLE, "").strip()
+        address = os.environ.get(LEDGER_VARIABLE, "").strip()
         return cls(address, keeps_inputs) if address else None
 
     def open(self, create: bool = True) -> "Ledger":
         ledger = Ledger(self._database(create), self.keeps_inputs)
-        ledger.check()
+        ledger._run("SELECT format FROM ledger_format")
         return ledger
 
     def _database(self, create: bool) -> Database:
@@ -50,7 +50,7 @@ class Location:
                 raise LedgerError(f"There is no ledger at {path}. `predict` and `serve` begin one.")
             return SQLite(path)
         if scheme not in ("postgresql", "postgres"):
-            raise LedgerError(f"{VARIABLE} must be a file's path, or begin with postgresql://.")
+            raise LedgerError(f"{LEDGER_VARIABLE} must be a file's path, or begin with postgresql://.")
         if not find_spec("psycopg2"):
             raise LedgerError(
                 "A ledger in PostgreSQL needs the extra 'postgres': pip install psycopg2-binary"
@@ -78,8 +78,8 @@ class Ledger:
         with self._lock:
             self._database.close()
 
-    def check(self) -> None:
-        self._run("SELECT format FROM ledger_format")
+    def try_writing(self) -> None:
+        self._run("UPDATE ledger_format SET trials = trials + 1")
 
     def sync(self) -> None:
         with self._lock:

@@ -1,0 +1,172 @@
+"""True labels as they arrive, matched with the answers that were given."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.io.cells import is_gap, key
+from aliquot_scorer.io.manifest import FILE
+from aliquot_scorer.io.table import Table, read_table
+from aliquot_scorer.kinds.named import sample_ids
+from aliquot_scorer.kinds.table.preparation import level_key
+from aliquot_scorer.ledger.records import Answer, Outcome
+from aliquot_scorer.ledger.store import Ledger
+from aliquot_scorer.names import Place
+from aliquot_scorer.scorer import Scorer
+
+LABEL, SITE = "label", "site"
+
+
+@dataclass(frozen=True)
+class OutcomeForm:
+    """How outcomes are written down. A bundle alone knows no more than its classes' names."""
+
+    label: str = LABEL
+    site: str = SITE
+
+    def values(self, cells: Sequence[str], where: Callable[[int], str], scorer: Scorer) -> list[Any]:
+        """Each label as the model's target has it, or None."""
+        classes = {level_key(name): name for name in scorer.classes}
+        return [classes.get(level_key(cell)) for cell in cells]
+
+
+class LeftOut(msgspec.Struct):
+    id: str
+    reason: str
+
+
+class Receipt(msgspec.Struct):
+    """What became of the outcomes that were given."""
+
+    new: int = 0
+    repeated: int = 0
+    corrected: list[str] = []
+    unmatched: list[str] = []  # no answer has these ids
+    left_out: list[LeftOut] = []
+
+
+@dataclass(frozen=True)
+class OutcomeDesk:
+    ledger: Ledger
+    scorer: Scorer
+    form: OutcomeForm
+    id_column: str | None = None
+    label_column: str | None = None
+    retract: bool = False  # the rows' outcomes were recorded in error
+
+    def take_file(self, path: Path, name: str) -> Receipt:
+        manifest = self.scorer.manifest
+        expect = (
+            self.id_column,
+            self.label_column,
+            self.form.label,
+            manifest.id_column,
+            manifest.patient_column,
+        )
+        return self.take(read_table(path, name, ["id", *filter(None, expect)]))
+
+    def take(self, table: Table) -> Receipt:
+        receipt, now, model = Receipt(), time.time(), self.scorer.manifest.name
+        names, is_patient = self._names(table)
+        labels, values = self._labels(table)
+        sites = _column(table, self.form.site, SITE)
+        patients = _column(table, self.scorer.manifest.patient_column)
+        known = _Known(self.ledger, model, names, self.scorer.manifest.id_column is not None)
+        given: dict[str, list[Outcome]] = defaultdict(list)
+        for row, name in enumerate(names):
+            if isinstance(name, Place):
+                receipt.left_out.append(LeftOut(str(name), "it has no id"))
+            elif values[row] is None and not self.retract:
+                reason = "it has no label" if is_gap(labels[row]) else f"{labels[row]!r} is no known label"
+                receipt.left_out.append(LeftOut(name, reason))
+            elif len(spellings := known.spellings(name, is_patient[row])) > 1:
+                receipt.left_out.append(LeftOut(name, f"it could be any of {listing(sorted(spellings))}"))
+            elif not spellings:
+                receipt.unmatched.append(name)
+            else:
+                for each in sorted(*spellings.values()):
+                    given[each].append(
+                        Outcome(now, each, values[row], labels[row], sites[row], patients[row])
+                    )
+        outcomes = []
+        for name, (first, *others) in given.items():
+            if all(other.value == first.value for other in others):
+                outcomes.append(first)
+                receipt.repeated += len(others)
+            else:
+                found = listing(dict.fromkeys(each.label for each in (first, *others)))
+                receipt.left_out.append(LeftOut(name, f"it is given as {found}; keep the right one"))
+        for new, old in zip(outcomes, self.ledger.add_outcomes(model, outcomes), strict=True):
+            if new.value == (old.value if old else None):
+                receipt.repeated += 1
+            elif old is None or old.value is None:
+                receipt.new += 1
+            else:
+                receipt.corrected.append(new.id)
+        receipt.unmatched = list(dict.fromkeys(receipt.unmatched))
+        return receipt
+
+    def _names(self, table: Table) -> tuple[list[str], list[bool]]:
+        """As scoring names a row; and whether that name is a patient's."""
+        reading = self.scorer.intake(self.id_column).reading
+        found = sample_ids(table, reading.study_id or FILE)
+        names = reading.names(table, found)
+        if all(isinstance(name, Place) for name in names):
+            wanted = listing(dict.fromkeys(filter(None, (reading.study_id, reading.patient, "id"))))
+            raise InputError(
+                f"{table.name} has no ids, and row numbers are never matched. Give the samples' ids in one "
+                f"of the columns {wanted}, or name another as the id."
+            )
+        if self.id_column:
+            return names, [key(self.id_column) == key(reading.patient or "")] * len(names)
+        return names, [isinstance(name, Place) for name in found]
+
+    def _labels(self, table: Table) -> tuple[list[str], list[Any]]:
+        if self.retract:
+            if self.label_column:
+                raise InputError(
+                    "A column of labels has no effect when outcomes are taken back. Leave it out."
+                )
+            return [""] * len(table), [None] * len(table)
+        is_plain = table.find(self.form.label) is None and table.find(LABEL) is not None
+        position = table.position(self.label_column or (LABEL if is_plain else self.form.label))
+        cells = table.text(position)
+        values = self.form.values(cells, lambda row: table.where(row, position), self.scorer)
+        if all(value is None for value in values):
+            raise InputError(
+                f"{table.name}: none of the labels {listing(dict.fromkeys(cells))} is one of the model's "
+                f"classes, {listing(self.scorer.classes)}. Spell them alike."
+            )
+        return cells, values
+
+
+class _Known:
+    """The ids of the answers that some names may mean. Samples and patients may be numbered alike."""
+
+    def __init__(self, ledger: Ledger, model: str, names: Sequence[str], has_sample_ids: bool) -> None:
+        self._ids: dict[tuple[bool, str], dict[str, set[str]]] = {}
+        for answer in ledger.find(model, [name for name in names if not isinstance(name, Place)]):
+            self._note(answer, False, answer.id)
+            self._note(answer, True, answer.patient or (None if has_sample_ids else answer.id))
+
+    def _note(self, answer: Answer, is_patient: bool, name: str | None) -> None:
+        if name and answer.id:
+            self._ids.setdefault((is_patient, key(name)), {}).setdefault(name, set()).add(answer.id)
+
+    def spellings(self, name: str, is_patient: bool) -> dict[str, set[str]]:
+        """The name as the ledger spells it, with its answers' ids. Letter case counts only if it must."""
+        found = self._ids.get((is_patient, key(name)), {})
+        return {name: found[name]} if name in found else found
+
+
+def _column(table: Table, *names: str | None) -> list[str | None]:
+    for name in filter(None, names):
+        if (position := table.find(name)) is not None:
+            return [None if is_gap(cell) else cell for cell in table.text(position)]
+    return [None] * len(table)
