@@ -21,7 +21,7 @@ def entry(ids, risks=None, time=0.0, version="1", shadow=False, model=MODEL, inp
     """Ready for `Ledger.append`. `fields` replace those of `Answers`."""
     risks = [0.25] * len(ids) if risks is None else list(map(float, risks))
     answers = {
-        "score_names": CLASSES,
+        "score_names": tuple(f"p_{name}" for name in CLASSES),
         "ids": list(ids),
         "scores": [[1 - risk, risk] for risk in risks],
         "predictions": [CLASSES[risk > 0.5] for risk in risks],

@@ -35,6 +35,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     answers: list[list[float]] = []  # the graph's scores for `trial_rows`, where it was exported
     id_column: str | None = None  # the study's columns that name a sample and its patient
     patient_column: str | None = None
+    site_column: str | None = None
     inputs: tuple[str, ...]  # the columns of the graph's input
     preparation: AnyPreparation
     novelty: Novelty

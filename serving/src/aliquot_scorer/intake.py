@@ -1,8 +1,8 @@
 """Whatever holds samples, as batches: JSON, files, folders, manifests, and tables already in memory."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -29,6 +29,7 @@ class Item:
     id: str | None = None  # the manifest's
     choice: tuple[str, str] | None = None  # which of its spectra, and where that is written
     fault: str | None = None  # why it cannot be read, if that is known beforehand
+    about: Mapping[str, str | None] = field(default_factory=dict)  # as in `Batch`, for all its samples
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Intake:
 
     def samples(self, samples: Sequence[Sample]) -> Batch:
         reading, prepare = self.reading, self.preparation.from_samples
-        if not (reading.keep_going or reading.asked_id or reading.patient):
+        if not (reading.keep_going or reading.asked_id or reading.patient or reading.site):
             return prepare(samples)
         ids = [self._name(sample, row) for row, sample in enumerate(samples)]
 
@@ -50,7 +51,8 @@ class Intake:
 
         each = ((name, partial(alone, row)) for row, name in enumerate(ids))
         batch = reading.together_or_alone(partial(prepare, samples), each)
-        return Batch(ids, batch.matrix, batch.unfamiliar, batch.refusals, reading.keep_going)
+        about = reading.about_samples(samples)
+        return Batch(ids, batch.matrix, batch.unfamiliar, batch.refusals, reading.keep_going, about)
 
     def _name(self, sample: Sample, row: int) -> str:
         if column := self.reading.asked_id:
@@ -92,6 +94,7 @@ class Intake:
             [""] * len(sheet) if sheet.find(column) is None else sheet.text(column)
             for column in (manifest.FILE, "axis", "spectra")
         )
+        about = self.reading.about_rows(sheet)
         for row, name in enumerate(files):
             given = None if isinstance(ids[row], Place) or ids[row] == name else ids[row]
             try:
@@ -99,7 +102,8 @@ class Intake:
                 if not is_gap(axes[row]):
                     its_axis = manifest.existing(sheet, folder, row, sheet.position("axis")), axes[row]
                 choice = None if is_gap(choices[row]) else (choices[row], sheet.where(row))
-                yield Item(path, name, its_axis, given or name, choice)
+                told = {topic: cells[row] for topic, cells in about.items()}
+                yield Item(path, name, its_axis, given or name, choice, about=told)
             except InputError as error:
                 yield self._faulty(name or ids[row], given or name, error)
 
@@ -143,4 +147,8 @@ class Intake:
             ids = [f"{item.id}{name.removeprefix(item.name)}" for name in batch.ids]
         else:
             ids = [f"{item.id}#{number + 1}" for number in range(len(batch.ids))]
-        yield replace(batch, ids=ids)
+        told = (
+            item.about if ids == [item.id] or item.id == item.name else {**item.about, "listed_as": item.id}
+        )
+        about = {topic: [cell] * len(ids) for topic, cell in told.items() if cell}
+        yield replace(batch, ids=ids, about={**batch.about, **about})

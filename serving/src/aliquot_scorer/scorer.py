@@ -103,7 +103,8 @@ class Scorer:
     def intake(self, id_column: str | None = None, keep_going: bool = False) -> Intake:
         """`id_column` names the samples. With `keep_going` a bad one is refused, and the rest are scored."""
         width, patient = len(self.columns.names), self.manifest.patient_column
-        return Intake(self.preparation, Reading(width, keep_going, id_column, self._study_id, patient))
+        reading = Reading(width, keep_going, id_column, self._study_id, patient, self.manifest.site_column)
+        return Intake(self.preparation, reading)
 
     def prepare(
         self, samples: Sequence[Sample], id_column: str | None = None, keep_going: bool = False

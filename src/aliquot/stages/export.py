@@ -38,7 +38,7 @@ def run(study: StudyFolder) -> None:
     answers = run_graph(graph, trial_rows(manifest.novelty)).round(DECIMALS).tolist()
     data = study.settings.data
     manifest = msgspec.structs.replace(
-        manifest, answers=answers, id_column=data.id, patient_column=data.patient
+        manifest, answers=answers, id_column=data.id, patient_column=data.patient, site_column=data.site
     )
     scorer = Scorer(Bundle(study.bundle, manifest, graph, card="", digest=""))  # its card needs these scores
     externals = {name: assess_external(study, name, scorer) for name in data.external}

@@ -179,13 +179,13 @@ def test_after_a_kill_under_load_every_answer_is_in_the_ledger(made, location):
 
     def load(number):
         closes = {"Connection": "close"}  # so that both workers get some
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as client:
-            with suppress(httpx.TransportError):
-                for count in range(2000):
-                    body = ask(client, made, f"{number}-{count}", count % 200, headers=closes).json()
-                    told[body["request_id"]] = body["results"][0]
-                    if len(told) > 400:
-                        loaded.set()
+        client = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60)
+        with client, suppress(httpx.TransportError):
+            for count in range(2000):
+                body = ask(client, made, f"{number}-{count}", count % 200, headers=closes).json()
+                told[body["request_id"]] = body["results"][0]
+                if len(told) > 400:
+                    loaded.set()
 
     with started(*command, env={"ALIQUOT_LEDGER": location.address}) as server, httpx.Client() as client:
         await_answer(server, client, f"http://127.0.0.1:{port}/health")

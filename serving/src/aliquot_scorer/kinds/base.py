@@ -51,6 +51,8 @@ class Batch:
     unfamiliar: Mapping[int, str] = field(default_factory=dict)
     refusals: Mapping[int, str] = field(default_factory=dict)  # rows that hold nothing to score, and why
     keeps_going: bool = False  # a row that the model gives no number for is refused too, and no error
+    # What the input says of each sample besides: its "patient", its "site", and a manifest's id, "listed_as".
+    about: Mapping[str, list[str | None]] = field(default_factory=dict)
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -63,7 +65,11 @@ def joined(batches: Sequence[Batch]) -> Batch:
             refusals[len(ids) + row] = refusal
         ids += batch.ids
     matrix = np.concatenate([batch.matrix for batch in batches])
-    return Batch(ids, matrix, unfamiliar, refusals, all(batch.keeps_going for batch in batches))
+    about = {
+        topic: [cell for batch in batches for cell in batch.about.get(topic) or [None] * len(batch.ids)]
+        for topic in {topic for batch in batches for topic in batch.about}
+    }
+    return Batch(ids, matrix, unfamiliar, refusals, all(batch.keeps_going for batch in batches), about)
 
 
 class Input(msgspec.Struct, frozen=True, omit_defaults=True):

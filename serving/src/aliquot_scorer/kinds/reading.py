@@ -7,9 +7,10 @@ import numpy as np
 
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.errors import InputError, RefusedRows
+from aliquot_scorer.io.cells import is_gap
 from aliquot_scorer.io.table import Table
-from aliquot_scorer.kinds.base import Batch, Preparation, joined
-from aliquot_scorer.kinds.named import sample_ids
+from aliquot_scorer.kinds.base import Batch, Preparation, Sample, joined
+from aliquot_scorer.kinds.named import cell_text, sample_ids
 from aliquot_scorer.names import Place
 
 
@@ -20,6 +21,7 @@ class Reading:
     asked_id: str | None = None  # a column that the caller chose, and that must be there
     study_id: str | None = None
     patient: str | None = None  # names a sample that has no id
+    site: str | None = None
 
     @classmethod
     def of(cls, preparation: Preparation) -> "Reading":
@@ -44,14 +46,29 @@ class Reading:
             for name, patient in zip(found, table.text(position), strict=True)
         ]
 
+    def about_rows(self, table: Table) -> dict[str, list[str | None]]:
+        return {
+            topic: _known(table.text(position))
+            for topic, column in (("patient", self.patient), ("site", self.site))
+            if column and (position := table.find(column)) is not None
+        }
+
+    def about_samples(self, samples: Sequence[Sample]) -> dict[str, list[str | None]]:
+        return {
+            topic: _known([cell_text(sample.get(column)) for sample in samples])
+            for topic, column in (("patient", self.patient), ("site", self.site))
+            if column and any(column in sample for sample in samples)
+        }
+
     def table(
         self, table: Table, prepare: Callable[[Table], Batch], found: Sequence[str] | None = None
     ) -> Batch:
         """One sample for each row."""
         ids = self.names(table, sample_ids(table, self.study_id) if found is None else found)
-        return self.sound(
+        batch = self.sound(
             ids, lambda rows: prepare(table if len(rows) == len(table) else table.take(rows)), table.faults
         )
+        return replace(batch, about=self.about_rows(table))
 
     def sound(
         self, ids: list[str], prepare: Callable[[IntArray], Batch], faults: Mapping[int, str] | None = None
@@ -92,3 +109,8 @@ class Reading:
 
     def refusal(self, name: str, reason: str) -> Batch:
         return Batch([name], np.full((1, self.width), np.nan), {}, {0: reason}, True)
+
+
+def _known(cells: list[str]) -> list[str | None]:
+    gaps = set(filter(is_gap, set(cells)))
+    return [None if cell in gaps else cell for cell in cells]

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,12 +28,11 @@ class OutcomeForm:
     """How outcomes are written down. A bundle alone knows no more than its classes' names."""
 
     label: str = LABEL
-    site: str = SITE
 
-    def values(self, cells: Sequence[str], where: Callable[[int], str], scorer: Scorer) -> list[Any]:
+    def values(self, table: Table, position: int, scorer: Scorer) -> list[Any]:
         """Each label as the model's target has it, or None."""
         classes = {level_key(name): name for name in scorer.classes}
-        return [classes.get(level_key(cell)) for cell in cells]
+        return [classes.get(level_key(cell)) for cell in table.text(position)]
 
 
 class LeftOut(msgspec.Struct):
@@ -75,7 +74,7 @@ class OutcomeDesk:
         receipt, now, model = Receipt(), time.time(), self.scorer.manifest.name
         names, is_patient = self._names(table)
         labels, values = self._labels(table)
-        sites = _column(table, self.form.site, SITE)
+        sites = _column(table, self.scorer.manifest.site_column, SITE)
         patients = _column(table, self.scorer.manifest.patient_column)
         known = _Known(self.ledger, model, names, self.scorer.manifest.id_column is not None)
         given: dict[str, list[Outcome]] = defaultdict(list)
@@ -137,7 +136,7 @@ class OutcomeDesk:
         is_plain = table.find(self.form.label) is None and table.find(LABEL) is not None
         position = table.position(self.label_column or (LABEL if is_plain else self.form.label))
         cells = table.text(position)
-        values = self.form.values(cells, lambda row: table.where(row, position), self.scorer)
+        values = self.form.values(table, position, self.scorer)
         if all(value is None for value in values):
             raise InputError(
                 f"{table.name}: none of the labels {listing(dict.fromkeys(cells))} is one of the model's "
@@ -153,6 +152,7 @@ class _Known:
         self._ids: dict[tuple[bool, str], dict[str, set[str]]] = {}
         for answer in ledger.find(model, [name for name in names if not isinstance(name, Place)]):
             self._note(answer, False, answer.id)
+            self._note(answer, False, answer.listed_as)
             self._note(answer, True, answer.patient or (None if has_sample_ids else answer.id))
 
     def _note(self, answer: Answer, is_patient: bool, name: str | None) -> None:

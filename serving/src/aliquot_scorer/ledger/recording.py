@@ -5,6 +5,8 @@ import time
 
 import msgspec
 
+from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.io.cells import key
 from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.ledger.records import Answers, Entry, Origin, Packed, input_hashes, new_request_id
 from aliquot_scorer.ledger.store import Ledger
@@ -27,14 +29,24 @@ class Request(msgspec.Struct, gc=False):
         """Reasons are left out, since they quote a sample's values."""
         model, digest = scorer.manifest.name, scorer.bundle.digest
         calls = [scored.answers[pick] for pick in scored.picks]
+        sites = batch.about.get("site", [])
+        if self.site:
+            if others := {site for site in sites if site and key(site) != key(self.site)}:
+                raise InputError(
+                    f"The site is given as {self.site!r}, but samples name {listing(sorted(others))}. "
+                    "Leave one of them out."
+                )
+            sites = [self.site] * len(calls)
         answers = Answers(
-            scored.classes,
+            scored.rule.outputs,
             [None if type(name) is Place else name for name in scored.ids],
             scored.scores.tolist(),
-            [call[0] or None for call in calls],
-            [call[1] for call in calls],
+            [call.prediction or None for call in calls],
+            [call.status for call in calls],
             input_hashes(batch.matrix),
-            sites=[self.site] * len(calls) if self.site else [],
+            sites=sites,
+            patients=batch.about.get("patient", []),
+            listed_as=batch.about.get("listed_as", []),
             reference=self.reference,
         )
         origin = Origin(time.time(), self.id, self.route, model, scorer.version, digest, shadow)

@@ -52,7 +52,7 @@ class Answers(msgspec.Struct, omit_defaults=True, gc=False):
     They are stored as one value, since a database row for each would cost more than scoring does.
     """
 
-    score_names: tuple[str, ...]  # whatever the target gives: classes, horizons, the ends of an interval
+    score_names: tuple[str, ...]  # the target's outputs, such as `p_benign`
     ids: list[str | None]  # None for a sample that has only a place, such as `row 3`
     scores: list[list[float | None]]  # a gap for a refused sample
     predictions: list[Prediction]
@@ -60,12 +60,13 @@ class Answers(msgspec.Struct, omit_defaults=True, gc=False):
     input_hashes: list[str]
     sites: list[str | None] = []
     patients: list[str | None] = []
+    listed_as: list[str | None] = []  # the id of a manifest's row that holds several samples
     units: list[str | None] = []  # for a sample's answer: the unit that it was pooled into
     samples: list[int | None] = []  # for a unit's answer: how many samples it pools
     reference: str | None = None  # the caller's own name for the request
 
     def names(self) -> set[str]:
-        return set(filter(None, (*self.ids, *self.patients, *self.units, self.reference)))
+        return set(filter(None, (*self.ids, *self.patients, *self.listed_as, *self.units, self.reference)))
 
     def take(self, rows: Sequence[int]) -> Self:
         lists = {name: each for name, each in msgspec.structs.asdict(self).items() if isinstance(each, list)}
@@ -86,12 +87,13 @@ class Answer(msgspec.Struct, gc=False):
     input_hash: str
     site: str | None
     patient: str | None
+    listed_as: str | None
     unit: str | None
     samples: int | None
     inputs: FloatArray | None  # as prepared, if the study keeps them
 
     def names(self) -> list[str]:
-        return list(filter(None, (self.id, self.patient, self.unit)))
+        return list(filter(None, (self.id, self.patient, self.listed_as, self.unit)))
 
 
 class Stored(NamedTuple):
@@ -160,6 +162,7 @@ class Entry(msgspec.Struct, gc=False):
             answers.input_hashes,
             answers.sites or nothing,
             answers.patients or nothing,
+            answers.listed_as or nothing,
             answers.units or nothing,
             answers.samples or nothing,
             nothing if self.inputs is None else self.inputs,
