@@ -33,7 +33,7 @@ SETTINGS = {
 
 def table(patients, seed):
     frame = clinic(patients, seed, signal=3, prefix=f"P{seed}")
-    return frame[["patient", "diagnosis", "age", "marker", "noise"]]
+    return frame[["diagnosis", "age", "marker", "noise"]][::2]
 
 
 def run(root, *stages):
@@ -45,7 +45,7 @@ def run(root, *stages):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     root = tmp_path_factory.mktemp("analyses") / "study"
-    Study.create(root, table(16, 0), label="diagnosis", patient="patient")
+    Study.create(root, table(20, 0), label="diagnosis")
     table(12, 1).to_csv(root / "data/north.csv", index=False)
     for key, value in SETTINGS.items():
         change(root, key, value)
@@ -59,7 +59,7 @@ def root(finished, tmp_path):
 
 def test_a_new_analysis_is_one_module_and_one_line(root, monkeypatch):
     monkeypatch.setitem(ANALYSES, "results", [*ANALYSES["results"], "tests.analyses.toy"])
-    study, largest = run(root, "analyse", "report"), np.max(table(16, 0).age)
+    study, largest = run(root, "analyse", "report"), np.max(table(20, 0).age)
     assert metrics(root)["largest_input"] == largest
     assert f"It is {largest}." in study.report.read_text(encoding="utf-8")
 

@@ -1,10 +1,10 @@
 """An analysis as docs/architecture.md tells one to write it."""
 
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.report.blocks import Paragraph, Section
 
 
-class Largest(Result):
+class Largest(AnalysisResult):
     value: float
 
     def metrics(self):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.report.blocks import Paragraph, Section
 from aliquot.report.crowds import hides_each
 from aliquot.report.drawing import figure
@@ -18,7 +18,7 @@ _MOST_DRAWN = 24
 _NOTABLE = 0.2
 
 
-class Correlations(Result):
+class Correlations(AnalysisResult):
     names: list[str]  # the classes, then the features in the screen's order
     matrix: FloatArray
     drawn: int  # features

@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.evidence.intervals import Estimate
 from aliquot.export.external import External
 from aliquot.report import charts
@@ -31,7 +31,7 @@ _MANY_UNFAMILIAR = 0.15
 _NOTABLE_INTERCEPT = 0.5  # log-odds
 
 
-class ExternalFigures(Result):
+class ExternalFigures(AnalysisResult):
     figures: dict[str, float]  # the export stage stored the scores, as the model card needs them
 
     def metrics(self) -> Metrics:

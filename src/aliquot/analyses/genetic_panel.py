@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Figure, Paragraph, Section, Table
 from aliquot.report.drawing import INK, PALE, colour, figure
@@ -19,7 +19,7 @@ _SHARED = 6  # features whose class means stand in for the heat map
 _LIMIT = 2.5  # standard deviations at the ends of the colour scale
 
 
-class Panel(Result):
+class Panel(AnalysisResult):
     places: list[int]  # of its features, in the winner's view
     votes: FloatArray  # the share of searches that chose each
     offered: int
@@ -82,8 +82,7 @@ def render(facts: Facts, panel: Panel) -> Section:
     caption = f"The most often chosen {noun}s by class, as prepared."
     means = group_means("panel-means", caption, strongest, facts.class_members, facts.cohort.groups)
     blocks = Paragraph(text), table, shared_as(_heat_map(facts, values, titles), means)
-    section = Section(f"The {noun} panel", blocks, methods=panel.methods)
-    return all_aggregate(section)
+    return all_aggregate(Section(f"The {noun} panel", blocks, methods=panel.methods))
 
 
 def _heat_map(facts: Facts, values: FloatArray, titles: list[str]) -> Figure:

@@ -49,8 +49,7 @@ def render(facts: Facts) -> Section:
         Table(["Part", "Steps"], [[each.name, pipeline_phrase(each)] for each in facts.winner.pipelines]),
         *_incidents(facts),
     ]
-    section = Section("Candidates", blocks, _concerns(facts))
-    return all_aggregate(section)
+    return all_aggregate(Section("Candidates", blocks, _concerns(facts)))
 
 
 def _choice(facts: Facts) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from aliquot.analyses.probe import Probe, stored
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.analyses.stability import selects
 from aliquot.cohort.cohort import View
 from aliquot.cohort.folds import patient_folds, splits_of
@@ -35,7 +35,7 @@ class Leak(msgspec.Struct, frozen=True):
     honest_auc: float | None  # the same pipeline on patient folds, with every step inside them
 
 
-class LeakAudit(Result):
+class LeakAudit(AnalysisResult):
     honest_auc: float  # the winner's, pooled like the leaky ones and not corrected for its choice
     leaks: list[Leak]
 

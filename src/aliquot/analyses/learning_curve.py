@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from aliquot.analyses.probe import Probe, stored
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.folds import Split, splits_of
 from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.patients import Patients
@@ -22,7 +22,7 @@ class LearningPoint(msgspec.Struct, frozen=True):
     auc: Estimate
 
 
-class LearningCurve(Result):
+class LearningCurve(AnalysisResult):
     points: list[LearningPoint]
 
 

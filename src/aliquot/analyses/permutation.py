@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aliquot.analyses.probe import Probe, stored
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import patient_folds
 from aliquot.evidence.patients import Patients
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _LEVEL = 0.05
 
 
-class Permutation(Result):
+class Permutation(AnalysisResult):
     """The whole search and the choice of winner, replayed with labels shuffled between patients."""
 
     observed: float  # the winner's pooled AUC

@@ -7,7 +7,7 @@ import msgspec
 Metrics = Mapping[str, float]
 
 
-class Result(msgspec.Struct):
+class AnalysisResult(msgspec.Struct):
     """Its fields may hold what msgspec can encode, and arrays."""
 
     def metrics(self) -> Metrics:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.folds import splits_of
 from aliquot.evidence.stability import nogueira
 from aliquot.explain.lineage import makes_features
@@ -40,7 +40,7 @@ class Selection(msgspec.Struct, frozen=True):
     shares: dict[str, float]  # feature: the share of folds that selected it; the most often first
 
 
-class Stability(Result):
+class Stability(AnalysisResult):
     selections: list[Selection]
 
 

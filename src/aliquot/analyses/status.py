@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import splits_of
 from aliquot.cohort.rarity import holds_rare_level
@@ -23,7 +23,7 @@ from aliquot_scorer.novelty import Novelty
 from aliquot_scorer.targets.classes import predicted_classes, uncertain
 
 
-class Statuses(Result):
+class Statuses(AnalysisResult):
     unfamiliar: BoolArray  # each sample, to the summaries of the other folds
 
     def metrics(self) -> Metrics:

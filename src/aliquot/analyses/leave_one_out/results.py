@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 
 
 class Spread(msgspec.Struct):
@@ -64,7 +64,7 @@ class MeanShap(msgspec.Struct):
     bands: dict[str, tuple[float, float]]  # of the whole cohort, which name the features of spectra
 
 
-class SeedResults(Result):
+class SeedResults(AnalysisResult):
     seeds: int
     patients: int
     configurations: list[Configuration]  # best first

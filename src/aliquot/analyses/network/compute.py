@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from aliquot.analyses.probe import Probe, stored
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.folds import splits_of
 from aliquot.notes import FitNote
 from aliquot.report.crowds import is_crowd
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from aliquot.search.candidates import Candidate
 
 
-class Training(Result):
+class Training(AnalysisResult):
     candidate: str
     widths: list[int]
     history: dict[str, Any]  # the fields of the network's `History`

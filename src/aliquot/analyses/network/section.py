@@ -31,8 +31,7 @@ def render(facts: Facts, training: Training) -> Section:
     ]
     if len(training.rates) > 1:
         blocks.append(_comparison(facts, training))
-    section = Section("The neural network", blocks, methods=training.methods)
-    return all_aggregate(section)
+    return all_aggregate(Section("The neural network", blocks, methods=training.methods))
 
 
 def _comparison(facts: Facts, training: Training) -> Table:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.explain.explanation import OUT_OF_FOLD, TRACKED
 from aliquot.report.waterfall import explain_samples
 
@@ -12,7 +12,7 @@ _SAVED_FEATURES = 2500  # a whole spectrum, and the part of a proteome that matt
 _TRACKED_SAMPLES = 60  # enough to rank the shipped model's features
 
 
-class Explained(Result):
+class Explained(AnalysisResult):
     """The values themselves lie in the study's `explanations`, where other analyses read them too."""
 
     further: list[str]  # samples that were explained only because `report.waterfalls` names them

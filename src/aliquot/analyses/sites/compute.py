@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import Split, patient_folds, splits_of
 from aliquot.evidence.intervals import Estimate, defined_mean
@@ -28,7 +28,7 @@ class SiteCalls(msgspec.Struct, frozen=True):
     by_site: dict[str, Performance]
 
 
-class Sites(Result):
+class Sites(AnalysisResult):
     """The winner, refitted without each site and scored on it."""
 
     auc: Estimate | None  # of all sites' scores together, so shifts between sites count against it

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import View
 from aliquot.models.ensemble import Ensemble
 from aliquot.report.facts import Facts
@@ -32,7 +32,7 @@ class Node(msgspec.Struct, frozen=True):
     no: "Node | None" = None
 
 
-class Surrogate(Result):
+class Surrogate(AnalysisResult):
     """`tree` imitates the shipped model. For fidelity, each fold's model is imitated on its training rows."""
 
     tree: Node

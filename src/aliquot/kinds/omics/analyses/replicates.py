@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.kinds.omics.details import ReplicateDetails
 from aliquot.report.blocks import Paragraph, Section
 from aliquot.report.drawing import BLUE, INK, WIDE, figure
@@ -18,7 +18,7 @@ from aliquot_scorer.summaries import FEWEST_PATIENTS
 _POOR_CORRELATION = 0.8
 
 
-class Replicates(Result):
+class Replicates(AnalysisResult):
     variation: FloatArray  # each protein's coefficient of variation
     correlations: FloatArray  # Spearman's, of each pair of runs
     is_shared: bool

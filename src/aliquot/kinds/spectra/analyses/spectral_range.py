@@ -3,7 +3,7 @@
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.folds import splits_of
 from aliquot.kinds.spectra.analyses.charts import broken, draw_backdrop
 from aliquot.report.blocks import Block, Paragraph, Section, Table
@@ -19,7 +19,7 @@ from aliquot_scorer.kinds.spectra.grid import covered_ranges, describe
 STEP = "spectral-range"
 
 
-class ReducedRange(Result):
+class ReducedRange(AnalysisResult):
     view: str
     kept: list[float]  # for each point of the view, the share of folds that kept it
     folds: int
@@ -60,8 +60,7 @@ def render(facts: Facts, result: ReducedRange) -> Section | None:
         figure("reduced-range", caption, {"wavenumber": grid.axis, "share": kept}, draw, (WIDE[0], 2.4)),
         _comparison(facts),
     ]
-    section = Section("The reduced range", blocks, methods=methods)
-    return all_aggregate(section)
+    return all_aggregate(Section("The reduced range", blocks, methods=methods))
 
 
 def _comparison(facts: Facts) -> Table:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table
 from aliquot.report.drawing import Axes
 from aliquot.report.facts import Facts
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_MODELS = 20
 
 
-class TileScores(Result):
+class TileScores(AnalysisResult):
     fisher: FloatArray  # tile sizes x features
     f1: dict[str, FloatArray]  # repeats x classes, of each candidate on the winner's size
 
@@ -48,8 +48,7 @@ def render(facts: Facts, scores: TileScores) -> Section:
         _fisher_counts(facts, scores.fisher),
         _f1_scores(facts, scores.f1),
     ]
-    section = Section("Tile sizes, channels and models", blocks)
-    return all_aggregate(section)
+    return all_aggregate(Section("Tile sizes, channels and models", blocks))
 
 
 def _title(name: str, view: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.cohort import Cohort
 from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
@@ -18,7 +18,7 @@ _LEVEL = 0.05
 _DRAWN = 6
 
 
-class FeatureTests(Result):
+class FeatureTests(AnalysisResult):
     means: FloatArray  # one row for each patient and class
     mean_labels: IntArray
     fisher_scores: FloatArray
@@ -102,8 +102,7 @@ def render(facts: Facts, tests: FeatureTests) -> Section:
         "red, and deconvolved eosin). Features were compared by one-way ANOVA of the patients' means with "
         "Holm's correction."
     )
-    section = Section("Tile features", blocks, methods=methods)
-    return all_aggregate(section)
+    return all_aggregate(Section("Tile features", blocks, methods=methods))
 
 
 def _distributions(

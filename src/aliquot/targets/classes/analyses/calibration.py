@@ -50,8 +50,7 @@ def render(facts: Facts) -> Section:
         if slope and slope.high < 1 and has_signal(facts.assessment.auc)
         else []
     )
-    section = Section("Calibration and clinical use", [*blocks, *figures], concerns)
-    return all_aggregate(section)
+    return all_aggregate(Section("Calibration and clinical use", [*blocks, *figures], concerns))
 
 
 def _calibration(facts: Facts) -> str:

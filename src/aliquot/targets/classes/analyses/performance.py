@@ -63,8 +63,7 @@ def render(facts: Facts) -> Section:
             *missed,
             f"The scorer marks {percent(evidence.sets.uncertain.value)} of its calls as uncertain.",
         ]
-    section = Section("Performance", blocks, concerns, caveat)
-    return all_aggregate(section)
+    return all_aggregate(Section("Performance", blocks, concerns, caveat))
 
 
 def _tables(facts: Facts) -> list[Block]:

@@ -30,8 +30,7 @@ def render(facts: Facts) -> Section | None:
         if (levels := external.cohort.subgroups.get(column)) is not None:
             table = _table(facts, f"prior-category-{name}", levels, external.cohort, external.probabilities)
             blocks += [Heading(f"In the external cohort {quoted(name)}"), table]
-    section = Section(f"The model against {quoted(column)}", blocks)
-    return all_aggregate(section)
+    return all_aggregate(Section(f"The model against {quoted(column)}", blocks))
 
 
 def _table(facts: Facts, name: str, levels: StrArray, cohort: Cohort, probabilities: FloatArray) -> Table:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import View
 from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, Table
 from aliquot.report.drawing import BLUE, GREY, HALF, ORANGE, figure
@@ -34,7 +34,7 @@ class Contrast:
     crowded: BoolArray  # for each feature: whether five patients on each side have a value
 
 
-class Differences(Result):
+class Differences(AnalysisResult):
     view: str
     alpha: float
     known: int  # features that skip the test

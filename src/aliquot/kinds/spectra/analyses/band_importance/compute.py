@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aliquot.analyses.probe import Probe, stored
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.report.facts import Facts
 from aliquot_scorer.arrays import FloatArray, IntArray
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _COLUMNWISE = ("scale", "impute", "screen", "spectral-range", "boruta")
 
 
-class BandImportance(Result):
+class BandImportance(AnalysisResult):
     low: list[float]  # each band's first and last point, in cm-1
     high: list[float]
     accuracy: list[list[float]]  # folds x bands: the fall in accuracy, averaged over permutations

@@ -54,5 +54,4 @@ def render(facts: Facts, result: BandImportance) -> Section:
         figure("band-importance", caption, {"low": low, "high": high} | means, draw, (WIDE[0], 5.0), (2, 1)),
         Table(header, rows, "The bands that the winner leans on most."),
     ]
-    section = Section("Band importance", blocks, methods=methods)
-    return all_aggregate(section)
+    return all_aggregate(Section("Band importance", blocks, methods=methods))

@@ -5,12 +5,12 @@ from collections import Counter
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Metrics, Result
+from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.folds import splits_of
 from aliquot.features.band_names import bands_of, common_names, matches
 
 
-class BandStability(Result):
+class BandStability(AnalysisResult):
     candidate: str
     view: str
     bands: dict[str, tuple[float, float]]  # of the whole cohort
