@@ -66,10 +66,11 @@ def uncertain(probabilities: FloatArray, threshold: float | None, cutoffs: Seque
 def _called(by_class: Any, threshold: float | FloatArray | None) -> Any:
     if threshold is not None:
         return 1 * (by_class[1] >= threshold)
-    called, best = 0, 0.0
-    for position, probability in enumerate(by_class):
-        leads = probability > best
-        called, best = called + leads * (position - called), leads * probability + (1 - leads) * best
+    called, best = 0, by_class[0]
+    for position in range(1, len(by_class)):
+        leads = by_class[position] > best
+        called += leads * (position - called)
+        best = leads * by_class[position] + (1 - leads) * best
     return called
 
 
