@@ -45,15 +45,13 @@ def last_run(client: MlflowClient, experiment: str) -> Run | None:
 
 
 def save_view(client: MlflowClient, experiment: str) -> None:
-    """A view as the UI's own "Share" stores one, with the newest run's candidates unfolded."""
+    """A view as the UI's own "Share" stores one. The UI puts unnamed columns last."""
     if (newest := last_run(client, experiment)) is None:
         return
     criterion = newest.data.tags.get(CRITERION_TAG, "auc")  # a run of Aliquot 0.1.0 has no such tag
-    columns = [
-        *(f"metrics.`{criterion}{end}`" for end in ("", "_low", "_high")),
-        f"tags.`{STANDING_TAG}`",
-        "attributes.`Dataset`",
-        "attributes.`Models`",
-    ]
-    view = {"selectedColumns": columns, "runsExpanded": {newest.info.run_id: True}}
+    widths = {"attributes.`Run Name`": 280}
+    widths |= {f"metrics.`{criterion}{end}`": 90 for end in ("", "_low", "_high")}
+    widths[f"tags.`{STANDING_TAG}`"] = 220
+    columns = [*widths, "attributes.`Dataset`", "attributes.`Models`"]
+    view = {"selectedColumns": columns[1:], "columnOrder": columns, "columnWidths": widths}
     client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{VIEW}", json.dumps(view))
