@@ -123,7 +123,9 @@ def test_each_platform_gets_its_own_requirements(folder, platform, expected):
 
 
 def test_the_same_model_is_logged_with_the_same_bytes(finished, folder, tmp_path):
-    write_logged_model(finished / "results/tracked-model", finished / "results/model", again := tmp_path / "m")
+    write_logged_model(
+        finished / "results/tracked-model", finished / "results/model", again := tmp_path / "m"
+    )
     files = [file.relative_to(again) for file in files_in(again)]
 
     assert Path("MLmodel") in files

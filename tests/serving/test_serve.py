@@ -47,7 +47,7 @@ def saved_model(folder, labels):
     )
     background, calibration = summarise(VIEW.matrix, COLUMNS, 0), Calibration(1.2, (0, 0.1))
     rule = ClassRule(COHORT.classes, 0.5, (0.3, 0.3))
-    model = TrackedClassifier(
+    model = TrackedClassifier.of(
         VIEW.preparation, np.arange(4), 4, Ensemble((pipeline,)), calibration, rule, background
     )
     manifest = Manifest.describe(

@@ -17,7 +17,7 @@ def test_mlflows_server_keeps_a_category_called_none(tmp_path):
     ensemble = SimpleNamespace(scores=partial(np.nan_to_num, nan=-1))
     calibration = SimpleNamespace(apply=np.asarray)
     rule = ClassRule(("a", "b"), 0.5, (0, 0))
-    model = TrackedClassifier(preparation, np.arange(2), 2, ensemble, calibration, rule, None)
+    model = TrackedClassifier.of(preparation, np.arange(2), 2, ensemble, calibration, rule, None)
     save_model(model, tmp_path / "model")
     server = ["mlflow", "models", "serve", "--model-uri", tmp_path / "model", "--env-manager", "local"]
     with serving(*server, health="/ping") as client:

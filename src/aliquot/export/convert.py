@@ -10,12 +10,19 @@ from aliquot.export.converters import register_converters
 from aliquot.graph import OPSETS, Graph
 from aliquot.models.pipeline import StudyPipeline
 from aliquot.models.tracked import TrackedModel
+from aliquot.models.tracked_steps import CalibratedEnsemble
 from aliquot_scorer.arrays import INPUT
 
 
 def to_onnx(model: TrackedModel) -> onnx.ModelProto:
     """From the prepared inputs that the model uses to calibrated scores."""
-    graph, x, used = Graph(), INPUT, len(model.positions)
+    graph = Graph()
+    scores = write_calibrated(graph, model["model"], INPUT)
+    return graph.model(scores, len(model.positions), len(model.rule.outputs))
+
+
+def write_calibrated(graph: Graph, model: CalibratedEnsemble, x: str) -> str:
+    used = len(model.positions)
     if used < model.width:
         sources = np.full(model.width, used)
         sources[model.positions] = np.arange(used)
@@ -25,7 +32,7 @@ def to_onnx(model: TrackedModel) -> onnx.ModelProto:
     for member in members[1:]:
         raw = graph.op("Add", raw, member)
     raw = graph.op("Div", raw, float(len(members)))
-    return graph.model(model.calibration.to_onnx(graph, raw), used, len(model.rule.outputs))
+    return model.calibration.to_onnx(graph, raw)
 
 
 def write_pipeline(graph: Graph, pipeline: StudyPipeline, x: str, width: int) -> str:

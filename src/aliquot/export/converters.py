@@ -75,12 +75,12 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     if is_classifier(estimator):
         likeliest = graph.op("ArgMax", result, axis=1, keepdims=0)
         results.insert(0, graph.op("Gather", estimator.classes_, likeliest))
-    _copy(graph, container)
+    copy_graph(graph, container)
     for name, output in zip(results, operator.outputs, strict=True):
         container.add_node("Identity", name, output.full_name, name=f"{name}_out")
 
 
-def _copy(graph: Graph, container: Any) -> None:
+def copy_graph(graph: Graph, container: Any) -> None:
     versions = graph.opsets()
     for constant in graph.constants:
         raw = from_array(to_array(constant))  # skl2onnx copies a tensor's raw data only

@@ -33,7 +33,7 @@ def tracked_model(
     used = {name for pipeline in ensemble.pipelines for name in pipeline.inputs}
     positions = np.flatnonzero([name in used for name in columns.names])
     narrowed = view.preparation.narrowed(positions)
-    return (TrackedClassifier if cohort.target.is_classifier else TrackedModel)(
+    return (TrackedClassifier if cohort.target.is_classifier else TrackedModel).of(
         preparation=narrowed or view.preparation,
         positions=positions if narrowed else np.arange(len(columns.names)),
         width=len(columns.names),
