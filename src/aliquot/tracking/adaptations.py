@@ -20,9 +20,9 @@ def leave_checks_to_the_model() -> None:
 
     original = mlflow.pyfunc._validate_prediction_input
 
-    def validate(data: Any, params: Any, inputs: Any, params_schema: Any, flavor: str | None = None) -> Any:
+    def validate(data: Any, params: Any, input_schema: Any, params_schema: Any, flavor: Any = None) -> Any:
         if flavor != LOADER:
-            return original(data, params, inputs, params_schema, flavor)
+            return original(data, params, input_schema, params_schema, flavor)
         return data, params
 
     mlflow.pyfunc._validate_prediction_input = validate
