@@ -103,9 +103,18 @@ def check(as_json: bool) -> None:
 @click.argument("dvc_options", nargs=-1, type=click.UNPROCESSED)
 def run(dvc_options: tuple[str, ...]) -> None:
     """Run the stages that are out of date (dvc repro)."""
+    from aliquot.runtime.warm_start import warm_start
+    from aliquot.stages.libraries import import_for
+
     study = StudyFolder.find()
-    study.settings  # noqa: B018 (DVC would name a fault in params.yaml less clearly)
-    sys.exit(launch.repro(study, dvc_options))
+    # First, as NumPy fixes its number of threads when it is imported.
+    with warm_start(import_for, _run_alone):
+        study.settings  # noqa: B018 (DVC would name a fault in params.yaml less clearly)
+        sys.exit(launch.repro(study, dvc_options))
+
+
+def _run_alone(name: str) -> None:
+    click.get_current_context().find_root().command.main(["stage", name], "aliquot")
 
 
 @click.command()
@@ -129,6 +138,10 @@ def explain(sample: str, output: Path) -> None:
 @click.argument("name", type=click.Choice(STAGES))
 def stage(name: str) -> None:
     """Run one stage. This is what dvc.yaml calls."""
+    from aliquot.runtime.warm_start import hand_over
+
+    if (status := hand_over(name)) is not None:
+        sys.exit(status)
     run_stage(StudyFolder.find(), name)
 
 

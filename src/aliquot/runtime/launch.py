@@ -38,12 +38,11 @@ def print_summary(text: str) -> None:
 
 
 def run_dvc(study: StudyFolder) -> None:
-    """`dvc repro` from Python. Its output passes through `print`, which a notebook shows."""
-    _migrate(study)
+    """`aliquot run` from Python. Its output passes through `print`, which a notebook shows."""
     with subprocess.Popen(
-        [sys.executable, "-m", "dvc", "repro"],
+        [sys.executable, "-P", "-m", "aliquot", "run"],
         cwd=study.root,
-        env=_environment() | {"PYTHONIOENCODING": "utf-8"},
+        env=os.environ | {"PYTHONIOENCODING": "utf-8", "PYTHONUNBUFFERED": "1"},
         encoding="utf-8",
         errors="replace",
         stdout=subprocess.PIPE,
