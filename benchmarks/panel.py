@@ -17,7 +17,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
 from aliquot.cohort.folds import Split, inner_splits
-from aliquot.notes import FitNote
+from aliquot.estimators.notes import FitNote
 from aliquot.scaffold.demos.protein_panel import measured, simulate
 from aliquot.search.candidates import Step
 from aliquot.search.grid import expand

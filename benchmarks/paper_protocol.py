@@ -26,8 +26,8 @@ from xgboost import XGBClassifier
 
 from aliquot.cohort.folds import splits_of
 from aliquot.cohort.storage import load_cohort
-from aliquot.features.bands import BandMaxima
 from aliquot.features.ratios import Ratios
+from aliquot.kinds.spectra.steps.bands import BandMaxima
 from aliquot.stages import STAGES
 from aliquot.study.folder import StudyFolder
 from benchmarks.common import ALIQUOT, aliquot, cohorts, cost_of, cpu_seconds, show

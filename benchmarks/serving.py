@@ -29,7 +29,7 @@ import psutil
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import RandomForestClassifier
 
-from aliquot.graph import Graph
+from aliquot.estimators.graph import Graph
 from aliquot.models.forest.trees import Trees
 from aliquot_scorer.bundle import Manifest, write_bundle
 from aliquot_scorer.kinds.base import Input

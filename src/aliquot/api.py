@@ -147,7 +147,7 @@ class Study:
 
         The answers are recorded in the ledger. The result's `attrs` have the `version` and the `request_id`.
         """
-        from aliquot.frames import as_frame, score_frame
+        from aliquot.tracking.frames import as_frame, score_frame
 
         with self.recording_scorer(version, site) as scorer:
             if isinstance(data, str | PathLike):
@@ -189,7 +189,7 @@ class Study:
             desk = OutcomeDesk(ledger, scorer, form, id_column, label_column, retract)
             if isinstance(data, str | PathLike):
                 return desk.take_file(Path(data), str(data))
-            from aliquot.frames import whole_table
+            from aliquot.tracking.frames import whole_table
 
             return desk.take(whole_table(data))
 

@@ -3,8 +3,8 @@ import pytest
 from imblearn.combine import SMOTEENN
 from imblearn.over_sampling import SMOTE
 
+from aliquot.estimators.notes import FitNote
 from aliquot.features.balance import Smote, SmoteEnn
-from aliquot.notes import FitNote
 from aliquot_scorer.kinds.base import Columns
 
 LABELS = np.r_[np.zeros(60, int), np.ones(20, int)]

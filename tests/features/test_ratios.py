@@ -2,9 +2,9 @@ import numpy as np
 import onnxruntime
 import pytest
 
+from aliquot.estimators.graph import INPUT, Graph
+from aliquot.estimators.notes import FitNote
 from aliquot.features.ratios import MOST_COLUMNS, Ratios
-from aliquot.graph import INPUT, Graph
-from aliquot.notes import FitNote
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Columns
 

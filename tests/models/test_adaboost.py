@@ -4,7 +4,7 @@ from onnxruntime import InferenceSession
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from aliquot.graph import INPUT, Graph
+from aliquot.estimators.graph import INPUT, Graph
 from aliquot.models.adaboost import AdaBoost
 
 

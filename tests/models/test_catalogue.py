@@ -12,8 +12,8 @@ from sklearn.base import is_classifier
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
+from aliquot.estimators.graph import INPUT, Graph
 from aliquot.export.estimators import write
-from aliquot.graph import INPUT, Graph
 from aliquot.models.catalogue import MODELS, STEPS
 from aliquot.search.candidates import Step
 

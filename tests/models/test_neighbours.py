@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from onnxruntime import InferenceSession
 from sklearn.neighbors import KNeighborsClassifier
 
-from aliquot.graph import INPUT, Graph
+from aliquot.estimators.graph import INPUT, Graph
 from aliquot.models.neighbours import Neighbours
 
 

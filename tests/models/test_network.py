@@ -5,10 +5,10 @@ import pytest
 from sklearn.datasets import make_circles
 from sklearn.metrics import log_loss
 
+from aliquot.estimators.notes import FitNote
 from aliquot.models.network import NetworkClassifier
 from aliquot.models.network.loss import manifold_divergence
 from aliquot.models.network.perceptron import Perceptron
-from aliquot.notes import FitNote
 
 
 def noise(rows=140, width=10):

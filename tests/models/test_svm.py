@@ -6,10 +6,10 @@ from sklearn.datasets import make_classification
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from aliquot.graph import INPUT, Graph
+from aliquot.estimators.graph import INPUT, Graph
+from aliquot.estimators.notes import FitNote
 from aliquot.models import svm
 from aliquot.models.svm import KERNELS, Svm
-from aliquot.notes import FitNote
 
 
 def cohort(classes):

@@ -4,7 +4,7 @@ import pytest
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from aliquot.graph import INPUT, Graph
+from aliquot.estimators.graph import INPUT, Graph
 from aliquot.models.boosting import BoostedTrees
 from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.models.forest.trees import LEAF, Trees, as_float32

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from aliquot.frames import whole_table
 from aliquot.monitoring.outcomes import StudyForm
 from aliquot.study.data import Data
+from aliquot.tracking.frames import whole_table
 from aliquot_scorer.scorer import Scorer
 from tests.scorer.bundles import table_bundle
 

@@ -17,9 +17,9 @@ from aliquot.analyses.probe import Probe
 from aliquot.analyses.registry import result_of
 from aliquot.cohort.build import read_cohort
 from aliquot.cohort.folds import splits_of
-from aliquot.features.bands import BandMaxima
 from aliquot.features.ratios import Ratios
 from aliquot.kinds.spectra.analyses import bands
+from aliquot.kinds.spectra.steps.bands import BandMaxima
 from aliquot.models import FastForestClassifier
 from aliquot.report.blocks import Figure, Table
 from aliquot.report.facts import Facts

@@ -17,9 +17,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pandas as pd
+from aliquot.serving.explainer import TrackedExplainer
 
 from aliquot import Study
-from aliquot.serving.explainer import TrackedExplainer
 
 PERSON = {"LOGNAME": "analyst", "USER": "analyst", "PYTHONDONTWRITEBYTECODE": "1"}
 PERSON |= {f"GIT_{role}_NAME": "analyst" for role in ("AUTHOR", "COMMITTER")}

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from aliquot.graph import Graph
+from aliquot.estimators.graph import Graph
 from aliquot_scorer.bundle import Manifest, write_bundle
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.omics.preparation import Analyte, OmicsPreparation, Scale

@@ -4,7 +4,7 @@ import onnxruntime
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
-from aliquot import graph as graphs
+from aliquot.estimators import graph as graphs
 from aliquot.models.forest.trees import Trees
 from aliquot_scorer import InputError, tree_roots
 from aliquot_scorer.arrays import INPUT

@@ -3,8 +3,8 @@ import pytest
 from boruta import BorutaPy
 from sklearn.datasets import make_classification
 
+from aliquot.estimators.notes import FitNote
 from aliquot.models import FastForestClassifier
-from aliquot.notes import FitNote
 from aliquot.selection import BorutaSelector
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_ind
 
-from aliquot.notes import FitNote
+from aliquot.estimators.notes import FitNote
 from aliquot.selection.differential import DifferentialScreen, match_known
 from aliquot_scorer.kinds.base import Columns
 

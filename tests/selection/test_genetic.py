@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
 from aliquot.cohort.folds import inner_splits
+from aliquot.estimators.notes import FitNote
 from aliquot.features.impute import Imputer
-from aliquot.notes import FitNote
 from aliquot.scaffold.demos.protein_panel import measured, simulate
 from aliquot.selection import evolution, panel_fitness
 from aliquot.selection.differential import DifferentialScreen

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from aliquot.notes import FitNote
+from aliquot.estimators.notes import FitNote
 from aliquot.selection.missing import MissingFilter
 
 LABELS = np.arange(20) >= 10

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from aliquot.estimators.graph import Graph
 from aliquot.evidence.intervals import Estimate
-from aliquot.graph import Graph
 from aliquot.study.settings import Gates
 from aliquot.targets.classes.target import Classes
 from aliquot.tracking.comparison import Comparison

@@ -133,7 +133,7 @@ def predict(version: str | None, site: str | None, **options: Any) -> None:
 )
 def serve(host: str, port: int, workers: int, shadow: str | None) -> None:
     """Score over HTTP, following the champion."""
-    from aliquot.serving import serve as serve_study
+    from aliquot.scoring import serve as serve_study
 
     serve_study(StudyFolder.find(), host, port, workers, shadow)
 

@@ -11,12 +11,12 @@ from aliquot.cohort.identifiers import names_an_id
 from aliquot.cohort.personal_numbers import is_long_and_whole, looks_issued, names_a_personal_number
 from aliquot.cohort.roles import matches
 from aliquot.cohort.source import Source
-from aliquot.spelling import natural_order, slips, unify, words
 from aliquot.study.kinds import traits_of
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import censoring_limit, is_date, tidy, why_not_a_number
 from aliquot_scorer.io.databases.redcap import is_bookkeeping
+from aliquot_scorer.io.spelling import natural_order, slips, unify, words
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import measurements
 from aliquot_scorer.summaries import FEWEST_PATIENTS

@@ -7,8 +7,8 @@ from statistics import median
 
 import numpy as np
 
-from aliquot.spelling import words
 from aliquot_scorer.io.cells import is_date, is_gap, key, parse_numbers
+from aliquot_scorer.io.spelling import words
 from aliquot_scorer.io.table import Table
 
 _PEOPLE = {"patient", "subject", "participant", "donor", "individual", "person", "case", "proband", "subj"}

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from aliquot.spelling import words
 from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.io.spelling import words
 
 _REGISTERS = {"ssn", "ssno", "social", "security", "nhs", "nhsno", "nhsnumber", "chi", "medicare", "medicaid"}
 _REGISTERS |= {"insurance", "insurer", "policy", "member", "beneficiary", "subscriber", "passport", "tax"}

@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from aliquot.spelling import unify
 from aliquot.study.data import Data
 from aliquot.study.kinds import traits_of
 from aliquot_scorer.arrays import StrArray
 from aliquot_scorer.errors import InputError, suggestion
 from aliquot_scorer.io.cells import key
+from aliquot_scorer.io.spelling import unify
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.names import in_file
 

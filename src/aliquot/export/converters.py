@@ -11,8 +11,8 @@ from onnx.numpy_helper import from_array, to_array
 from skl2onnx.common.data_types import Int64TensorType, guess_numpy_type
 from sklearn.base import ClassifierMixin, is_classifier
 
+from aliquot.estimators.graph import OPSETS, Graph
 from aliquot.export.estimators import write
-from aliquot.graph import OPSETS, Graph
 from aliquot.models.catalogue import MODELS, STEPS
 from aliquot.models.pipeline import StudyPipeline
 from aliquot.models.protocols import Sampler

@@ -11,7 +11,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as runtime
 from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
 from sklearn.base import is_classifier
 
-from aliquot.graph import BEFORE_TREE_ENSEMBLE, OPSETS, Graph
+from aliquot.estimators.graph import BEFORE_TREE_ENSEMBLE, OPSETS, Graph
 from aliquot.models.forest.trees import trees_of
 from aliquot.models.protocols import Exportable, Selector
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from aliquot.estimators.graph import PARITY, Graph
 from aliquot.export.convert import write_pipeline
 from aliquot.export.parity import largest_errors, probes
-from aliquot.graph import PARITY, Graph
 from aliquot.search.candidates import Candidate
 from aliquot.search.engine import Engine
 from aliquot_scorer.arrays import INPUT

@@ -10,8 +10,8 @@ from imblearn.under_sampling import EditedNearestNeighbours
 from scipy.sparse import issparse
 from sklearn.utils import Tags
 
+from aliquot.estimators.notes import FitNote
 from aliquot.features.base import categorical_mask
-from aliquot.notes import FitNote
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 

@@ -12,7 +12,7 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 
 class Components(FeatureMaker):

@@ -11,7 +11,7 @@ from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 
 class OneHot(ColumnwiseTransformer):

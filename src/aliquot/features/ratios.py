@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from aliquot.estimators.notes import FitNote
 from aliquot.features.base import FeatureMaker
-from aliquot.notes import FitNote
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 MOST_COLUMNS = 200  # 19,900 ratios
 ONE_COLUMN = "A single column has no ratio, so it was passed on as it is."

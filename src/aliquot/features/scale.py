@@ -9,7 +9,7 @@ from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.summaries import column_quantiles
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 _NORMAL_IQR = 1.349
 _SQUASH_LIMIT = 3.0

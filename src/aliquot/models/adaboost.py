@@ -12,7 +12,7 @@ from aliquot.models.forest.trees import Trees, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 
 class AdaBoost(Classifier):

@@ -10,7 +10,7 @@ from aliquot.models.linear import probabilities
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 
 class NaiveBayes(Classifier):

@@ -16,7 +16,7 @@ from aliquot.models.forest.trees import LEAF, UNLIMITED, Trees, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 
 class BoostedTrees(Classifier):

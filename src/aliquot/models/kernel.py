@@ -11,7 +11,7 @@ from aliquot.models.sine import sine_in_place
 from aliquot_scorer.arrays import FloatArray
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 _MOST_CELLS = 20_000_000  # of the feature matrix; long tables get fewer features
 

@@ -10,7 +10,7 @@ from aliquot.models.base import Classifier
 from aliquot_scorer.arrays import FloatArray
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 
 def probabilities(logits: FloatArray) -> FloatArray:

@@ -10,7 +10,7 @@ from aliquot.models.base import Classifier
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 _TIE = 1e-11  # relative to the terms of a squared distance: far above their rounding, far below real gaps
 _DISTANCES_AT_ONCE = 2**21

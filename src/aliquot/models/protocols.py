@@ -7,7 +7,7 @@ from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 
 @runtime_checkable

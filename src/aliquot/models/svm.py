@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 
+from aliquot.estimators.notes import FitNote
 from aliquot.models.base import Classifier
 from aliquot.models.linear import probabilities
-from aliquot.notes import FitNote
 from aliquot.targets.classes.output import scored_classes
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 MOST_ITERATIONS = 2_000_000  # on unscaled input libsvm may otherwise never end

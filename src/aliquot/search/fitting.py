@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from aliquot.cohort.folds import Split
+from aliquot.estimators.notes import FitNote
 from aliquot.models.ensemble import columns_after
 from aliquot.models.protocols import Sampler, ScoresGrid, Selector
-from aliquot.notes import FitNote
 from aliquot.search.candidates import Step
 from aliquot.search.environment import raise_if_environmental
 from aliquot_scorer.arrays import FloatArray, IntArray

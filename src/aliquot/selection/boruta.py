@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from scipy.stats import binom
 from sklearn.utils import check_scalar
 
+from aliquot.estimators.notes import FitNote
 from aliquot.models.forest.classifier import FastForestClassifier, draw_seed
 from aliquot.models.forest.growth import Ranked, grow, inverted
-from aliquot.notes import FitNote
 from aliquot.selection.base import MaskSelector
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 

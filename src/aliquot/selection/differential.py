@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import false_discovery_control
 from sklearn.utils import check_scalar
 
-from aliquot.notes import FitNote
+from aliquot.estimators.notes import FitNote
 from aliquot.selection.base import MaskSelector
 from aliquot.selection.differences import differences
 from aliquot_scorer.arrays import BoolArray

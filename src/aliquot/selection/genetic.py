@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from aliquot.cohort.folds import Split, inner_splits
+from aliquot.estimators.notes import FitNote
 from aliquot.features.scale import Standardiser
-from aliquot.notes import FitNote
 from aliquot.selection.base import MaskSelector
 from aliquot.selection.screen import Screen
 from aliquot_scorer.arrays import FloatArray, IntArray

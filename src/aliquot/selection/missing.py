@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from aliquot.notes import FitNote
+from aliquot.estimators.notes import FitNote
 from aliquot.selection.base import MaskSelector
 
 

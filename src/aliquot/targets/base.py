@@ -14,11 +14,11 @@ if TYPE_CHECKING:  # whatever this module imported would enter the key of every 
     from collections.abc import Mapping
     from pathlib import Path
 
+    from aliquot.estimators.graph import Graph
     from aliquot.evidence.choice import ModelChoice
     from aliquot.evidence.intervals import Estimate
     from aliquot.evidence.patients import Counts, Patients
     from aliquot.evidence.scores import Labels
-    from aliquot.graph import Graph
     from aliquot.study.data import Data
     from aliquot.study.kinds import Traits
     from aliquot.study.settings import Decision

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from aliquot.estimators.graph import PARITY
 from aliquot.evidence.intervals import Estimate
-from aliquot.graph import PARITY
 from aliquot.study.settings import Gates
 from aliquot.targets.base import GateFigures
 from aliquot.tracking.comparison import Comparer, Comparison

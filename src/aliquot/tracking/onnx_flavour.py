@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 
-from aliquot.graph import Graph
+from aliquot.estimators.graph import Graph
 from aliquot_scorer.arrays import INPUT
 from aliquot_scorer.bundle import Bundle
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from aliquot.frames import as_frame
 from aliquot.models.samples import as_samples
 from aliquot.tracking import adaptations
+from aliquot.tracking.frames import as_frame
 from aliquot.tracking.model_folder import BUNDLE, load_model
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.scorer import Scorer

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit, softmax
 
-from aliquot.graph import INPUT, Graph
+from aliquot.estimators.graph import INPUT, Graph
 from aliquot.targets.classes.calibration import EPSILON, Calibration, slope_and_intercept
 
 

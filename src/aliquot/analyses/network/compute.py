@@ -9,7 +9,7 @@ import numpy as np
 from aliquot.analyses.probe import Probe, stored
 from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.folds import splits_of
-from aliquot.notes import FitNote
+from aliquot.estimators.notes import FitNote
 from aliquot.report.crowds import is_crowd
 from aliquot.report.facts import Facts
 from aliquot.report.wording import counted

@@ -8,9 +8,9 @@ from aliquot.cohort.cohort import Finding, View
 from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.kinds.omics.replicates import agreement, average
 from aliquot.kinds.omics.runs import Runs, joined_runs, own_runs, wide_runs
-from aliquot.spelling import unify
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import key
+from aliquot_scorer.io.spelling import unify
 from aliquot_scorer.kinds.omics.readers.matrix import OwnSheet
 
 

@@ -31,9 +31,13 @@ KIND = SpectraKind(
     options=SpectraOptions,
     own_settings=("explain.band_importance", "report.lines"),
     steps={
-        "bands": Entry("aliquot.features.bands.BandMaxima", "the maxima of spectral bands", costly=True),
+        "bands": Entry(
+            "aliquot.kinds.spectra.steps.bands.BandMaxima", "the maxima of spectral bands", costly=True
+        ),
         "spectral-range": Entry(
-            "aliquot.selection.spectral_range.SpectralRange", "a reduced spectral range", costly=True
+            "aliquot.kinds.spectra.steps.spectral_range.SpectralRange",
+            "a reduced spectral range",
+            costly=True,
         ),
     },
     details=SpectraDetails,

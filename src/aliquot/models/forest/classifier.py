@@ -19,7 +19,7 @@ from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 _CRITERIA = ("gini", "entropy", "log_loss")
 

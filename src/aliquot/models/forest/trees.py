@@ -12,7 +12,7 @@ from aliquot.models.linear import probabilities
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 LEAF = -1
 UNLIMITED = 2**31 - 1

@@ -12,15 +12,15 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from aliquot.cohort.folds import inner_splits
+from aliquot.estimators.notes import FitNote
 from aliquot.models.base import Classifier
 from aliquot.models.network.loss import Floats, cross_entropy, log_softmax
 from aliquot.models.network.perceptron import Masks, Perceptron, parameter_count
-from aliquot.notes import FitNote
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 MOST_PARAMETERS = 50_000_000
 MOST_MANIFOLD_ROWS = 2048  # the manifold loss holds a dozen matrices of batch x batch

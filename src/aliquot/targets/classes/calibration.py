@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 # Keeps the logarithm of a raw 0 finite, and bounds how much a rounding error in a raw score is magnified.
 EPSILON = 1e-3

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from aliquot.spelling import natural_order, slips, unify, words
 from aliquot.study.data import Data
 from aliquot.targets.base import Labelling
 from aliquot_scorer.errors import InputError, listing, suggestion
 from aliquot_scorer.io.cells import key, level_key, parse_number
+from aliquot_scorer.io.spelling import natural_order, slips, unify, words
 
 MOST_CLASSES = 20
 

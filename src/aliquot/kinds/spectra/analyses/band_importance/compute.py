@@ -29,7 +29,12 @@ def applies(facts: Facts) -> bool:
 
 @stored
 def run(probe: Probe) -> BandImportance:
-    from aliquot.selection.band_permutation import BAND_WIDTH, PERMUTATIONS, bands_along, draw_donors
+    from aliquot.kinds.spectra.steps.band_permutation import (
+        BAND_WIDTH,
+        PERMUTATIONS,
+        bands_along,
+        draw_donors,
+    )
 
     cohort, view = probe.cohort, probe.cohort.views[probe.winner.view]
     axis = view.preparation.columns().axis
@@ -58,7 +63,7 @@ def _hits(probabilities: FloatArray, labels: IntArray) -> FloatArray:
 def _swapped(
     pipeline: "StudyPipeline", X: FloatArray, axis: FloatArray, band_of: IntArray, donors: IntArray
 ) -> FloatArray:
-    from aliquot.selection.band_permutation import swapped, swapped_in_forest
+    from aliquot.kinds.spectra.steps.band_permutation import swapped, swapped_in_forest
 
     trees = getattr(pipeline.model, "trees_", None)
     is_forest = (

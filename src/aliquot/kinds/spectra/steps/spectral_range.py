@@ -8,9 +8,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from aliquot.cohort.folds import Split, inner_splits
+from aliquot.estimators.notes import FitNote
+from aliquot.kinds.spectra.steps.band_permutation import (
+    BAND_WIDTH,
+    bands_along,
+    draw_donors,
+    swapped_in_forest,
+)
 from aliquot.models.forest.classifier import FastForestClassifier
-from aliquot.notes import FitNote
-from aliquot.selection.band_permutation import BAND_WIDTH, bands_along, draw_donors, swapped_in_forest
 from aliquot.selection.base import MaskSelector
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns

@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from aliquot.estimators.notes import FitNote
 from aliquot.features.base import FeatureMaker
-from aliquot.notes import FitNote
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
-    from aliquot.graph import Graph
+    from aliquot.estimators.graph import Graph
 
 EVEN_BANDS = 20
 NO_AXIS = "The columns before `bands` have no wavenumbers, so their positions were used as the axis."
@@ -97,7 +97,7 @@ class BandMaxima(FeatureMaker):
     def _find(self, spectra: FloatArray, axis: FloatArray) -> FloatArray:
         from scipy.signal import find_peaks
 
-        from aliquot.features.mixture import best_mixture
+        from aliquot.kinds.spectra.steps.mixture import best_mixture
 
         peaks = np.concatenate(
             [find_peaks(row, prominence=self.prominence * np.ptp(row))[0] for row in spectra]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from aliquot.features.bands import BandMaxima, merged
-from aliquot.notes import FitNote
+from aliquot.estimators.notes import FitNote
+from aliquot.kinds.spectra.steps.bands import BandMaxima, merged
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Columns
 

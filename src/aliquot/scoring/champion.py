@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from aliquot.serving.held import HeldScorer
+from aliquot.scoring.held import HeldScorer
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.location import has_local_store, server_uri
 from aliquot.tracking.registry import CHAMPION, Registry

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from aliquot.estimators.notes import FitNote
+from aliquot.kinds.spectra.steps.band_permutation import bands_along, draw_donors, swapped, swapped_in_forest
+from aliquot.kinds.spectra.steps.spectral_range import SpectralRange
 from aliquot.models.forest.classifier import FastForestClassifier
-from aliquot.notes import FitNote
-from aliquot.selection.band_permutation import bands_along, draw_donors, swapped, swapped_in_forest
-from aliquot.selection.spectral_range import SpectralRange
 from aliquot_scorer.kinds.base import Columns
 
 AXIS = np.arange(400.0, 800.0, 5)

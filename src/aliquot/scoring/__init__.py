@@ -1,4 +1,4 @@
-"""What `aliquot serve` plugs into the scorer: the registry as its source, and SHAP on the tracked model."""
+"""What a study adds to the scorer: the registry as its source, and SHAP on the tracked model."""
 
 from aliquot.study.folder import StudyFolder
 
@@ -10,8 +10,8 @@ def serve(
     # Imported late: the explaining process imports this package, and needs neither MLflow nor the server.
     from aliquot.monitoring.ledger import ledger_location
     from aliquot.monitoring.outcomes import StudyForm
-    from aliquot.serving.champion import ChampionSource
-    from aliquot.serving.explainer import TrackedExplainer
+    from aliquot.scoring.champion import ChampionSource
+    from aliquot.scoring.explainer import TrackedExplainer
     from aliquot_scorer.http.server import run_server
     from aliquot_scorer.http.service import Records
 

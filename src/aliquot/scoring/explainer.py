@@ -15,7 +15,7 @@ from pathlib import Path
 import msgspec
 from starlette.exceptions import HTTPException
 
-from aliquot.serving.held import HeldScorer
+from aliquot.scoring.held import HeldScorer
 from aliquot.tracking.model_folder import CODE
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.http.sources import Attribution
@@ -73,7 +73,7 @@ class TrackedExplainer:
             self._scratch = tempfile.TemporaryDirectory(prefix="aliquot-model-", ignore_cleanup_errors=True)
             scorer.unpack(folder := Path(self._scratch.name))
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "aliquot.serving.explaining", folder],
+                [sys.executable, "-P", "-m", _module_in(folder / CODE), folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,  # a library's warning or error may quote a sample
@@ -81,6 +81,12 @@ class TrackedExplainer:
                 start_new_session=True,  # Ctrl-C is for the server, which first finishes its requests
             )
         return self._process
+
+
+def _module_in(code: Path) -> str:
+    """A version carries the code of its release, and 0.1.0 had the module in another place."""
+    is_of_first_release = (code / "aliquot/serving/explaining.py").is_file()
+    return "aliquot.serving.explaining" if is_of_first_release else "aliquot.scoring.shap_process"
 
 
 def _path_from(code: Path) -> str:

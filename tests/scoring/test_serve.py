@@ -20,7 +20,7 @@ from aliquot.models.ensemble import Ensemble
 from aliquot.models.logistic import Logistic
 from aliquot.models.pipeline import StudyPipeline
 from aliquot.models.tracked import TrackedClassifier
-from aliquot.serving.champion import ChampionSource
+from aliquot.scoring.champion import ChampionSource
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
 from aliquot.targets.classes.calibration import Calibration
@@ -145,7 +145,7 @@ def test_shap_comes_from_the_code_and_model_of_the_version_that_scored(site):
     explainers = []
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            explainers += [process] * ("aliquot.serving.explaining" in process.cmdline())
+            explainers += [process] * ("aliquot.scoring.shap_process" in process.cmdline())
     assert len(explainers) == 1
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
-from aliquot.features.mixture import best_mixture
+from aliquot.kinds.spectra.steps.mixture import best_mixture
 
 
 def test_it_reaches_the_optimum_that_scikit_learn_finds_on_the_raw_points():

@@ -1,0 +1,1 @@
+"""What any fitted step or model may use: the ONNX builder, and notes on degenerate input."""

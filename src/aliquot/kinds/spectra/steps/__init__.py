@@ -1,0 +1,1 @@
+"""Fitted steps that need a wavenumber axis."""
