@@ -14,6 +14,7 @@ import zlib
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 
 import msgspec
 
@@ -131,6 +132,5 @@ class Shadow:
 
 
 def _score(source: ModelSource, connection: socket.socket) -> None:
-    from aliquot_scorer.http.shadow_process import score_jobs  # which imports the routes, as they do this
-
-    score_jobs(source, connection)
+    """The new process's entry point. The server itself never loads that module."""
+    import_module("aliquot_scorer.http.shadow_process").score_jobs(source, connection)
