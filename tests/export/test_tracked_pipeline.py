@@ -11,8 +11,8 @@ from sklearn.inspection import permutation_importance
 from sklearn.pipeline import Pipeline
 from sklearn.utils import estimator_html_repr
 
+from aliquot.estimators.graph import OPSETS
 from aliquot.export.tracked import register_tracked_model
-from aliquot.graph import OPSETS
 from aliquot.tracking.model_folder import save_model
 from aliquot_scorer.kinds.omics.preparation import Analyte, OmicsPreparation, Scale
 from aliquot_scorer.targets.classes import ClassRule

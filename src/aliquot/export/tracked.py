@@ -9,9 +9,9 @@ from onnx import TensorProto
 from skl2onnx.common.data_types import StringTensorType, guess_numpy_type
 from sklearn.base import is_classifier
 
+from aliquot.estimators.graph import Graph
 from aliquot.export.convert import write_calibrated
 from aliquot.export.converters import copy_graph, register_converters
-from aliquot.graph import Graph
 from aliquot.models.tracked import TrackedClassifier, TrackedModel
 from aliquot.models.tracked_steps import CalibratedEnsemble, CalibratedEnsembleClassifier, Prepare
 

@@ -2,11 +2,11 @@
 
 from aliquot.kinds.sequences import SequenceDetails
 
-from aliquot.analyses.result import Result
+from aliquot.analyses.result import AnalysisResult
 from aliquot.report.blocks import Paragraph, Section
 
 
-class Lengths(Result):
+class Lengths(AnalysisResult):
     longest: int
 
     def metrics(self):
