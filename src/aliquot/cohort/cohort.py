@@ -27,6 +27,15 @@ class View:
 
     preparation: Preparation
     matrix: FloatArray  # samples x columns; NaN is a gap
+    measured: FloatArray | None = None  # a row for each sample: what `with_usual` and `doubts` read besides
+    warnings: Mapping[int, str] = field(
+        default_factory=dict
+    )  # rows that are unfamiliar to any model, and why
+
+    def take(self, rows: IntArray) -> "View":
+        warnings = {at: self.warnings[row] for at, row in enumerate(rows.tolist()) if row in self.warnings}
+        measured = None if self.measured is None else self.measured[rows]
+        return View(self.preparation, self.matrix[rows], measured, warnings)
 
 
 @dataclass(frozen=True)

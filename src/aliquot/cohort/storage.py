@@ -28,6 +28,8 @@ class _Index(msgspec.Struct):
     details: list[str]
     exclusions: tuple[Exclusion, ...]
     findings: tuple[Finding, ...]
+    warnings: dict[str, dict[int, str]] = {}  # by view
+    measured: dict[str, int] = {}  # each view's file, which views may share
 
 
 def save_cohort(cohort: Cohort, folder: Path) -> None:
@@ -44,6 +46,13 @@ def save_cohort(cohort: Cohort, folder: Path) -> None:
     views = {name: view.preparation for name, view in cohort.views.items()}
     target, subgroups = cast(AnyTarget, cohort.target), list(cohort.subgroups)
     index = _Index(cohort.kind, target, views, subgroups, list(details), cohort.exclusions, cohort.findings)
+    index.warnings = {name: dict(view.warnings) for name, view in cohort.views.items() if view.warnings}
+    files: dict[int, int] = {}
+    for name, view in cohort.views.items():
+        if view.measured is not None:
+            if id(view.measured) not in files:
+                np.save(folder / f"measured-{len(files)}.npy", view.measured, allow_pickle=False)
+            index.measured[name] = files.setdefault(id(view.measured), len(files))
     (folder / _INDEX).write_bytes(msgspec.json.encode(index))
 
 
@@ -56,7 +65,12 @@ def load_cohort(folder: Path) -> Cohort:
         kind=index.kind,
         target=index.target,
         views={
-            name: View(preparation, np.asarray(np.load(folder / f"view-{number}.npy", mmap_mode="r")))
+            name: View(
+                preparation,
+                _mapped(folder / f"view-{number}.npy"),
+                _mapped(folder / f"measured-{index.measured[name]}.npy") if name in index.measured else None,
+                index.warnings.get(name, {}),
+            )
             for number, (name, preparation) in enumerate(index.views.items())
         },
         subgroups=_load_all(index.subgroups, folder, "subgroup"),
@@ -70,6 +84,10 @@ def load_cohort(folder: Path) -> Cohort:
 def load_names(folder: Path) -> tuple[StrArray, StrArray]:
     """The patients and the ids, which every release has stored alike."""
     return np.load(folder / "patients.npy"), np.load(folder / "ids.npy")
+
+
+def _mapped(file: Path) -> NDArray[Any]:
+    return np.asarray(np.load(file, mmap_mode="r"))
 
 
 def _save_all(arrays: Mapping[str, NDArray[Any]], folder: Path, stem: str) -> None:

@@ -161,6 +161,14 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
         """Without any range of training values, for a cohort so small that they would tell on a patient."""
         return self
 
+    def with_usual(self, measured: FloatArray | None, groups: IntArray) -> Self:
+        """With what these training samples are like, whatever the view. `groups` are their patients."""
+        return self
+
+    def doubts(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
+        """Why samples are unlike training as a whole. Its batches' `unfamiliar` must hold the same."""
+        return {}
+
     def has_maps(self, path: Path, name: str) -> bool:
         """Whether the file's samples have places, so that `write_maps` can draw their results."""
         return False

@@ -18,7 +18,7 @@ from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.kinds.spectra import SpectraPreparation
 from aliquot_scorer.kinds.spectra.grid import Grid
 from aliquot_scorer.kinds.spectra.preparation import BLOCK_ROWS
-from aliquot_scorer.kinds.spectra.quality import DESCRIPTIONS, Fault
+from aliquot_scorer.kinds.spectra.quality import DESCRIPTIONS, Fault, fault_reasons
 from aliquot_scorer.kinds.spectra.steps import Steps
 
 FEW_SPECTRA = 1000  # are prepared sooner than workers start
@@ -56,6 +56,8 @@ def read(source: Source) -> PreparedSamples:
 
     compute = source.compute if len(resampled) > FEW_SPECTRA else None
     views, view_findings = _views(preparations, resampled, compute)
+    warnings = fault_reasons(faults[kept], despike)
+    views = {name: View(view.preparation, view.matrix, resampled, warnings) for name, view in views.items()}
     findings += view_findings
     axis_of = np.zeros(len(positions), dtype=np.int64)
     for number, axis in enumerate(axes):

@@ -20,7 +20,7 @@ def read(source: Source) -> PreparedSamples:
             Finding(f"{len(batch.unfamiliar)} rows of {source.name} hold categories that training never saw.")
         )
     return PreparedSamples(
-        {"table": View(preparation, batch.matrix[~is_empty])},
+        {"table": View(preparation, batch.matrix, warnings=batch.unfamiliar).take(np.flatnonzero(~is_empty))},
         np.flatnonzero(~is_empty),
         exclusions=[source.exclusion(row, "no values") for row in np.flatnonzero(is_empty).tolist()],
         findings=findings,

@@ -239,6 +239,9 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
         matrix[:, size:] = batch.matrix[:, len(found) :]
         return Batch(batch.ids, matrix, {**batch.unfamiliar, **self.unfamiliar(matrix[:, :size])})
 
+    def doubts(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
+        return self.unfamiliar(matrix[:, : len(self.analytes)])
+
     def unfamiliar(self, values: FloatArray) -> dict[int, str]:
         """Why rows of prepared abundances look like failed runs, or are on another scale."""
         unfamiliar = self._off_scale(values)

@@ -13,7 +13,7 @@ from aliquot_scorer.kinds.base import Batch, Columns, InputTraits, NamedFile, Pr
 from aliquot_scorer.kinds.named import sample_ids
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.kinds.spectra.grid import Grid
-from aliquot_scorer.kinds.spectra.quality import DESCRIPTIONS, Fault
+from aliquot_scorer.kinds.spectra.quality import fault_reasons
 from aliquot_scorer.kinds.spectra.readers import Spectra, read_axis, stream_spectra
 from aliquot_scorer.kinds.spectra.readers.choice import chosen
 from aliquot_scorer.kinds.spectra.readers.formats import spectra_in_rows
@@ -121,12 +121,7 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
     def from_spectra(self, spectra: Spectra) -> Iterator[Batch]:
         for block in spectra.blocks(BLOCK_ROWS):
             resampled, faults = self.grid.resample(block, self.despike)
-            if self.despike:
-                faults &= ~Fault.SPIKED.value
-            unfamiliar = {
-                row: "; ".join(DESCRIPTIONS[fault] for fault in Fault(int(faults[row])))
-                for row in np.flatnonzero(faults).tolist()
-            }
+            unfamiliar = fault_reasons(faults, self.despike)
             yield Batch(list(block.ids), self.steps.scale(self.shape(resampled)), unfamiliar)
 
     def shape(self, resampled: FloatArray) -> FloatArray:

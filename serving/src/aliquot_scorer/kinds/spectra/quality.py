@@ -28,6 +28,15 @@ DESCRIPTIONS = {
 }
 
 
+def fault_reasons(faults: IntArray, despike: bool) -> dict[int, str]:
+    """Each faulty spectrum's faults in words. A spike that was repaired is none."""
+    faults = faults & ~Fault.SPIKED.value if despike else faults
+    return {
+        row: "; ".join(DESCRIPTIONS[fault] for fault in Fault(int(faults[row])))
+        for row in np.flatnonzero(faults).tolist()
+    }
+
+
 def inspect(spectra: FloatArray, spacing: float) -> tuple[IntArray, FloatArray]:
     """Each spectrum's faults as bits, and the spectra with their spikes repaired."""
     top = spectra.max(axis=1)
