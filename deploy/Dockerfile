@@ -5,7 +5,7 @@ COPY pyproject.toml requirements-dev.txt README.md dvc.yaml /source/
 COPY pipelines /source/pipelines
 COPY src /source/src
 COPY serving/src /source/serving/src
-RUN pip install --no-cache-dir --constraint /source/requirements-dev.txt "/source[s3]" "mlflow[auth]" psycopg2-binary
+RUN pip install --no-cache-dir --constraint /source/requirements-dev.txt "/source[s3,postgres]" "mlflow[auth]"
 RUN useradd --create-home aliquot && install --directory --owner aliquot /study
 USER aliquot
 WORKDIR /study

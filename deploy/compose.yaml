@@ -25,6 +25,20 @@ services:
       test: [CMD, pg_isready, --host, postgres, --port, "5432", --username, mlflow]
       interval: 5s
 
+  # Patient data. It has a server of its own, so that the scorer holds no password to the registry's.
+  ledger:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: ledger
+      POSTGRES_PASSWORD: ${LEDGER_PASSWORD:?}
+      PGPORT: "5433"
+    volumes: [ledger:/var/lib/postgresql/data]
+    ports: ["127.0.0.1:5433:5433"]  # without TLS, so for this host alone
+    healthcheck:
+      test: [CMD, pg_isready, --host, ledger, --port, "5433", --username, ledger]
+      interval: 5s
+
   s3:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
@@ -104,12 +118,15 @@ services:
     <<: *aliquot
     depends_on:
       accounts: {condition: service_completed_successfully}
+      ledger: {condition: service_healthy}
     command: [aliquot, serve, --host=0.0.0.0, --port=8000]
     environment:
       MLFLOW_TRACKING_URI: http://mlflow:5000
       MLFLOW_TRACKING_USERNAME: scorer
       MLFLOW_TRACKING_PASSWORD: ${MLFLOW_SCORER_PASSWORD:?}
       ALIQUOT_API_KEY: ${ALIQUOT_API_KEY:?}
+      ALIQUOT_LEDGER: postgresql://ledger@ledger:5433/ledger
+      PGPASSWORD: ${LEDGER_PASSWORD:?}
     # The settings name the model. The scorer sees none of the study's data.
     volumes:
       - ${ALIQUOT_STUDY:?}/params.yaml:/study/params.yaml:ro
@@ -122,4 +139,5 @@ services:
 
 volumes:
   database:
+  ledger:
   objects:

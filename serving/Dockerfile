@@ -2,7 +2,8 @@
 # docker run -p 8000:8000 -e ALIQUOT_API_KEY -v "$PWD/results/model:/bundle:ro" aliquot-scorer
 FROM python:3.13-slim
 
-# The extra that the bundle's manifest names: none for tables, or spectra, tiles or slides.
+# The extra that the bundle's manifest names: none for tables, or spectra, tiles or slides. Add postgres
+# for a ledger there.
 # Add parquet or stats, after a comma, to take uploads in Parquet or from SPSS, Stata and SAS.
 ARG EXTRAS=
 COPY pyproject.toml README.md /source/

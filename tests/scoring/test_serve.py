@@ -10,6 +10,7 @@ from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 
@@ -32,7 +33,7 @@ from aliquot_scorer.targets.classes import ClassRule
 from tests.cohorts import gaussian_cohort
 from tests.processes import serving, wait_until
 from tests.scorer.bundles import shares
-from tests.studies import SCRIPTS
+from tests.studies import SCRIPTS, aliquot
 
 COHORT = gaussian_cohort(width=4)
 VIEW = COHORT.views["table"]
@@ -121,6 +122,32 @@ def test_twenty_changes_under_load_lose_no_request_and_mix_no_versions(site):
         finally:
             done.set()
     assert all(len(each.result()) >= 15 for each in loads)  # the versions that a caller saw, in turn
+
+
+def test_a_study_records_its_answers_by_every_way_and_shadows_with_a_version(site):
+    study, row = Study(site.root), {"id": "Ann"} | BODY["samples"][0]
+    frame = study.predict(pd.DataFrame([row]), 2)
+    pd.DataFrame([row]).to_csv(site.root / "new.csv", index=False)
+    aliquot("predict", "new.csv", "--version", "1", cwd=site.root)
+    promote(site.registry, "1")
+    with serving(SCRIPTS / "aliquot", "serve", "--shadow", "2", cwd=site.root) as client:
+        client.post("/predict", json={"samples": [row]}).raise_for_status()
+        assert client.post("/outcomes", json={"outcomes": [{"id": "Ann", "b": COHORT.classes[0]}]}).json()[
+            "new"
+        ]
+        wait_until(lambda: len(study.audit("Ann", shadows=True)) == 4)
+    assert study.outcomes(pd.DataFrame({"id": ["ann"], "b": COHORT.classes[1]})).corrected == ["Ann"]
+    shutil.rmtree(StudyFolder(site.root).cache)
+    audited = json.loads(aliquot("audit", "Ann", "--shadows", "--json", cwd=site.root).stdout)
+    assert [(each["version"], each["route"], each["shadow"]) for each in audited] == [
+        ("2", "python", False),
+        ("1", "predict", False),
+        ("1", "/predict", False),
+        ("2", "/predict", True),
+    ]
+    for each in audited:
+        np.testing.assert_allclose(list(each["scores"].values()), site.expected[each["version"]][0])
+    assert audited[0]["request_id"] == frame.attrs["request_id"]
 
 
 def test_a_damaged_champion_leaves_the_old_one_serving(site):

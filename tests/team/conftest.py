@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 
 import httpx
@@ -19,6 +20,7 @@ COMPOSE = Path(__file__).parents[2] / "deploy/compose.yaml"
 AUTH = COMPOSE.with_name("mlflow-auth.ini")
 SECRETS = {
     "POSTGRES_PASSWORD": "secret-of-the-database",
+    "LEDGER_PASSWORD": "secret-of-the-ledger",
     "AWS_ACCESS_KEY_ID": "laboratory",
     "AWS_SECRET_ACCESS_KEY": "secret-of-the-bucket",
     "ALIQUOT_API_KEY": "secret-of-the-scorer",
@@ -36,7 +38,7 @@ class Lab:
         self.stack = stack
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.folder.chmod(0o755)
-        self.ports = {port: free_port() for port in ("5432", "8333", "5000", "8000")}
+        self.ports = {port: free_port() for port in ("5432", "5433", "8333", "5000", "8000")}
         self.services = YAML(typ="safe", pure=True).load(COMPOSE)["services"]
         self.mlflow = self.local("http://mlflow:5000")
         self.env = self.variables("bucket") | {"MLFLOW_TRACKING_URI": self.mlflow} | LOGIN
@@ -45,8 +47,8 @@ class Lab:
     def local(self, text):
         given = SECRETS | {"ALIQUOT_HOST": HOST}
         text = re.sub(r"\$\{(\w+):[?-]([^}]*)}", lambda found: given.get(found[1], found[2]), text)
-        text = re.sub(r"\b(postgres|s3|mlflow)(?=:\d)|^postgres$|0\.0\.0\.0", "127.0.0.1", text)
-        text = re.sub(r"\b(5432|8333|5000|8000)\b", lambda found: str(self.ports[found[0]]), text)
+        text = re.sub(r"\b(postgres|ledger|s3|mlflow)(?=:\d)|^postgres$|0\.0\.0\.0", "127.0.0.1", text)
+        text = re.sub(r"\b(5432|5433|8333|5000|8000)\b", lambda found: str(self.ports[found[0]]), text)
         return text.replace("=/data", f"={self.folder}").replace("/etc/", f"{self.folder}/")
 
     def variables(self, name):
@@ -64,6 +66,7 @@ class Lab:
 
     def await_health(self, name):
         command = list(map(self.local, self.services[name]["healthcheck"]["test"][1:]))
+        command = ["127.0.0.1" if before == "--host" else word for before, word in pairwise(["", *command])]
         wait_until(lambda: not subprocess.run(command, env=environment(), capture_output=True).returncode)
 
     def add_scientist(self, name, password):
@@ -75,30 +78,32 @@ class Lab:
             (role,) = (role["id"] for role in roles if role["name"] == "scientist")
             web.post("/3.0/mlflow/roles/assign", json={"username": name, "role_id": role}).raise_for_status()
 
-    def start_postgres(self):
+    def start_postgres(self, name):
         """What the official image's entry point does. PostgreSQL refuses to run as root."""
-        home, user = self.folder / "postgres", "nobody" if os.geteuid() == 0 else None
+        given = self.services[name]["environment"]
+        owner, password = given["POSTGRES_USER"], self.local(given["POSTGRES_PASSWORD"])
+        home, user = self.folder / name, "nobody" if os.geteuid() == 0 else None
         home.mkdir()
-        (home / "password").write_text(SECRETS["POSTGRES_PASSWORD"])
+        (home / "password").write_text(password)
         if user:
             shutil.chown(home, user)
         options = {"user": user, "cwd": home, "stdout": subprocess.DEVNULL}
         initdb = [
             "initdb",
             "data",
-            "--username=mlflow",
+            f"--username={owner}",
             "--pwfile=password",
             "--auth=scram-sha-256",
             "--no-sync",
         ]
         subprocess.run(initdb, check=True, **options)
-        port = self.ports["5432"]
+        port = self.ports[given.get("PGPORT", "5432")]
         self.stack.enter_context(
             started("postgres", "-Ddata", "-h127.0.0.1", f"-p{port}", "-k.", "-F", **options)
         )
-        self.await_health("postgres")
-        createdb = ["createdb", "-h127.0.0.1", f"-p{port}", "-Umlflow", "mlflow"]
-        subprocess.run(createdb, check=True, env=environment({"PGPASSWORD": SECRETS["POSTGRES_PASSWORD"]}))
+        self.await_health(name)
+        createdb = ["createdb", "-h127.0.0.1", f"-p{port}", f"-U{owner}", owner]
+        subprocess.run(createdb, check=True, env=environment({"PGPASSWORD": password}))
 
 
 @pytest.fixture(scope="session")
@@ -110,7 +115,8 @@ def lab():
         inner = ["master.port", "volume.port", "filer.port"]
         inner += [f"{name}.grpc" for name in (*inner, "s3.port")]
         lab.start("s3", *(f"-{name}={free_port()}" for name in inner))
-        lab.start_postgres()
+        lab.start_postgres("postgres")
+        lab.start_postgres("ledger")
         wait_until(lambda: lab.start("bucket").wait() == 0)
         lab.start("mlflow")
         lab.await_health("mlflow")

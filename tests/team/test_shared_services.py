@@ -96,6 +96,9 @@ def test_the_scorer_follows_the_champion_from_another_host(lab, people, registry
         ask()["results"][0]["probabilities"]
         == Scorer.load(folder / "results/model").predict(sample)[0].probabilities
     )
+    request = ask()["request_id"]
+    ledger = {name: lab.variables("scorer")[name] for name in ("ALIQUOT_LEDGER", "PGPASSWORD")}
+    assert '"version": "2"' in aliquot("audit", request, "--json", cwd=folder, env=ledger).stdout
     scorer.terminate()
 
 

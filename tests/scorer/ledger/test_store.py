@@ -15,7 +15,7 @@ from aliquot_scorer.ledger.records import Outcome, input_hashes
 from aliquot_scorer.ledger.store import Location
 from tests.scorer.ledgers import MODEL, entry
 
-AWKWARD = ["Robert'); DROP TABLE names;--", "100% ?", "a\0b", "Zoë\\n", "x" * 9000, "{}", '"']
+AWKWARD = ["Robert'); DROP TABLE names;--", "100% ?", "a\0b", "Zoë\\n", "two\nlines", "x" * 9000, "{}", '"']
 
 
 def ids(answers):
@@ -33,8 +33,9 @@ def test_answers_come_back_exactly_and_in_order(ledger):
     assert [each.origin.version for each in ledger.find(MODEL, ["s1 "])] == ["1", "2"]
 
 
-def test_any_text_is_an_id(ledger):
-    ledger.append([entry(AWKWARD)])
+@pytest.mark.parametrize("others", [0, 50])
+def test_any_text_is_an_id(ledger, others):
+    ledger.append([entry([*AWKWARD, *map(str, range(others))])])
     ledger.add_outcomes(MODEL, [Outcome(1, name, "benign") for name in AWKWARD])
     for name in AWKWARD:
         assert ids(ledger.find(MODEL, [name])) == [name] == list(ledger.outcomes(MODEL, [name]))
@@ -92,6 +93,15 @@ def test_erasing_a_patient_leaves_the_others_and_no_trace_in_the_files(ledger, t
     (left,) = ledger.answers(MODEL)
     assert (left.id, left.patient, left.inputs.tolist()) == ("B", "P2", [2, 3])
     assert list(ledger.outcomes(MODEL)) == ["B"] == ids(ledger.find(MODEL, ["P2"]))
+    assert not any(b"secret" in file.read_bytes() for file in tmp_path.glob("private/*"))
+
+
+@pytest.mark.parametrize("size", [17, 50])
+def test_the_rest_of_a_large_batch_is_found_after_an_erasure(ledger, tmp_path, size):
+    names = [f"S{number}" for number in range(size - 1)]
+    ledger.append([entry(["secret", *names])])
+    ledger.erase(MODEL, list(ledger.find(MODEL, ["secret"])))
+    assert ids(ledger.find(MODEL, ["secret", *names])) == names
     assert not any(b"secret" in file.read_bytes() for file in tmp_path.glob("private/*"))
 
 

@@ -143,7 +143,9 @@ class Endpoint:
             else:
                 response = await self._in_thread(call, receive)
             if call.entry and service.recorder:
-                await service.recorder.record(call.entry)
+                is_alone = service.bodies.held == len(body)
+                if not (is_alone and service.recorder.record_at_once(call.entry)):
+                    await service.recorder.record(call.entry)
                 response.raw_headers.append((_REQUEST_ID, call.entry.row.request.encode()))
                 told = call
         except Exception as error:

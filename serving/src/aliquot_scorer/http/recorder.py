@@ -25,6 +25,13 @@ class Recorder:
         self._waiting: list[tuple[Packed, asyncio.Future[None]]] = []
         self._is_busy = self._is_unsynced = False
 
+    def record_at_once(self, entry: Packed) -> bool:
+        """For a request that is alone, and would share its commit with none. False if it has to wait."""
+        if self._is_busy or self.problem or not self.ledger.append_at_once([entry]):
+            return False
+        self._is_unsynced = True
+        return True
+
     def record(self, entry: Packed) -> "asyncio.Future[None]":
         """Done when it is committed, with all that came in this turn of the loop or the last commit."""
         loop = asyncio.get_running_loop()

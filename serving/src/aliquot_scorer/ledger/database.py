@@ -17,6 +17,7 @@ TABLES = (
         route TEXT NOT NULL, model TEXT NOT NULL, version TEXT NOT NULL, bundle TEXT NOT NULL,
         shadow INTEGER NOT NULL, answers TEXT NOT NULL, inputs {bytes})""",
     "CREATE TABLE names (key {sorted_text}, entry {sorted_text}, PRIMARY KEY (key, entry)) {index_only}",
+    "CREATE TABLE name_lists (entry {sorted_text} PRIMARY KEY, keys TEXT NOT NULL)",
     """CREATE TABLE outcomes (
         number {counter} PRIMARY KEY, model TEXT NOT NULL, key {sorted_text} NOT NULL,
         outcome TEXT NOT NULL)""",

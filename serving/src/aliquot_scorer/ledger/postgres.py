@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import msgspec
 import psycopg2
 from psycopg2.extensions import parse_dsn
 from psycopg2.extras import execute_batch
@@ -20,9 +19,6 @@ _OPTIONS = {
     "client_encoding": "utf8",
 }
 _LOCK = int.from_bytes(b"aliquot")
-# One statement is one transaction. It may be repeated, if the connection broke before its reply.
-_APPEND = b"""WITH added AS (INSERT INTO entries VALUES %s ON CONFLICT DO NOTHING)
-    INSERT INTO names SELECT json_array_elements_text(value), key FROM json_each(%s) ON CONFLICT DO NOTHING"""
 
 
 class PostgreSQL:
@@ -69,7 +65,7 @@ class PostgreSQL:
         """Each commit has done so."""
 
     def purge(self) -> None:
-        self.run("VACUUM entries, names, outcomes")
+        self.run("VACUUM entries, names, name_lists, outcomes")
 
     def close(self) -> None:
         if self._cursor:
@@ -77,10 +73,19 @@ class PostgreSQL:
         self._cursor = None
 
     def _insert(self, entries: Sequence[Packed]) -> None:
+        """One message is one transaction. It may be repeated, if the connection broke before its reply."""
+        tables: dict[str, list[tuple[Any, ...]]] = {
+            "entries": [tuple(each.row) for each in entries],
+            "names": [(key, each.row.entry) for each in entries for key in each.keys],
+            "name_lists": [(each.row.entry, each.key_list) for each in entries if each.key_list],
+        }
+        statements = [
+            f"INSERT INTO {table} VALUES {', '.join(['%s'] * len(rows))} ON CONFLICT DO NOTHING"
+            for table, rows in tables.items()
+            if rows
+        ]
         with self._connected() as cursor:
-            rows = b",".join([cursor.mogrify("%s", (tuple(row),)) for row, _ in entries])
-            names = msgspec.json.encode({row.entry: keys for row, keys in entries}).decode()
-            cursor.execute(_APPEND % (rows, cursor.mogrify("%s", (names,))))
+            cursor.execute(";".join(statements), [row for rows in tables.values() for row in rows])
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:

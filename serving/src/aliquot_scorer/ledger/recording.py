@@ -28,7 +28,10 @@ class Request(msgspec.Struct, gc=False):
     ) -> Packed:
         """Reasons are left out, since they quote a sample's values."""
         model, digest = scorer.manifest.name, scorer.bundle.digest
-        calls = [scored.answers[pick] for pick in scored.picks]
+        calls, statuses = (
+            [each.prediction or None for each in scored.answers],
+            [each.status for each in scored.answers],
+        )
         sites = batch.about.get("site", [])
         if self.site:
             if others := {site for site in sites if site and key(site) != key(self.site)}:
@@ -36,13 +39,13 @@ class Request(msgspec.Struct, gc=False):
                     f"The site is given as {self.site!r}, but samples name {listing(sorted(others))}. "
                     "Leave one of them out."
                 )
-            sites = [self.site] * len(calls)
+            sites = [self.site] * len(batch.ids)
         answers = Answers(
             scored.rule.outputs,
             [None if type(name) is Place else name for name in scored.ids],
             scored.scores.tolist(),
-            [call.prediction or None for call in calls],
-            [call.status for call in calls],
+            [calls[pick] for pick in scored.picks],
+            [statuses[pick] for pick in scored.picks],
             input_hashes(batch.matrix),
             sites=sites,
             patients=batch.about.get("patient", []),

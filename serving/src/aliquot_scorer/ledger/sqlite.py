@@ -14,6 +14,7 @@ from aliquot_scorer.ledger.database import TABLES, WAIT_SECONDS, LedgerError, ch
 from aliquot_scorer.ledger.records import Packed
 
 _WORDS = {"sorted_text": "TEXT", "bytes": "BLOB", "counter": "INTEGER", "index_only": "WITHOUT ROWID"}
+_INSERT = "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 log = logging.getLogger("aliquot")
 
@@ -125,10 +126,13 @@ class SQLite:
 
 
 def _insert(connection: sqlite3.Connection, entries: Sequence[Packed]) -> None:
+    if len(entries) == 1 and not (entries[0].keys or entries[0].key_list):
+        connection.execute(_INSERT, entries[0].row)
+        return
     with connection:
         connection.execute("BEGIN IMMEDIATE")
-        connection.executemany(
-            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [row for row, _ in entries]
-        )
-        if names := [(key, row.entry) for row, keys in entries for key in keys]:
+        connection.executemany(_INSERT, [each.row for each in entries])
+        if names := [(key, each.row.entry) for each in entries for key in each.keys]:
             connection.executemany("INSERT INTO names VALUES (?, ?)", names)
+        if lists := [(each.row.entry, each.key_list) for each in entries if each.key_list]:
+            connection.executemany("INSERT INTO name_lists VALUES (?, ?)", lists)

@@ -102,11 +102,8 @@ class Ledger:
         """Every answer, or those of one bundle, in the order of their requests and in flat memory."""
         wanted = [model, bundle] if bundle else [model]
         statement = f"SELECT * FROM entries WHERE entry > ? AND model = ?{' AND bundle = ?' * bool(bundle)}"
-        last = ""
-        while rows := self._run(f"{statement} ORDER BY entry LIMIT {_PAGE}", [last, *wanted]):
-            for row in rows:
-                yield from Entry.unpacked(row).each()
-            last = rows[-1][0]
+        for row in self._pages(statement, *wanted):
+            yield from Entry.unpacked(row).each()
 
     def find(self, model: str | None, names: Collection[str]) -> Iterator[Answer]:
         """The answers whose id, patient or unit is one of `names`, whatever its letter case and spacing."""
@@ -177,21 +174,33 @@ class Ledger:
             self._database.purge()
 
     def _keep_only(self, entry: Entry, rows: list[int]) -> None:
-        (old, keys), (new, kept_keys) = entry.packed(), entry.take(rows).packed()
-        if rows:
-            statement = "UPDATE entries SET answers = ?, inputs = ? WHERE entry = ?"
-            self._run(statement, [new.answers, new.inputs, old.entry])
-        else:
-            self._run("DELETE FROM entries WHERE entry = ?", [old.entry])
-        gone = set(keys).difference(kept_keys if rows else ())
-        self._database.run_many(
-            "DELETE FROM names WHERE key = ? AND entry = ?", [(k, old.entry) for k in gone]
-        )
+        old, new = entry.packed(), entry.take(rows).packed()
+        name, run_many = old.row.entry, self._database.run_many
+        run_many("DELETE FROM names WHERE key = ? AND entry = ?", [(each, name) for each in old.keys])
+        self._run("DELETE FROM name_lists WHERE entry = ?", [name])
+        if not rows:
+            self._run("DELETE FROM entries WHERE entry = ?", [name])
+            return
+        statement = "UPDATE entries SET answers = ?, inputs = ? WHERE entry = ?"
+        self._run(statement, [new.row.answers, new.row.inputs, name])
+        run_many("INSERT INTO names VALUES (?, ?)", [(each, name) for each in new.keys])
+        if new.key_list:
+            self._run("INSERT INTO name_lists VALUES (?, ?)", [name, new.key_list])
 
     def _entries_with(self, model: str | None, names: Collection[str]) -> Iterator[Entry]:
-        found = self._among("SELECT entry FROM names WHERE key IN ({})", set(map(search_key, names)))
-        rows = self._among("SELECT * FROM entries WHERE entry IN ({}) ORDER BY entry", {e for (e,) in found})
+        keys = set(map(search_key, names))
+        found = {entry for (entry,) in self._among("SELECT entry FROM names WHERE key IN ({})", keys)}
+        lists = self._pages("SELECT entry, keys FROM name_lists WHERE entry > ?")
+        found |= {entry for entry, listed in lists if not keys.isdisjoint(listed.split("\n"))}
+        rows = self._among("SELECT * FROM entries WHERE entry IN ({}) ORDER BY entry", found)
         return (entry for entry in map(Entry.unpacked, rows) if model in (None, entry.origin.model))
+
+    def _pages(self, statement: str, *values: str) -> Iterator[Any]:
+        """Each is a query of its own, so that a long reading does not keep the database from tidying up."""
+        last = ""
+        while rows := self._run(f"{statement} ORDER BY entry LIMIT {_PAGE}", [last, *values]):
+            yield from rows
+            last = rows[-1][0]
 
     def _among(self, statement: str, values: Collection[str], *first: str) -> Iterator[Any]:
         ordered = sorted(values)
