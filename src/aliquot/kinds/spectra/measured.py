@@ -10,6 +10,7 @@ from aliquot.cohort.source import Source
 from aliquot_scorer.errors import InputError, listing, suggestion
 from aliquot_scorer.io.cells import is_gap, key
 from aliquot_scorer.io.manifest import members
+from aliquot_scorer.kinds.spectra.preparation import SpectraPreparation
 from aliquot_scorer.kinds.spectra.readers import Spectra, read_axis, stream_spectra
 from aliquot_scorer.kinds.spectra.readers.choice import chosen
 from aliquot_scorer.kinds.spectra.readers.spectra import numbered_ids
@@ -32,6 +33,12 @@ def measure(source: Source) -> Measured:
     return _wide(source) if source.sheet.find("file") is None or _has_axis(source) else _listed(source)
 
 
+def _column(source: Source) -> str | None:
+    if isinstance(source.frozen, SpectraPreparation):
+        return source.frozen.column
+    return source.study.settings.prepare.spectra.column
+
+
 def _has_axis(source: Source) -> bool:
     return len(axis_columns(source.sheet.header).positions) > len(source.sheet.header) / 2
 
@@ -52,7 +59,8 @@ def _wide(source: Source) -> Measured:
 
 def _by_name(source: Source) -> Measured:
     """One file of named spectra, and a sample sheet that lists the names."""
-    parts = stream_spectra(source.path, source.name, id_column=source.study.settings.data.id)
+    choice = _column(source) or "*"  # the sheet says which are samples
+    parts = stream_spectra(source.path, source.name, id_column=source.study.settings.data.id, column=choice)
     named: dict[str, Spectra] = {}
     for spectrum in (spectrum for part in parts for spectrum in part.blocks(1)):
         if named.setdefault(key(spectrum.ids[0]), spectrum) is not spectrum:
@@ -84,7 +92,7 @@ def _listed(source: Source) -> Measured:
     def spectra_in(path: Path, name: str, axis_file: tuple[Path, str] | None) -> list[Spectra]:
         axis = axis_in(*axis_file) if axis_file else None
         files = members(path, name, axis_file[0] if axis_file else None)
-        return [part for member in files for part in stream_spectra(*member, axis)]
+        return [part for member in files for part in stream_spectra(*member, axis, column=_column(source))]
 
     taken: dict[tuple[Path, str], int] = {}
     for row, name in enumerate(files):
@@ -105,4 +113,7 @@ def _listed(source: Source) -> Measured:
         measured.parts += parts
         measured.positions += [row] * len(ids)
         measured.ids += ids
+    if others := sorted({title for part in measured.parts for title in part.passed_over}):
+        message = f"Not taken for samples: the files' {listing(others)}. `prepare.spectra.column` chooses."
+        measured.findings.append(Finding(message))
     return measured

@@ -10,15 +10,14 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.cells import is_counter
 from aliquot_scorer.io.table import Table, stream_table
+from aliquot_scorer.kinds.spectra.readers.formats import is_instrument_file
 from aliquot_scorer.kinds.spectra.readers.wide import axis_columns, is_axis
-
-_INSTRUMENT_FILES = {".wdf", ".spc", ".spa", ".spg", ".jdx", ".dx", ".jcm"}
 
 
 def recognise(sheet: Table, matrix: Path | None) -> Clue | None:
     if matrix:
         reason = "a sample sheet gives the labels of a file of spectra"
-        if {suffix.lower() for suffix in matrix.suffixes} & _INSTRUMENT_FILES:
+        if matrix.is_file() and is_instrument_file(matrix, matrix.name):
             return Clue(reason, is_certain=True)
         return Clue(reason) if _has_an_axis(matrix) else None
     if _is_wavenumbers(axis := axis_columns(sheet.header, sheet.decimal).axis):

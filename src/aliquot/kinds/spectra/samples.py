@@ -39,7 +39,7 @@ def read(source: Source) -> PreparedSamples:
         findings += grid_findings
         despike, id_column = options.despike, source.study.settings.data.id
         preparations = {
-            name: SpectraPreparation(grid, Steps(**view.model_dump()), despike, id_column)
+            name: SpectraPreparation(grid, Steps(**view.model_dump()), despike, id_column, options.column)
             for name, view in options.views.items()
         }
 

@@ -45,6 +45,8 @@ class SpectraView(SettingsGroup):
 
 
 class SpectraOptions(KindOptions):
+    column: str | None = None
+    """The title of the samples' column, block or variable, where a file has others. `*` is any text."""
     crop: list[tuple[FiniteFloat, FiniteFloat]] = []
     """The range to keep in cm-1, `[600, 1800]`, or a list of ranges. By default, what all spectra cover."""
     step: FiniteFloat | None = Field(default=None, ge=0.01)

@@ -40,13 +40,14 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
         takes_axis=True,
         whole_sample="intensities",
         invitation="Drop spectra here, or choose them",
-        formats="Text, CSV, Excel, JCAMP-DX, WDF, SPC, SPA or SPG",
+        formats="Text, CSV, Excel, JCAMP-DX, WDF, SPC, SPA, SPG, OPUS, SP, SPE or MATLAB",
     )
 
     grid: Grid
     steps: Steps = Steps()
     despike: bool = True
     id_column: str | None = None
+    column: str | None = None  # which of a file's columns, blocks or variables are samples
 
     def columns(self) -> Columns:
         axis = self.grid.axis
@@ -80,7 +81,7 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
                 yield reading.table(table, partial(self._from_wide, reading, unit), ids)
             return
         reading.refuse_asked_id(name)
-        for spectra in stream_spectra(path, name, axis, self.id_column):
+        for spectra in stream_spectra(path, name, axis, self.id_column, self.column):
             yield from (self.from_part(block, reading) for block in spectra.blocks(BLOCK_ROWS))
 
     def from_files(
@@ -92,7 +93,9 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
     ) -> Iterator[Batch]:
         wavenumbers = read_axis(*axis) if axis else None
         if choice:
-            parts = [part for file in files for part in stream_spectra(*file, wavenumbers)]
+            parts = [
+                part for file in files for part in stream_spectra(*file, wavenumbers, column=self.column)
+            ]
             yield from (self.from_part(part, reading) for part in chosen(parts, *choice))
         else:
             yield from (batch for file in files for batch in self.from_file(*file, reading, wavenumbers))

@@ -142,11 +142,11 @@ def test_the_lasers_wavelength_is_not_the_axis_unit(tmp_path):
         ([*COLUMNS[:-1], COLUMNS[-1][:5]], "row 40 has 5 cells"),
         (LAYOUTS["stacked map"][0][:-3], "cut short"),
         (SPECTRA, "no wavenumber axis"),
-        ([["Shift", "I"], *PAIRS, PAIRS[-1]], "holds 449.25 twice"),
+        ([["Shift", "I"], *sorted(PAIRS * 2)], "holds 400.5 twice"),
         ([["id", *AXIS[:9], "41l.75", *AXIS[10:]], ["a", *ONE[0]]], "'41l.75' stands among wavenumbers"),
         ([["id", "about 400.5", *AXIS[1:]], ["a", *ONE[0]]], "'about 400.5' stands among wavenumbers"),
         ([["age", "sex"], ["old", "f"]], "holds no spectra"),
-        ([[row[0], row[1], row[0] + 0.3, row[2]] for row in COLUMNS], "column 3 is a second axis"),
+        ([[row[0], row[1], row[0] + 0.3, *row[2:4]] for row in COLUMNS], "column 3 is a second axis"),
     ],
 )
 def test_what_is_refused(tmp_path, rows, words):

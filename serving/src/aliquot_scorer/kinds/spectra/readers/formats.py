@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -9,40 +10,54 @@ import numpy as np
 
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.io.limits import check_file
+from aliquot_scorer.io.limits import TABLE_CELLS, check_file, check_limit
 from aliquot_scorer.io.table import Table
-from aliquot_scorer.kinds.spectra.readers import vendors
+from aliquot_scorer.kinds.spectra.readers import containers, vendors
 from aliquot_scorer.kinds.spectra.readers.layouts import arrange, row_tables
 from aliquot_scorer.kinds.spectra.readers.sheet import open_sheet
 from aliquot_scorer.kinds.spectra.readers.spectra import Spectra, Unit, require_wavenumbers
 from aliquot_scorer.kinds.spectra.readers.wide import is_axis
 
 Reader = Callable[[Path, str], Iterator[Spectra]]
+_MATLAB = "MATLAB"
 
 
-def read_spectra(path: str | PathLike[str], axis: str | PathLike[str] | None = None) -> Spectra:
-    """All spectra of a file, on a rising axis. `axis` names the axis file of one that has none."""
+def read_spectra(
+    path: str | PathLike[str], axis: str | PathLike[str] | None = None, column: str | None = None
+) -> Spectra:
+    """All spectra of a file, on a rising axis. Where their axes differ, each has NaN at the others' points.
+
+    `axis` names the axis file of one that has none, and `column` is as `prepare.spectra.column`.
+    """
     points = None if axis is None else read_axis(Path(axis), str(axis))
-    parts = list(stream_spectra(Path(path), str(path), points))
-    if any(not np.array_equal(part.axis, parts[0].axis) for part in parts):
-        raise InputError(f"The spectra of {path} have different axes. Read them with `stream_spectra`.")
-    return replace(
-        parts[0],
-        intensities=np.concatenate([part.intensities for part in parts]),
-        ids=tuple(name for part in parts for name in part.ids),
-    )
+    parts = list(stream_spectra(Path(path), str(path), points, column=column))
+    if len({part.unit for part in parts}) > 1:
+        raise InputError(f"The axes in {path} have different units. Save those of each unit apart.")
+    ids = tuple(name for part in parts for name in part.ids)
+    points = np.unique(np.concatenate([part.axis for part in parts]))
+    if any(len(part.axis) < len(points) for part in parts):
+        check_limit(len(ids) * len(points), TABLE_CELLS, "cells on one axis", str(path))
+    values, row = np.full((len(ids), len(points)), np.nan), 0
+    for part in parts:
+        values[row : row + len(part), np.searchsorted(points, part.axis)] = part.intensities
+        row += len(part)
+    return replace(parts[0], axis=points, intensities=values, ids=ids)
 
 
 def stream_spectra(
-    path: Path, name: str, axis: FloatArray | None = None, id_column: str | None = None
+    path: Path,
+    name: str,
+    axis: FloatArray | None = None,
+    id_column: str | None = None,
+    column: str | None = None,
 ) -> Iterator[Spectra]:
     """The spectra of a file in order, in one part or more. `name` is what its user calls the file."""
     check_file(path, name)
-    if (found := _vendor_format(path, name)) is None:
-        yield from arrange(open_sheet(path, name), axis, id_column)
+    if (found := _vendor_format(path, name, axis, column)) is None:
+        yield from arrange(open_sheet(path, name), axis, id_column, column)
         return
     title, reader = found
-    if axis is not None:
+    if axis is not None and title != _MATLAB:
         raise InputError(f"{name} has an axis of its own, as every {title} file does. Give no axis file.")
     try:
         yield from reader(path, name)
@@ -63,7 +78,7 @@ def stream_spectra(
 def spectra_in_rows(path: Path, name: str, keep_going: bool) -> tuple[Iterator[Table], Unit] | None:
     """The file as a table, and the unit of its header, if it has a spectrum in each row."""
     check_file(path, name)
-    if _vendor_format(path, name):
+    if is_instrument_file(path, name):
         return None
     sheet = open_sheet(path, name)
     return (tables, sheet.unit("")) if (tables := row_tables(sheet, keep_going)) else None
@@ -79,11 +94,25 @@ def read_axis(path: Path, name: str) -> FloatArray:
     return numbers.ravel()
 
 
-def _vendor_format(path: Path, name: str) -> tuple[str, Reader] | None:
+def is_instrument_file(path: Path, name: str) -> bool:
+    return _vendor_format(path, name) is not None
+
+
+def _vendor_format(
+    path: Path, name: str, axis: FloatArray | None = None, column: str | None = None
+) -> tuple[str, Reader] | None:
     with path.open("rb") as stream:
         start = stream.read(4096)
     suffix = Path(name).suffix.lower()
     text = start.replace(b"\0", b"").upper()  # in UTF-16 too
+    if start.startswith(b"\n\n\xfe\xfe"):
+        return "Bruker OPUS", partial(containers.read_opus, choice=column)
+    if start.startswith((b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")) or (suffix == ".mat" and b"\0" in start[:4]):
+        return _MATLAB, partial(containers.read_matlab, choice=column, axis=axis)
+    if suffix == ".spe" and b"\0" in start:  # gamma spectrometers give the suffix to text
+        return "Princeton SPE", partial(containers.read_spe, choice=column)
+    if start.startswith(b"PEPE2D"):
+        return "PerkinElmer", vendors.read_perkinelmer
     if start.startswith(b"WDF1") or suffix == ".wdf":
         return "Renishaw WDF", vendors.read_wdf
     if start.startswith(b"Spectral Data File") or suffix in (".spa", ".spg"):

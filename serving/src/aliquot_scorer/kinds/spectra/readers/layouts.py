@@ -1,10 +1,12 @@
 """Finding the axis and the spectra in a sheet of numbers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+from numpy.polynomial.polynomial import polyfit, polyval
 
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
@@ -12,8 +14,15 @@ from aliquot_scorer.io.allowance import SPECTRUM_COLUMNS, spend
 from aliquot_scorer.io.cells import is_counter, parse_numbers
 from aliquot_scorer.io.table import Table, tables_from_rows
 from aliquot_scorer.kinds.named import sample_ids
+from aliquot_scorer.kinds.spectra.readers.columns import sample_columns
 from aliquot_scorer.kinds.spectra.readers.sheet import Sheet, filled, is_number
-from aliquot_scorer.kinds.spectra.readers.spectra import FEWEST_POINTS, Spectra, Unit, unit_named
+from aliquot_scorer.kinds.spectra.readers.spectra import (
+    FEWEST_POINTS,
+    Spectra,
+    Unit,
+    numbered_ids,
+    unit_named,
+)
 from aliquot_scorer.kinds.spectra.readers.wide import axis_columns, is_axis, wide_spectra
 from aliquot_scorer.names import Place
 
@@ -22,17 +31,18 @@ _AXIS_TITLES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"shift|rel\. 1/cm",
-        r"wave ?n|^#?wave\b|cm\^?[-−⁻]|1/cm",
+        r"wave[ _]?n|^#?wave\b|cm\^?[-−⁻]|1/cm",
         r"wavel|\bnm\b|^x.?axis",
         r"^pixel",
     )
 ]
-_CORRECTED = re.compile(r"dark subtracted", re.IGNORECASE)
 
 
-def arrange(sheet: Sheet, axis: FloatArray | None, id_column: str | None) -> Iterator[Spectra]:
+def arrange(
+    sheet: Sheet, axis: FloatArray | None, id_column: str | None, choice: str | None
+) -> Iterator[Spectra]:
     if axis is not None:
-        yield _on_given_axis(sheet, axis)
+        yield _on_given_axis(sheet, axis, choice)
     elif tables := row_tables(sheet):
         for table in tables:
             ids = [
@@ -41,7 +51,7 @@ def arrange(sheet: Sheet, axis: FloatArray | None, id_column: str | None) -> Ite
             ]
             yield wide_spectra(table, ids, sheet.unit(""))
     else:
-        yield _as_columns(sheet)
+        yield from _as_columns(sheet, choice)
 
 
 def _axis_row(sheet: Sheet) -> int | None:
@@ -85,39 +95,94 @@ def row_ids(table: Table, id_column: str | None) -> list[str]:
     return [table.name] if table.rows.tolist() == [0] else ids
 
 
-def _as_columns(sheet: Sheet) -> Spectra:
+def _titles(sheet: Sheet, width: int) -> tuple[list[str], list[str]]:
+    """Each column's name, and its whole title, which may go on to a row of units."""
+    rows = sheet.titles(width) or [[""] * width]
+    return rows[0], [" ".join(column).strip() for column in zip(*rows, strict=True)]
+
+
+def _as_columns(sheet: Sheet, choice: str | None) -> Iterator[Spectra]:
     numbers = sheet.numbers()
     spend(SPECTRUM_COLUMNS, numbers.shape[1], sheet.name)
-    rows = sheet.titles(numbers.shape[1])
-    titles = [" ".join(column) for column in zip(*rows, strict=True)] or [""] * numbers.shape[1]
+    names, titles = _titles(sheet, numbers.shape[1])
+    if _are_pairs(numbers, titles):
+        chosen, ids, passed_over = _samples(sheet, numbers, names, range(1, len(names), 2), choice)
+        for at, name in zip(chosen, ids, strict=True):
+            axis, values = numbers[~np.isnan(numbers[:, at - 1]), at - 1 : at + 1].T
+            spectrum = Spectra.checked(axis, values, sheet.name, sheet.unit(titles[at - 1]), [name])
+            yield replace(spectrum, passed_over=passed_over)
+        return
     column = _axis_column(numbers, titles, sheet.name)
     numbers = numbers[~np.isnan(numbers[:, column])]  # pixels outside the calibrated range
     axis, unit = numbers[:, column], sheet.unit(titles[column])
     if _period(axis):
-        return _stacked(axis, numbers[:, column + 1 :], sheet.name, unit)
+        yield _stacked(axis, numbers[:, column + 1 :], sheet.name, unit)
+        return
+    others = _intensity_columns(numbers, titles, column, sheet.name)
+    chosen, ids, passed_over = _samples(sheet, numbers, names, others, choice)
+    yield replace(Spectra.checked(axis, numbers[:, chosen].T, sheet.name, unit, ids), passed_over=passed_over)
 
-    others = _spectrum_columns(numbers, titles, column, sheet.name)
-    names = [rows[0][at] for at in others] if rows else []
-    is_named = len(set(names)) == len(names) > 1 and all(names)
-    return Spectra.checked(axis, numbers[:, others].T, sheet.name, unit, names if is_named else None)
+
+def _samples(
+    sheet: Sheet, numbers: FloatArray, names: list[str], columns: Sequence[int], choice: str | None
+) -> tuple[list[int], list[str], tuple[str, ...]]:
+    """Those of the `columns` that are samples, their ids, and the others' names."""
+    titles = {at: names[at] or f"column {at + 1}" for at in columns}
+    found = sample_columns(list(titles.values()), numbers[:, columns], sheet.name, choice)
+    chosen = [columns[at] for at in found]
+    ids = [names[at] for at in chosen]
+    if not (len(set(ids)) == len(ids) > 1 and all(ids)):
+        ids = numbered_ids(sheet.name, len(ids))
+    return chosen, ids, tuple(titles[at] for at in sorted(titles.keys() - chosen))
 
 
-def _spectrum_columns(numbers: FloatArray, titles: list[str], column: int, name: str) -> list[int]:
+def _is_calibration(column: FloatArray) -> bool:
+    """Whether, blanks aside, it runs one way in steps more even than any intensity's."""
+    values = column[~np.isnan(column)]
+    if not is_axis(values) or is_counter(values):
+        return False
+    steps = np.abs(np.diff(values))
+    return bool(np.median(np.abs(np.diff(steps))) < np.median(steps) / 4)
+
+
+def _are_pairs(numbers: FloatArray, titles: list[str]) -> bool:
+    """Whether each spectrum has an axis of its own before it, as Origin and overlays export them."""
+    if len(titles) < 4 or len(titles) % 2 or len(set(filter(None, map(unit_named, titles[::2])))) > 1:
+        return False
+    axes = numbers[:, ::2]
+    if all(np.array_equal(axis, axes[:, 0], equal_nan=True) for axis in axes.T):
+        return False
+    return all(map(_is_calibration, axes.T)) and not any(map(_is_calibration, numbers[:, 1::2].T))
+
+
+def _intensity_columns(numbers: FloatArray, titles: list[str], column: int, name: str) -> list[int]:
     """All but the axis, its copies in any unit, the rows' numbers, and remarks."""
     axis, chosen = numbers[:, column], []
     for at, (title, values) in enumerate(zip(titles, numbers.T, strict=True)):
         if np.array_equal(values, axis) or is_counter(values) or (np.isnan(values).all() and not title):
             continue
-        if at < column and (is_axis(values) or (values == values[0]).all()):  # a time or a position
+        runs_one_way = is_axis(values[~np.isnan(values)])
+        if at < column and (runs_one_way or (values == values[0]).all()):  # a time or a position
             continue
-        if np.abs(values - axis).max() < np.ptp(axis) / 20 and len(titles) > 2:
+        unit = unit_named(title)
+        if np.isinf(values).any() or (unit and unit != unit_named(titles[column]) and runs_one_way):
+            continue
+        if len(titles) > 2 and _is_second_axis(values, axis):
             raise InputError(
                 f"{name}, column {at + 1} is a second axis that differs from the first. "
-                "Save spectra with different axes in separate files."
+                "Put an axis before each spectrum, or save spectra with different axes in separate files."
             )
-        if not np.isinf(values).any() and not (unit_named(title) and is_axis(values)):
+        if not (unit and runs_one_way):
             chosen.append(at)
-    return [at for at in chosen if _CORRECTED.match(titles[at])] or chosen
+    return chosen
+
+
+def _is_second_axis(values: FloatArray, axis: FloatArray) -> bool:
+    present = values[~np.isnan(values)]
+    if not is_axis(present):
+        return False
+    shared = min(present.max(), axis.max()) - max(present.min(), axis.min())
+    return bool(shared > max(np.ptp(present), np.ptp(axis)) / 4) and _is_calibration(present)
 
 
 def _axis_column(numbers: FloatArray, titles: list[str], name: str) -> int:
@@ -143,7 +208,8 @@ def _axis_column(numbers: FloatArray, titles: list[str], name: str) -> int:
 
 def _period(column: FloatArray) -> int:
     """After how many rows an axis begins again; 0 if it does not."""
-    again = np.flatnonzero(column == column[:1])
+    is_first = column == column[:1]
+    again = np.flatnonzero(is_first & np.diff(is_first, prepend=False))
     return int(again[1]) if len(again) > 1 and is_axis(column[: again[1]]) else 0
 
 
@@ -158,9 +224,13 @@ def _stacked(column: FloatArray, values: FloatArray, name: str, unit: Unit) -> S
     return Spectra.checked(axis, values.reshape(-1, len(axis)), name, unit)
 
 
-def _on_given_axis(sheet: Sheet, axis: FloatArray) -> Spectra:
+def _on_given_axis(sheet: Sheet, axis: FloatArray, choice: str | None) -> Spectra:
     numbers = sheet.numbers()
     rows, columns = numbers.shape
+    if columns == 1 and rows > len(axis) and not rows % len(axis):  # WITec's y file
+        values = numbers.reshape(-1, len(axis))
+        if not _is_one_spectrum(values):
+            return Spectra.checked(axis, values, sheet.name)
     if (rows == len(axis)) == (columns == len(axis)):
         cause = "both" if rows == len(axis) else "neither"
         raise InputError(
@@ -170,4 +240,18 @@ def _on_given_axis(sheet: Sheet, axis: FloatArray) -> Spectra:
     values = numbers if columns == len(axis) else numbers.T
     if np.allclose(values[0], axis, rtol=1e-4):
         raise InputError(f"{sheet.name} has an axis of its own. Give no axis file.")
-    return Spectra.checked(axis, values, sheet.name)
+    if columns == len(axis):
+        return Spectra.checked(axis, values, sheet.name)
+    chosen, _, passed_over = _samples(sheet, numbers, _titles(sheet, columns)[0], range(columns), choice)
+    return replace(Spectra.checked(axis, values[chosen], sheet.name), passed_over=passed_over)
+
+
+def _is_one_spectrum(pieces: FloatArray) -> bool:
+    """Whether a few pieces have bands, but not the same ones: the axis is then a smaller detector's."""
+    if len(pieces) > 4:
+        return False
+    points, values = np.linspace(-1, 1, pieces.shape[1]), np.nan_to_num(pieces)
+    bands = values - polyval(points, polyfit(points, values.T, 2))
+    sizes = np.linalg.norm(bands, axis=1)
+    has_bands = (bands[:, 1:] * bands[:, :-1]).sum() > 0.8 * (sizes**2).sum()
+    return bool(has_bands and (bands[1:] @ bands[0] < 0.3 * sizes[1:] * sizes[0]).all())

@@ -26,6 +26,8 @@ BLOCK_CELLS = 200_000
 _NEAR_NUMBER = re.compile(r"""^["\s]*[-+.]?\d|\d["\s,;|]*$""")  # begins or ends with one
 _SPACED_NUMBERS = re.compile(r"\d +[-+.]?\d")
 _NOTE = re.compile(r"[=>]|:$|laser|excitation", re.IGNORECASE)
+# Its programs translate their headers, but not their names or the arrows around the line above the numbers.
+_OCEAN_OPTICS = re.compile(r"SpectraSuite|OOIBase|^>>>>>.*<<<<<")
 _STATED_UNIT = re.compile(r"x[ -]?(?:axis ?(?:mode|unit)|units?)\W+(.+)|axisunit\[1\]\W+(.+)", re.IGNORECASE)
 
 
@@ -69,7 +71,7 @@ class Sheet:
         """What the axis's title says, else what the lines above say."""
         notes = [" ".join(cells) for _, cells in self.head[: self.start]]
         stated = [match[match.lastindex or 0] for note in notes if (match := _STATED_UNIT.search(note))]
-        if notes and notes[0].startswith("SpectraSuite"):
+        if any(_OCEAN_OPTICS.search(note) for note in notes):
             stated.append("nm")
         return next(filter(None, map(unit_named, [axis_title, *stated])), "cm-1")
 

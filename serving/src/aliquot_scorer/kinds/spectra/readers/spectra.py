@@ -13,14 +13,16 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.names import Place
 
 FEWEST_POINTS = 8
+MOST_REPEATS = 0.25  # the share of points that may repeat a wavenumber; more are two spectra interleaved
 LARGEST_VALUE = 1e30  # squares and sums of anything smaller stay finite
 
 Unit = Literal["cm-1", "nm", "µm", "eV", "pixels", "another unit"]
 
 _UNIT_WORDS: dict[Unit, str] = {
-    "cm-1": r"shift|wave ?number|cm\^?[-−⁻]|1/cm",
-    "µm": r"microm|micron",
-    "nm": r"\bnm\b|nanomet|wavelength",
+    "cm-1": r"shift|wave[ _]?number|wellenzahl|cm\^?[-−⁻]|1/cm",
+    "µm": r"microm|micron|[(\[][µμu]m[)\]]",
+    "nm": r"(?<![a-z])nm(?![a-z])|nanom[eè]t|wave[ _]?length|wellenl|longitud de onda|longueur d.onde|"
+    r"lunghezza d.onda|comprimento de onda|波[长長]|λ|\blambda\b",
     "eV": r"\bm?ev\b",
     "pixels": r"\bpixel",
 }
@@ -35,6 +37,7 @@ class Spectra:
     source: str  # the file or sample, as its user knows it
     ids: tuple[str, ...]
     unit: Unit = "cm-1"  # also where the file does not say
+    passed_over: tuple[str, ...] = ()  # the titles of the file's columns that are no samples
 
     @classmethod
     def checked(
@@ -45,7 +48,7 @@ class Spectra:
         unit: Unit = "cm-1",
         ids: Sequence[str] | None = None,
     ) -> Self:
-        """Sort by the axis, and refuse what is no spectrum."""
+        """Sort by the axis, average the points that share a wavenumber, and refuse what is no spectrum."""
         axis = np.asarray(axis, dtype=np.float64)
         values = np.atleast_2d(np.asarray(intensities, dtype=np.float64))
         if not values.size:
@@ -62,10 +65,11 @@ class Spectra:
         if not (np.diff(axis) > 0).all():
             order = np.argsort(axis)
             axis, values = axis[order], values.take(order, axis=1)
-        if len(repeated := axis[1:][np.diff(axis) == 0]):
+        repeated = axis[1:][np.diff(axis) == 0]
+        if len(repeated) > min(MOST_REPEATS * len(axis), len(axis) - FEWEST_POINTS):
             raise InputError(
-                f"{source}: the axis holds {repeated[0]:g} twice. Give each wavenumber once, "
-                "with enough decimals to tell neighbours apart."
+                f"{source}: the axis holds {repeated[0]:g} twice, and repeats {len(repeated)} points in all. "
+                "Give each wavenumber once, with enough decimals to tell neighbours apart."
             )
         spectra = cls(axis, values, source, tuple(ids or numbered_ids(source, len(values))), unit)
         if (huge := np.abs(values) > LARGEST_VALUE).any():
@@ -74,7 +78,14 @@ class Spectra:
                 f"{spectra.place(row[None])}: the intensity at {axis[point]:g} is {values[row, point]:g}, "
                 "which no detector gives. Correct it or leave it blank."
             )
-        return spectra
+        return spectra._without_repeats() if len(repeated) else spectra
+
+    def _without_repeats(self) -> Self:
+        """Instruments that join detector windows measure a few wavenumbers twice."""
+        axis, starts = np.unique(self.axis, return_index=True)
+        sums = np.add.reduceat(np.nan_to_num(self.intensities), starts, axis=1)
+        counts = np.add.reduceat(~np.isnan(self.intensities), starts, axis=1, dtype=np.float64)
+        return replace(self, axis=axis, intensities=sums / np.where(counts, counts, np.nan))
 
     def __len__(self) -> int:
         return len(self.intensities)

@@ -23,6 +23,9 @@ _JCAMP_DIFFERENCE, _JCAMP_REPEAT = re.compile("[%J-Rj-r]"), re.compile("[S-Zs]")
 _LONGEST_JCAMP_LINE = 200  # the format says 80
 _MOST_JCAMP_REMARKS = 10_000  # lines of one label's text
 
+_SP_DATA_SET, _SP_RANGE, _SP_POINTS, _SP_UNIT, _SP_VALUES = 120, 35698, 35701, 35703, 35708
+_MOST_SP_MEMBERS = 1000  # a file has about twenty
+
 _WDF_UNITS: dict[str, Unit] = {
     "RamanShift": "cm-1", "Arbitrary": "cm-1", "Nanometre": "nm", "ElectronVolt": "eV", "Micron": "µm",
     "Pixels": "pixels",
@@ -120,6 +123,24 @@ def read_omnic(path: Path, name: str) -> Iterator[Spectra]:
     # Given bytes, it opens no path and no address.
     file = Bounded(content, suffix=".spg" if name.lower().endswith(".spg") else ".spa")
     yield Spectra.checked(file.x, file.data, name, _OMNIC_UNITS.get(file.x_units, "another unit"))
+
+
+def read_perkinelmer(path: Path, name: str) -> Iterator[Spectra]:
+    """After a title come blocks of an id, a size and a type. No maintained library reads them."""
+    content, members = path.read_bytes(), {}
+    kind, size = struct.unpack_from("<HI", content, 44)
+    at, end = 50, 50 + size
+    if kind != _SP_DATA_SET or end > len(content):
+        raise EOFError
+    for _ in range(_MOST_SP_MEMBERS):
+        if at < end:
+            kind, size = struct.unpack_from("<HI", content, at)
+            members[kind], at = content[at + 8 : at + 6 + size], at + 6 + size
+    (points,) = struct.unpack("<I", members[_SP_POINTS])
+    values = np.frombuffer(members[_SP_VALUES], "<f8", points, offset=4)
+    first, last = struct.unpack("<dd", members[_SP_RANGE])
+    unit = unit_named(members[_SP_UNIT][2:].decode("latin-1")) or "another unit"
+    yield Spectra.checked(np.linspace(first, last, points), values, name, unit)
 
 
 def read_jcamp(path: Path, name: str) -> Iterator[Spectra]:

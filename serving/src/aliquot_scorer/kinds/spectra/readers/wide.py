@@ -10,7 +10,13 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.cells import decimal_mark, parse_numbers
 from aliquot_scorer.io.table import Table
-from aliquot_scorer.kinds.spectra.readers.spectra import FEWEST_POINTS, Spectra, Unit
+from aliquot_scorer.kinds.spectra.readers.spectra import (
+    FEWEST_POINTS,
+    MOST_REPEATS,
+    Spectra,
+    Unit,
+    unit_named,
+)
 
 # R puts an X before a name that begins with a digit.
 _HEADER = re.compile(
@@ -40,11 +46,13 @@ def axis_columns(header: Sequence[str], decimal: str = "") -> AxisColumns:
 
 
 def is_axis(values: FloatArray) -> bool:
-    """Whether the values run one way, but for the few steps back where detector windows are joined."""
+    """Whether the values run one way, but for a few repeats and steps back where detector windows join."""
     if len(values) < FEWEST_POINTS or not np.isfinite(values).all():
         return False
     steps = np.diff(values)
-    return max((steps > 0).mean(), (steps < 0).mean()) > 0.98
+    if (steps == 0).sum() > MOST_REPEATS * len(values):
+        return False
+    return max((steps >= 0).mean(), (steps <= 0).mean()) > 0.98
 
 
 def is_mistyped_number(cell: str) -> bool:
@@ -79,4 +87,7 @@ def wide_spectra(table: Table, ids: Sequence[str], unit: Unit = "cm-1") -> Spect
                 f"{table.name}: the header {title!r} stands among wavenumbers "
                 "and is not a number. Correct it."
             )
+    corner = table.header[0]  # above the names, it titles the axis
+    if positions[0] == 1 and unit_named(corner) == "nm" and not re.search("(?i)laser|excit", corner):
+        in_nm = True
     return Spectra.checked(axis, table.numbers(positions), table.name, "nm" if in_nm else unit, ids)
