@@ -14,7 +14,7 @@ from aliquot.cohort.folds import patient_folds
 from aliquot.evidence.choice import ModelChoice
 from aliquot.kinds.omics.analyses import replicates
 from aliquot.kinds.omics.details import ReplicateDetails
-from aliquot.report.blocks import Caution, Figure, Table
+from aliquot.report.blocks import Caution, Figure, TableBlock
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan
 from aliquot.search.result import search
@@ -92,7 +92,7 @@ def test_the_curves_are_those_of_the_network_that_was_scored(facts):
 
 
 def test_the_networks_are_compared_at_their_likeliest_class(facts):
-    (table,) = blocks(section_of(network, facts), Table)
+    (table,) = blocks(section_of(network, facts), TableBlock)
     assert [row[0] for row in table.rows] == ["network (epochs=30)", "network (epochs=1)"]
     truth, calls = facts.cohort.labels, facts.search.raw[1, 0].argmax(axis=1)
     shown = [1] if len(facts.class_names) == 2 else range(3)
@@ -114,7 +114,7 @@ def test_the_correlation_map_names_a_categorys_level(facts):
 
 def test_the_trees_leaves_share_out_the_cohort(facts):
     section = section_of(surrogate, facts)
-    (table,) = blocks(section, Table)
+    (table,) = blocks(section, TableBlock)
     assert sum(row[1] for row in table.rows) == 120
     assert {row[2] for row in table.rows} == set(facts.class_names)
     assert 0.6 < surrogate.run(facts).metrics()["surrogate_fidelity"] < 1
@@ -122,7 +122,7 @@ def test_the_trees_leaves_share_out_the_cohort(facts):
 
 def test_volcanoes_compare_classes_and_subtypes_but_not_the_prior_category(facts):
     section = section_of(volcanoes, facts)
-    classes, subtypes = blocks(section, Table)
+    classes, subtypes = blocks(section, TableBlock)
     assert (len(classes.rows), len(subtypes.rows)) == ({2: 1, 3: 3}[len(facts.class_names)], 10)
     assert "'TG'" in blocks(section, Caution)[0].text
     figure = next(each for each in blocks(section, Figure) if "class 1 against class 0" in each.caption)
@@ -139,7 +139,7 @@ def test_a_screen_that_finds_nothing_is_a_concern(tmp_path):
 
 def test_the_panel_is_the_shipped_models(facts):
     section = section_of(genetic_panel, facts)
-    (table,), (heat_map,) = blocks(section, Table), blocks(section, Figure)
+    (table,), (heat_map,) = blocks(section, TableBlock), blocks(section, Figure)
     assert {row[0] for row in table.rows} == set(facts.model.ensemble.pipelines[0].inputs)
     x0, shown = facts.cohort.views["table"].matrix[:, 0], heat_map.data["feature"] == "x0"
     expected = ((x0 - x0.mean()) / x0.std())[heat_map.data["id"][shown].astype(int)]
@@ -147,7 +147,7 @@ def test_the_panel_is_the_shipped_models(facts):
 
 
 def test_the_prior_category_table_counts_every_sample_once(facts):
-    (table,) = blocks(section_of(prior_category, facts), Table)
+    (table,) = blocks(section_of(prior_category, facts), TableBlock)
     assert sum(row[2] for row in table.rows) == 120
     row = next(row for row in table.rows if row[:2] == ["III", "class 1"])
     called = facts.out_of_fold[0, (facts.cohort.subgroups["cytology"] == "III") & (facts.cohort.labels == 1)]

@@ -21,7 +21,7 @@ from aliquot.features.ratios import Ratios
 from aliquot.kinds.spectra.analyses import bands
 from aliquot.kinds.spectra.steps.bands import BandMaxima
 from aliquot.models import FastForestClassifier
-from aliquot.report.blocks import Figure, Table
+from aliquot.report.blocks import Figure, TableBlock
 from aliquot.report.facts import Facts
 from aliquot.scaffold.demos import raman_bands
 from aliquot.search.plan import plan
@@ -52,7 +52,7 @@ def facts(tmp_path_factory):
 
 
 def named(section):
-    return {block.name: block for block in section.blocks if isinstance(block, Table | Figure)}
+    return {block.name: block for block in section.blocks if isinstance(block, TableBlock | Figure)}
 
 
 def plain_score(step, X, y, test):

@@ -9,7 +9,7 @@ from aliquot.analyses.probe import Probe
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
 from aliquot.cohort.folds import patient_folds
 from aliquot.evidence.choice import ModelChoice
-from aliquot.report.blocks import Figure, Table
+from aliquot.report.blocks import Figure, TableBlock
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
@@ -39,7 +39,9 @@ def made_up(classes=("benign", "malignant"), signals=(1.0, 2.0, 1.0, 1.0), warni
 
 
 def named(section, name):
-    return next(each for each in section.blocks if isinstance(each, Table | Figure) and each.name == name)
+    return next(
+        each for each in section.blocks if isinstance(each, TableBlock | Figure) and each.name == name
+    )
 
 
 @cache

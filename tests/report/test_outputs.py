@@ -1,15 +1,15 @@
 import pandas as pd
 
-from aliquot.report.blocks import Figure, Section, Table
+from aliquot.report.blocks import Figure, Section, TableBlock
 from aliquot.report.outputs import save_figures, save_plots
 from tests.report.made_up import made_up
 
 
 def test_files_stay_in_their_folder_and_none_is_lost_or_stale(tmp_path):
     folder = tmp_path / "figures"
-    save_figures([Section("", [Table(["a"], [], name="stale")])], folder)
+    save_figures([Section("", [TableBlock(["a"], [], name="stale")])], folder)
     figures = [Figure(name, "", "<svg/>", {"x": ["=1+1"]}, wide=False) for name in ("../A", "a", "腺")]
-    save_figures([Section("", [*figures, Table(["unsaved"], [])])], folder)
+    save_figures([Section("", [*figures, TableBlock(["unsaved"], [])])], folder)
     assert {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")} == {
         f"figures/{stem}.{kind}" for stem in ("a", "a-2", "unnamed") for kind in ("svg", "csv")
     }

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aliquot.analyses import cohort, leaderboard
-from aliquot.report.blocks import Paragraph, Picture, Section, Table
+from aliquot.report.blocks import Paragraph, Picture, Section, TableBlock
 from aliquot.report.coarse_curves import coarse
 from aliquot.report.crowds import crowded_bins, crowded_levels, hides_each
 from aliquot.report.describe import describe_crowds
@@ -19,7 +19,7 @@ from tests.report.made_up import made_up, named
 
 
 def test_only_what_is_declared_is_shared():
-    mean, rows, bins = Paragraph("mean"), Table(["id"], [["P1"]]), Table(["bin"], [[5]])
+    mean, rows, bins = Paragraph("mean"), TableBlock(["id"], [["P1"]]), TableBlock(["bin"], [[5]])
     section = Section("Ages", [Paragraph("P1"), aggregate(mean), shared_as(rows, bins)], ["P1 is odd."])
 
     shared = shareable(section)

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
-from aliquot.report.blocks import Block, Bullets, Caution, Flow, Heading, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Bullets, Caution, Flow, Heading, Paragraph, Section, TableBlock
 from aliquot.report.crowds import crowded_levels, patients_by_class
 from aliquot.report.describe import describe_crowds, describe_inputs
 from aliquot.report.estimates import SMALL_GROUPS
@@ -39,7 +39,7 @@ def render(facts: Facts) -> Section:
     )
 
 
-def _inputs(facts: Facts) -> Table:
+def _inputs(facts: Facts) -> TableBlock:
     cohort, view = facts.cohort, next(iter(facts.cohort.views.values()))
     members = facts.class_members
     if len(members) > _MOST_CLASSES:
@@ -91,7 +91,7 @@ def _outcome(facts: Facts) -> Paragraph:
     return shared_as(Paragraph(text + details + remark), Paragraph(text + remark))
 
 
-def _classes(facts: Facts) -> Table:
+def _classes(facts: Facts) -> TableBlock:
     overall = facts.assessment.evidence.overall
     gaps = np.isnan(facts.cohort.views[facts.winner.view].matrix).mean(axis=1)
     rows = [
@@ -111,10 +111,12 @@ def _classes(facts: Facts) -> Table:
         row if patients >= FEWEST_PATIENTS else [*row[:-1], None]
         for row, patients in zip(rows, overall.class_patients, strict=True)
     ]
-    return shared_as(Table(header, rows, name="cohort-classes"), Table(header, shared, name="cohort-classes"))
+    return shared_as(
+        TableBlock(header, rows, name="cohort-classes"), TableBlock(header, shared, name="cohort-classes")
+    )
 
 
-def _groups(facts: Facts, groupings: dict[str, StrArray]) -> Table:
+def _groups(facts: Facts, groupings: dict[str, StrArray]) -> TableBlock:
     cohort, rows, shared = facts.cohort, [], []
     for column, values in groupings.items():
         by_level, patients = {}, {}
@@ -127,8 +129,8 @@ def _groups(facts: Facts, groupings: dict[str, StrArray]) -> Table:
         shared += [by_level[level] for level in crowded_levels(patients)]
     header, caption = ["Group", "Patients", *facts.class_names], "Samples of each class by group."
     return shared_as(
-        Table(header, rows, caption, "cohort-groups"),
-        Table(header, shared, f"{caption} {SMALL_GROUPS}", "cohort-groups") if shared else None,
+        TableBlock(header, rows, caption, "cohort-groups"),
+        TableBlock(header, shared, f"{caption} {SMALL_GROUPS}", "cohort-groups") if shared else None,
     )
 
 

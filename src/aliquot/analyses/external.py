@@ -7,7 +7,7 @@ from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.evidence.intervals import Estimate
 from aliquot.export.external import External
 from aliquot.report import charts
-from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.coarse_curves import coarse
 from aliquot.report.crowds import crowded_groups
 from aliquot.report.describe import describe_crowds, describe_inputs
@@ -86,7 +86,7 @@ def render(facts: Facts, _: ExternalFigures) -> Section:
     )
 
 
-def _comparison(facts: Facts, externals: dict[str, External]) -> Table:
+def _comparison(facts: Facts, externals: dict[str, External]) -> TableBlock:
     columns = {f"External: {name}": each.evidence.overall for name, each in externals.items()}
     columns = {_INTERNAL: facts.assessment.evidence.overall} | columns
     return side_by_side(columns, "Per sample, with 95% intervals.", "external")
@@ -163,7 +163,7 @@ def _curves(facts: Facts, name: str, internal: Evidence, evidence: Evidence, ste
     ]
 
 
-def _tables(facts: Facts, external: External, stem: str) -> list[Table]:
+def _tables(facts: Facts, external: External, stem: str) -> list[TableBlock]:
     evidence, tables = external.evidence, []
     per_patient = [("Per patient", evidence.per_patient)] if evidence.per_patient else []
     if groups := [*per_patient, *subgroups_of(evidence)]:

@@ -7,7 +7,7 @@ import numpy as np
 from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.report.binned_figures import group_means
-from aliquot.report.blocks import Figure, Paragraph, Section, Table
+from aliquot.report.blocks import Figure, Paragraph, Section, TableBlock
 from aliquot.report.drawing import INK, PALE, colour, figure
 from aliquot.report.facts import Facts
 from aliquot.report.features import feature_noun
@@ -77,7 +77,7 @@ def render(facts: Facts, panel: Panel) -> Section:
         "even for noise."
     )
     header = [noun.capitalize(), *(["Gene"] if columns.titles else []), "Searches that chose it", "Missing"]
-    table = Table(header, rows, name="panel")
+    table = TableBlock(header, rows, name="panel")
     strongest = {titles[each]: values[:, each] for each in np.argsort(-votes, kind="stable")[:_SHARED]}
     caption = f"The most often chosen {noun}s by class, as prepared."
     means = group_means("panel-means", caption, strongest, facts.class_members, facts.cohort.groups)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.leaderboard import LeaderboardRow
-from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.charts import interval_figure, trend_figure
 from aliquot.report.drawing import BLUE, GREY, ORANGE
 from aliquot.report.estimates import point
@@ -46,7 +46,9 @@ def render(facts: Facts) -> Section:
         ),
         *_panel_sizes(facts),
         Heading("The final model"),
-        Table(["Part", "Steps"], [[each.name, pipeline_phrase(each)] for each in facts.winner.pipelines]),
+        TableBlock(
+            ["Part", "Steps"], [[each.name, pipeline_phrase(each)] for each in facts.winner.pipelines]
+        ),
         *_incidents(facts),
     ]
     return all_aggregate(Section("Candidates", blocks, _concerns(facts)))
@@ -73,7 +75,7 @@ def _colour(entry: LeaderboardRow, winner: str) -> str:
     return ORANGE if entry.name == winner else BLUE if entry.eligible else GREY
 
 
-def _table(facts: Facts, shown: list[LeaderboardRow]) -> Table:
+def _table(facts: Facts, shown: list[LeaderboardRow]) -> TableBlock:
     winner = facts.assessment.winner
     names = {each.name for each in shown}
     ranking = shown + [each for each in facts.assessment.leaderboard if each.name not in names]
@@ -90,7 +92,7 @@ def _table(facts: Facts, shown: list[LeaderboardRow]) -> Table:
     ]
     header = ["Candidate", "AUC", "Within folds", "The headline's lead", "Draws won", "Note"]
     marked = next(row for row, each in enumerate(ranking) if each.name == winner)
-    return Table(header, rows, name="leaderboard", marked=marked, shown=len(shown))
+    return TableBlock(header, rows, name="leaderboard", marked=marked, shown=len(shown))
 
 
 def _fine(estimate: Estimate) -> str:
@@ -125,16 +127,18 @@ def _incidents(facts: Facts) -> list[Block]:
     blocks: list[Block] = []
     if search.failures:
         caption = "These failed in some fold and were left out, also of any average."
-        causes = Table(["Candidate", "Cause"], list(search.failures.items()), caption, "failures", shown=10)
+        causes = TableBlock(
+            ["Candidate", "Cause"], list(search.failures.items()), caption, "failures", shown=10
+        )
         # An error's message can quote the value that raised it.
-        names = Table(["Candidate"], [[name] for name in search.failures], caption, "failures", shown=10)
+        names = TableBlock(["Candidate"], [[name] for name in search.failures], caption, "failures", shown=10)
         blocks.append(shared_as(causes, names))
     if search.notes:
         candidates = Counter(note for notes in search.notes.values() for note in notes)
         winners = search.notes.get(facts.winner.name, {})
         rows = [[note, count, winners.get(note, 0)] for note, count in candidates.items()]
         caption = "Where a step took a safe way round its input."
-        blocks.append(Table(["Note", "Candidates", "Folds of the winner"], rows, caption, "fit-notes"))
+        blocks.append(TableBlock(["Note", "Candidates", "Folds of the winner"], rows, caption, "fit-notes"))
     return [Heading("While fitting"), *blocks] if blocks else []
 
 

@@ -14,7 +14,7 @@ from aliquot.analyses.result import AnalysisResult
 from aliquot.analyses.stability import selects
 from aliquot.cohort.cohort import View
 from aliquot.cohort.folds import patient_folds, splits_of
-from aliquot.report.blocks import Caution, Paragraph, Section, Table
+from aliquot.report.blocks import Caution, Paragraph, Section, TableBlock
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import decimal
@@ -183,5 +183,5 @@ def render(facts: Facts, audit: LeakAudit) -> Section:
     warning = Caution(
         "The leaky figures below are wrong on purpose. Never quote them as the model's performance."
     )
-    section = Section("Leak audit", [warning, Paragraph(text), Table(header, rows, name="leak-audit")])
+    section = Section("Leak audit", [warning, Paragraph(text), TableBlock(header, rows, name="leak-audit")])
     return all_aggregate(section)

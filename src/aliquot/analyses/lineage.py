@@ -3,7 +3,7 @@
 import sys
 
 from aliquot import __version__
-from aliquot.report.blocks import Paragraph, Section, Table
+from aliquot.report.blocks import Paragraph, Section, TableBlock
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
 from aliquot.runtime.sources import LIBRARIES, library_version
@@ -37,6 +37,6 @@ def render(facts: Facts) -> Section:
         f"tracked model's by at most {bundle.manifest.metrics['onnx_max_error']:.1e}."
     )
     section = Section(
-        "Lineage", [Paragraph(text), Table(["Part", "SHA-256"], list(hashes.items()), name="lineage")]
+        "Lineage", [Paragraph(text), TableBlock(["Part", "SHA-256"], list(hashes.items()), name="lineage")]
     )
     return all_aggregate(section)

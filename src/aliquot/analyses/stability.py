@@ -14,7 +14,7 @@ from aliquot.evidence.stability import nogueira
 from aliquot.explain.lineage import makes_features
 from aliquot.features.band_names import bands_of, matches, renamed
 from aliquot.models.ensemble import columns_after
-from aliquot.report.blocks import Block, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
 from aliquot.report.charts import bar_figure
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames
@@ -112,7 +112,7 @@ def render(facts: Facts, stability: Stability) -> Section:
             "and about 0 where they agree only by chance. Folds share most of their patients, so new "
             "cohorts would agree less. A model can predict well although its features are interchangeable."
         ),
-        Table(["Pipeline", "Folds", "Offered", "Selected", "Stability"], rows, name="stability"),
+        TableBlock(["Pipeline", "Folds", "Offered", "Selected", "Stability"], rows, name="stability"),
         bar_figure("selection-shares", caption, "Share of folds", shares, _SHOWN, size, most=1),
     ]
     indices = [each.stability for each in selections if each.stability is not None]

@@ -10,7 +10,7 @@ from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import splits_of
 from aliquot.cohort.rarity import holds_rare_level
-from aliquot.report.blocks import Block, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
 from aliquot.report.crowds import is_crowd
 from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
@@ -47,7 +47,7 @@ def render(facts: Facts, statuses: Statuses) -> Section:
     for name, external in facts.externals.items():
         rows += _rows(name, manifest, external.probabilities, external.cohort, external.unfamiliar)
     coverage = percent(facts.settings.decision.coverage)
-    table = Table(
+    table = TableBlock(
         ["Samples", "Status", "Number", "Share", "Called correctly"],
         [row for row, _ in rows],
         "Held-out samples are those of the first repeat, each judged by the model and the summaries of "

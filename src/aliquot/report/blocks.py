@@ -48,7 +48,7 @@ class Flow(_Private):
 
 
 @dataclass(frozen=True)
-class Table(_Private):
+class TableBlock(_Private):
     """Cells are shown as given, floats to three decimals. With a `name`, it is also saved as CSV."""
 
     header: Sequence[str]
@@ -100,7 +100,7 @@ class Picture(_Private):
         return _data_address("image/jpeg", encoded.getvalue())
 
 
-Block = Heading | Paragraph | Bullets | Caution | Flow | Table | Figure | Picture
+Block = Heading | Paragraph | Bullets | Caution | Flow | TableBlock | Figure | Picture
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from aliquot.report.blocks import Table
+from aliquot.report.blocks import TableBlock
 from aliquot.report.crowds import hides_each, is_crowd
 from aliquot.report.wording import ABSENT, measured, percent
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -17,7 +17,7 @@ _FEW_VALUES = 3  # a number with no more values than this is a code or a grade
 
 def describe_inputs(
     preparation: Preparation, groups: Mapping[str, FloatArray], caption: str, name: str
-) -> Table:
+) -> TableBlock:
     """Summarise the first inputs of each group's prepared matrix."""
     columns, levels = preparation.columns(), preparation.levels()
     rows: list[Sequence[object]] = []
@@ -28,12 +28,12 @@ def describe_inputs(
     caption += " Cells give the median (quartiles), or the count of samples (share of those with a value)."
     if len(columns.names) > MOST_INPUTS:
         caption += f" Only the first {MOST_INPUTS} of {len(columns.names):,} inputs are described."
-    return Table(header, rows, caption, name, shown=30)
+    return TableBlock(header, rows, caption, name, shown=30)
 
 
 def describe_crowds(
     preparation: Preparation, groups: Mapping[str, tuple[FloatArray, IntArray]], caption: str, name: str
-) -> Table:
+) -> TableBlock:
     """The same for sharing, from each group's matrix and patients. A quartile can be one patient's value."""
     columns, levels = preparation.columns(), preparation.levels()
     rows: list[Sequence[object]] = []
@@ -52,7 +52,7 @@ def describe_crowds(
     )
     if len(columns.names) > MOST_INPUTS:
         caption += f" Only the first {MOST_INPUTS} of {len(columns.names):,} inputs are described."
-    return Table(header, rows, caption, name, shown=30)
+    return TableBlock(header, rows, caption, name, shown=30)
 
 
 def _mean(values: FloatArray, patients: IntArray) -> str | None:

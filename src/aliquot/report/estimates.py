@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from aliquot.evidence.intervals import Estimate
-from aliquot.report.blocks import Table
+from aliquot.report.blocks import TableBlock
 from aliquot.report.crowds import crowded_groups
 from aliquot.report.wording import ABSENT, decimal, percent
 from aliquot.targets.classes.assessment import Evidence, Performance
@@ -97,7 +97,7 @@ def losses(new: Performance, old: Performance) -> list[str]:
     ]
 
 
-def side_by_side(columns: Mapping[str, Performance], caption: str, name: str | None = None) -> Table:
+def side_by_side(columns: Mapping[str, Performance], caption: str, name: str | None = None) -> TableBlock:
     """One row for each metric."""
     rows: list[list[object]] = [
         ["Samples", *(None if name == PER_PATIENT else each.samples for name, each in columns.items())],
@@ -110,10 +110,10 @@ def side_by_side(columns: Mapping[str, Performance], caption: str, name: str | N
         rows.append(
             ["Prevalence for PPV and NPV", *(percent(each.prevalence or 0) for each in columns.values())]
         )
-    return Table(["", *columns], rows, caption, name, marked=2)
+    return TableBlock(["", *columns], rows, caption, name, marked=2)
 
 
-def per_sample_and_patient(evidence: Evidence) -> Table:
+def per_sample_and_patient(evidence: Evidence) -> TableBlock:
     per_patient = {PER_PATIENT: evidence.per_patient} if evidence.per_patient else {}
     return side_by_side(
         {"Per sample": evidence.overall} | per_patient, "Estimates with 95% intervals.", "performance"
@@ -122,7 +122,7 @@ def per_sample_and_patient(evidence: Evidence) -> Table:
 
 def by_group(
     heading: str, groups: Sequence[tuple[str, Performance]], caption: str, name: str | None = None
-) -> Table:
+) -> TableBlock:
     """One row for each group."""
     is_binary = len(groups[0][1].class_samples) == 2
     keys = main_metrics(groups[0][1])
@@ -143,4 +143,4 @@ def by_group(
         ]
         for group, each in groups
     ]
-    return Table(header, rows, caption, name)
+    return TableBlock(header, rows, caption, name)

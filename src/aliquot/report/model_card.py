@@ -7,7 +7,7 @@ from aliquot import __version__
 from aliquot.cohort.cohort import Cohort
 from aliquot.export.external import External
 from aliquot.report import phrases
-from aliquot.report.blocks import Table
+from aliquot.report.blocks import TableBlock
 from aliquot.report.estimates import per_sample_and_patient, side_by_side
 from aliquot.report.wording import NOTICE, cell, class_names, counted, joined, percent, quoted
 from aliquot.search.candidates import Candidate
@@ -52,7 +52,7 @@ def model_card(
             f"{phrases.cohort_size(cohort, manifest.simulated)}. The outcome is "
             f"{quoted(settings.data.label)}."
         ),
-        _table(Table(["Class", "Patients", "Samples"], counts)),
+        _table(TableBlock(["Class", "Patients", "Samples"], counts)),
         "## Model",
         _text(
             f"Made by Aliquot {__version__} with the recipe {quoted(settings.study.recipe)}: "
@@ -130,7 +130,7 @@ def _bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {_text(item)}" for item in items)
 
 
-def _table(table: Table) -> str:
+def _table(table: TableBlock) -> str:
     def line(cells: Sequence[object]) -> str:
         return f"| {' | '.join(_text(cell(each)) for each in cells)} |"
 

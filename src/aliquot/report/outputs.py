@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aliquot.report.blocks import Figure, Section, Table
+from aliquot.report.blocks import Figure, Section, TableBlock
 from aliquot.report.wording import slugs
 from aliquot.targets.classes.assessment import Assessment
 from aliquot_scorer.io.csv_output import write_csv
@@ -18,10 +18,10 @@ def save_figures(sections: Sequence[Section], folder: Path) -> None:
         block
         for section in sections
         for block in section.blocks
-        if isinstance(block, Figure | Table) and block.name
+        if isinstance(block, Figure | TableBlock) and block.name
     ]
     for block, stem in zip(named, slugs(block.name or "" for block in named), strict=True):
-        if isinstance(block, Table):
+        if isinstance(block, TableBlock):
             write_csv(folder / f"{stem}.csv", block.header, block.rows)
             continue
         (folder / f"{stem}.svg").write_bytes(block.svg.encode())

@@ -7,7 +7,7 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from aliquot.evidence.intervals import Estimate
-from aliquot.report.blocks import Block, Section, Table
+from aliquot.report.blocks import Block, Section, TableBlock
 from aliquot.report.wording import NOTICE, cell, is_figure
 
 
@@ -54,7 +54,7 @@ def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
     return [(kind, list(run)) for kind, run in groupby(blocks, lambda block: type(block).__name__)]
 
 
-def _numeric_columns(table: Table) -> list[bool]:
+def _numeric_columns(table: TableBlock) -> list[bool]:
     rows = table.rows[: table.shown]
     return [
         column > 0 and all(is_figure(cell(row[column])) for row in rows)

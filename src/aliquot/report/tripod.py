@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aliquot.report.blocks import Paragraph, Section, Table
+from aliquot.report.blocks import Paragraph, Section, TableBlock
 from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import calling_rule, cohort_size, model_phrase
@@ -78,7 +78,7 @@ def checklist(facts: Facts, sections: Sequence[Section]) -> Section:
         "you should check. The pipeline knows only the data and the settings; drafted and open items are "
         "for the authors to complete."
     )
-    table = Table(["Item", "State", "Answer"], rows, name="tripod-ai", shown=len(rows))
+    table = TableBlock(["Item", "State", "Answer"], rows, name="tripod-ai", shown=len(rows))
     return Section("TRIPOD+AI checklist", [Paragraph(text), table])
 
 

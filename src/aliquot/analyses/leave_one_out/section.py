@@ -6,7 +6,7 @@ from aliquot.analyses.leave_one_out import charts as charts
 from aliquot.analyses.leave_one_out.results import Calls, SeedResults, Spread
 from aliquot.features.band_names import molecule_title, molecules
 from aliquot.report.binned_figures import group_means
-from aliquot.report.blocks import Block, Bullets, Caution, Heading, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Bullets, Caution, Heading, Paragraph, Section, TableBlock
 from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames
@@ -43,7 +43,7 @@ def render(facts: Facts, result: SeedResults) -> Section:
             f"seed alone. Quote the headline instead: {interval(facts.assessment.auc)}. Everything in this "
             "section uses uncalibrated scores, and none of it decides which model is shipped."
         ),
-        Table(
+        TableBlock(
             ("Configuration", "Median AUC", "IQR"), rows, "Over the seeds, best first.",
             "seeds-configurations", marked=result.configurations.index(competing[0]), shown=80,
         ),
@@ -93,7 +93,7 @@ def _calls(facts: Facts, result: SeedResults) -> list[Block]:
         )
         blocks += [
             shared_as(charts.by_level(f"seeds-by-{slug}", column, facts.class_names[1], levels), means),
-            Table((column, "Samples", "Median probability", "IQR"), rows, f"Probabilities by {column}."),
+            TableBlock((column, "Samples", "Median probability", "IQR"), rows, f"Probabilities by {column}."),
         ]
     return blocks
 
@@ -114,7 +114,7 @@ def _stability(facts: Facts, result: SeedResults) -> list[Block]:
     return [*aggregates([Heading("Stability over seeds"), Paragraph(text)]), table]
 
 
-def _samples(facts: Facts, calls: Calls, order: list[int], caption: str, name: str, shown: int) -> Table:
+def _samples(facts: Facts, calls: Calls, order: list[int], caption: str, name: str, shown: int) -> TableBlock:
     names, rows = facts.class_names, []
     for row in order:
         truth, shares = calls.labels[row], calls.shares[row]
@@ -131,7 +131,7 @@ def _samples(facts: Facts, calls: Calls, order: list[int], caption: str, name: s
         "Seeds that agree",
         "Seeds that err",
     )
-    return Table(header, rows, caption, name, shown=shown)
+    return TableBlock(header, rows, caption, name, shown=shown)
 
 
 def _shap(facts: Facts, result: SeedResults) -> list[Block]:
@@ -153,7 +153,7 @@ def _shap(facts: Facts, result: SeedResults) -> list[Block]:
             "that was not selected there counts as 0."
         ),
         charts.mean_shap(shap, FeatureNames(facts), facts.cohort.groups, target, LISTED_FEATURES),
-        Table(header, rows, "The strongest features first.", "seeds-features", shown=LISTED_FEATURES),
+        TableBlock(header, rows, "The strongest features first.", "seeds-features", shown=LISTED_FEATURES),
     ]
     return aggregates(blocks)
 

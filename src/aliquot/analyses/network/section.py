@@ -7,7 +7,7 @@ import numpy as np
 from aliquot.analyses.network.compute import Training
 from aliquot.cohort.folds import splits_of
 from aliquot.report.binned_figures import group_means
-from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Figure, Paragraph, Section, TableBlock
 from aliquot.report.drawing import BLUE, GREEN, GREY, ORANGE, WIDE, colour, figure
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import aggregate, all_aggregate, shared_as
@@ -34,7 +34,7 @@ def render(facts: Facts, training: Training) -> Section:
     return all_aggregate(Section("The neural network", blocks, methods=training.methods))
 
 
-def _comparison(facts: Facts, training: Training) -> Table:
+def _comparison(facts: Facts, training: Training) -> TableBlock:
     aucs = {entry.name: entry.estimate.value for entry in facts.assessment.leaderboard}
     rows = [[name, *rates, aucs[name]] for name, rates in training.rates.items()]
     caption = (
@@ -43,7 +43,7 @@ def _comparison(facts: Facts, training: Training) -> Table:
         + ". Balancing shifts errors from one class to another; only the AUC shows whether it ranks better."
     )
     header = ["Network", "Accuracy", "Sensitivity", "Specificity", "Precision", "F1", "AUC"]
-    return Table(header, rows, caption, "networks")
+    return TableBlock(header, rows, caption, "networks")
 
 
 def _curves(history: dict[str, Any], resampled: bool) -> Figure:

@@ -5,7 +5,7 @@ import numpy as np
 from aliquot.analyses.shap.compute import REQUESTED, Explained
 from aliquot.explain.explanation import OUT_OF_FOLD, Explanation
 from aliquot.report.binned_figures import BinnedShap
-from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.charts import bar_figure
 from aliquot.report.crowds import is_crowd
 from aliquot.report.facts import Facts
@@ -74,7 +74,7 @@ def _over_the_cohort(facts: Facts, names: FeatureNames, explanation: Explanation
     return [*figures, shared_as(dots, binned[targets[0]].dependence())]
 
 
-def _by_class(facts: Facts, names: FeatureNames, explanation: Explanation) -> list[Table]:
+def _by_class(facts: Facts, names: FeatureNames, explanation: Explanation) -> list[TableBlock]:
     if len(facts.class_names) <= _MOST_CLASSES:
         return []
     rows = [
@@ -89,7 +89,7 @@ def _by_class(facts: Facts, names: FeatureNames, explanation: Explanation) -> li
     caption = (
         f"The figures show the {_MOST_CLASSES} commonest classes. These are the strongest features of each."
     )
-    return [Table(["Class", "Features"], rows, caption, "shap-by-class")]
+    return [TableBlock(["Class", "Features"], rows, caption, "shap-by-class")]
 
 
 def _waterfalls(

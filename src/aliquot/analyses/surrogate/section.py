@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from aliquot.analyses.surrogate.compute import Node, Question, Surrogate
-from aliquot.report.blocks import Block, Caution, Figure, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Caution, Figure, Paragraph, Section, TableBlock
 from aliquot.report.drawing import GREY, INK, colour, figure
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import aggregate, aggregates
@@ -44,7 +44,7 @@ def render(facts: Facts, surrogate: Surrogate) -> Section:
             f"{percent(np.mean(calls == truth))}."
         ),
         _drawing(facts, surrogate.tree, leaves),
-        Table(
+        TableBlock(
             ["Rule", "Samples", "Call", "The model agrees"],
             [
                 [leaf.rule, leaf.samples, facts.class_names[leaf.call], percent(leaf.agreement)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from aliquot.kinds.spectra.analyses.charts import SHIFT, broken, draw_classes
 from aliquot.kinds.spectra.details import SpectraDetails
-from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.charts import legend
 from aliquot.report.crowds import is_crowd
 from aliquot.report.drawing import INK, WIDE, Axes, figure
@@ -79,7 +79,7 @@ def render(facts: Facts) -> Section | None:
         ]
         caption = f"The preparations that were searched. The winner reads {quoted(facts.winner.view)}."
         blocks.append(
-            Table(("View", "Steps"), rows, caption, marked=list(cohort.views).index(facts.winner.view))
+            TableBlock(("View", "Steps"), rows, caption, marked=list(cohort.views).index(facts.winner.view))
         )
     return Section("The spectra", [*aggregates(blocks), *_quality(facts, preparation)], methods=methods)
 
@@ -125,7 +125,7 @@ def _quality(facts: Facts, preparation: SpectraPreparation) -> list[Block]:
         kept = "Repaired" if fault is Fault.SPIKED and preparation.despike else "Kept"
         rows.append((name.capitalize(), sign, *by_class, "Left out" if name in dropped else kept))
     header = ("Fault", "Sign", *facts.class_names, "Outcome")
-    table = Table(header, rows, "Spectra with each fault, by class.", name="spectra-quality")
+    table = TableBlock(header, rows, "Spectra with each fault, by class.", name="spectra-quality")
     return [Heading("Quality control"), table, _examples(facts, preparation.grid)]
 
 

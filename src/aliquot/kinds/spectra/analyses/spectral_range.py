@@ -6,7 +6,7 @@ from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.folds import splits_of
 from aliquot.kinds.spectra.analyses.charts import broken, draw_backdrop
-from aliquot.report.blocks import Block, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
 from aliquot.report.drawing import BLUE, WIDE, Axes, figure
 from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
@@ -63,13 +63,13 @@ def render(facts: Facts, result: ReducedRange) -> Section | None:
     return all_aggregate(Section("The reduced range", blocks, methods=methods))
 
 
-def _comparison(facts: Facts) -> Table:
+def _comparison(facts: Facts) -> TableBlock:
     aucs = {entry.name: interval(entry.estimate) for entry in facts.assessment.leaderboard}
     reduced = [each for each in facts.search.candidates if any(step.name == STEP for step in each.steps)]
     whole = {_without_range(each): aucs[each.name] for each in facts.search.candidates if each not in reduced}
     rows = [(each.name, whole.get(_without_range(each), ABSENT), aucs[each.name]) for each in reduced]
     header = ("Candidate", "AUC on the whole range", "AUC on the reduced range")
-    return Table(header, rows, "On the same folds, with 95% intervals.", name="reduced-range-auc")
+    return TableBlock(header, rows, "On the same folds, with 95% intervals.", name="reduced-range-auc")
 
 
 def _without_range(candidate: Candidate) -> tuple[str, ...]:

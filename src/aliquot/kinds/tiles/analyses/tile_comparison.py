@@ -6,7 +6,7 @@ import numpy as np
 
 from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult
-from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Figure, Paragraph, Section, TableBlock
 from aliquot.report.drawing import Axes
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
@@ -87,9 +87,9 @@ def _aucs(facts: Facts) -> Figure:
     return figure("tile-sizes", "Each model at each tile size, with 95% intervals.", data, draw, size)
 
 
-def _fisher_counts(facts: Facts, scores: FloatArray) -> Table:
+def _fisher_counts(facts: Facts, scores: FloatArray) -> TableBlock:
     counts = (scores > scores.mean()).reshape(len(scores), len(CHANNELS), -1).sum(axis=2)
-    return Table(
+    return TableBlock(
         ["Tile size", *CHANNELS, "All channels"],
         [[view, *row, sum(row)] for view, row in zip(facts.cohort.views, counts.tolist(), strict=True)],
         f"Features whose Fisher score lies above the mean over all sizes ({scores.mean():.3f}), "
@@ -98,13 +98,13 @@ def _fisher_counts(facts: Facts, scores: FloatArray) -> Table:
     )
 
 
-def _f1_scores(facts: Facts, by_name: dict[str, FloatArray]) -> Table:
+def _f1_scores(facts: Facts, by_name: dict[str, FloatArray]) -> TableBlock:
     classes, view, rows = facts.cohort.classes, facts.winner.view, []
     for name, f1 in by_name.items():
         spreads = [f" ± {sd:.2f}" for sd in f1.std(axis=0, ddof=1)] if len(f1) > 1 else [""] * len(classes)
         cells = [f"{mean:.2f}{spread}" for mean, spread in zip(f1.mean(axis=0), spreads, strict=True)]
         rows.append([_title(name, view), *cells])
-    return Table(
+    return TableBlock(
         ["Model", *classes],
         rows,
         f"F1 score of each class on {view} tiles, calling the likeliest class before calibration: the mean "

@@ -6,7 +6,7 @@ from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.cohort import Cohort
 from aliquot.report.binned_figures import group_means
-from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.drawing import Axes
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate, shared_as
@@ -61,7 +61,7 @@ def render(facts: Facts, tests: FeatureTests) -> Section:
                 cohort.groups,
             ),
         ),
-        Table(
+        TableBlock(
             ["Feature", "Fisher score", "Above the mean", "p by patient", "p by tile", "Pairs that differ"],
             [
                 [
@@ -84,7 +84,7 @@ def render(facts: Facts, tests: FeatureTests) -> Section:
         flat = np.argsort(pairwise, axis=None, kind="stable")
         blocks += [
             Heading("Pairs of classes"),
-            Table(
+            TableBlock(
                 ["Feature", "Classes", "p by patient"],
                 [
                     [FEATURES[at], pairs[pair], pairwise[pair, at]]

@@ -6,7 +6,7 @@ import numpy as np
 
 from aliquot.report import charts
 from aliquot.report.binned_figures import group_means
-from aliquot.report.blocks import Block, Bullets, Figure, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Bullets, Figure, Paragraph, Section, TableBlock
 from aliquot.report.coarse_curves import coarse
 from aliquot.report.crowds import crowded_cuts, is_crowd
 from aliquot.report.drawing import GREY, HALF, INK, Axes, colour, figure
@@ -89,7 +89,7 @@ def _per_patient(per_patient: Performance, overall: Performance) -> str:
     return text
 
 
-def _by_class(facts: Facts) -> Table:
+def _by_class(facts: Facts) -> TableBlock:
     overall = facts.assessment.evidence.overall
     rows = [
         [name, patients, *(interval(overall.by_class[key].get(metric), metric) for metric in _BY_CLASS)]
@@ -98,7 +98,7 @@ def _by_class(facts: Facts) -> Table:
         )
     ]
     header = ["Class", "Patients", *(NAMES[metric] for metric in _BY_CLASS)]
-    return Table(header, rows, "Each class against the rest.", "performance-by-class")
+    return TableBlock(header, rows, "Each class against the rest.", "performance-by-class")
 
 
 def _missed_classes(facts: Facts) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
-from aliquot.report.blocks import Block, Heading, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Heading, Paragraph, Section, TableBlock
 from aliquot.report.crowds import crowded_levels, patients_by_class
 from aliquot.report.estimates import SMALL_GROUPS
 from aliquot.report.facts import Facts
@@ -33,7 +33,9 @@ def render(facts: Facts) -> Section | None:
     return all_aggregate(Section(f"The model against {quoted(column)}", blocks))
 
 
-def _table(facts: Facts, name: str, levels: StrArray, cohort: Cohort, probabilities: FloatArray) -> Table:
+def _table(
+    facts: Facts, name: str, levels: StrArray, cohort: Cohort, probabilities: FloatArray
+) -> TableBlock:
     truth = cohort.labels
     calls, classes = predicted_classes(probabilities, facts.assessment.threshold), facts.class_names
     rows: list[list[object]] = []
@@ -55,5 +57,5 @@ def _table(facts: Facts, name: str, levels: StrArray, cohort: Cohort, probabilit
             for level in np.unique(levels).tolist()
         }
     )
-    shared = Table(header, [row for row in rows if row[0] in crowded], SMALL_GROUPS, name)
-    return shared_as(Table(header, rows, name=name), shared)
+    shared = TableBlock(header, [row for row in rows if row[0] in crowded], SMALL_GROUPS, name)
+    return shared_as(TableBlock(header, rows, name=name), shared)

@@ -1,6 +1,6 @@
 """The cohort's size against Riley's criteria."""
 
-from aliquot.report.blocks import Paragraph, Section, Table
+from aliquot.report.blocks import Paragraph, Section, TableBlock
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import too_few_patients
 from aliquot.report.sharing import all_aggregate
@@ -29,7 +29,7 @@ def render(facts: Facts) -> Section:
     ]
     section = Section(
         "Sample size",
-        [Paragraph(text), Table(["Aim", "Patients needed", ""], rows, name="sample-size")],
+        [Paragraph(text), TableBlock(["Aim", "Patients needed", ""], rows, name="sample-size")],
         too_few_patients(facts.assessment),
         methods=f"Riley's criteria, applied afterwards, asked for {counted(size.needed, 'patient')}.",
     )

@@ -11,7 +11,7 @@ import numpy as np
 from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import View
-from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.drawing import BLUE, GREY, HALF, ORANGE, figure
 from aliquot.report.facts import Facts
 from aliquot.report.features import feature_noun
@@ -152,7 +152,7 @@ def _blocks(facts: Facts, view: View, name: str, contrasts: list[Contrast], alph
             for row, hits in zip(rows, significant, strict=True)
         ]
     caption = f"{feature_noun(facts).capitalize()}s with an adjusted p-value under {alpha:g}."
-    table = Table(header, rows, caption, f"differential-{name}")
+    table = TableBlock(header, rows, caption, f"differential-{name}")
     drawn = sorted(contrasts, key=lambda each: -np.count_nonzero(each.p_adjusted < alpha))[:_MOST_DRAWN]
     shared = [row for row, each in zip(rows, contrasts, strict=True) if each.crowded.any()]
     blocks: list[Block] = [shared_as(table, replace(table, rows=shared) if shared else None)]

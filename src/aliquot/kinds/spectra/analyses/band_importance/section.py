@@ -4,7 +4,7 @@ import numpy as np
 
 from aliquot.kinds.spectra.analyses.band_importance.compute import BandImportance
 from aliquot.kinds.spectra.analyses.charts import draw_backdrop, molecules_in
-from aliquot.report.blocks import Block, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
 from aliquot.report.drawing import BLUE, INK, WIDE, Axes, figure
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
@@ -52,6 +52,6 @@ def render(facts: Facts, result: BandImportance) -> Section:
             "shown too. A band looks unimportant if other bands say the same."
         ),
         figure("band-importance", caption, {"low": low, "high": high} | means, draw, (WIDE[0], 5.0), (2, 1)),
-        Table(header, rows, "The bands that the winner leans on most."),
+        TableBlock(header, rows, "The bands that the winner leans on most."),
     ]
     return all_aggregate(Section("Band importance", blocks, methods=methods))

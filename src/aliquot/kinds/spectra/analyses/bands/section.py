@@ -9,7 +9,7 @@ from aliquot.explain.explanation import TRACKED, Explanation
 from aliquot.features.band_names import SAME_BAND, matches, molecule_title, molecules
 from aliquot.kinds.spectra.analyses.bands.compute import BandStability
 from aliquot.kinds.spectra.analyses.charts import SHIFT, draw_backdrop
-from aliquot.report.blocks import Block, Figure, Paragraph, Section, Table
+from aliquot.report.blocks import Block, Figure, Paragraph, Section, TableBlock
 from aliquot.report.drawing import BLUE, GREY, INK, ORANGE, PALE, WIDE, Axes, figure
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
@@ -59,7 +59,7 @@ def render(facts: Facts, found: BandStability) -> Section:
         for name, (low, high) in bands.items()
     ]
     header = ("Band", "Limits (cm⁻¹)", "Molecule", "Folds that found it", "Importance")
-    blocks.append(Table(header, rows, "The bands of the whole cohort.", name="bands"))
+    blocks.append(TableBlock(header, rows, "The bands of the whole cohort.", name="bands"))
     if features:
         blocks.append(_feature_table(found, features, assigned))
     moving = f"The bands move: the average fold finds only {percent(share)} of them again."
@@ -144,7 +144,9 @@ def _over_folds(found: BandStability) -> Figure:
     return figure("bands-over-folds", caption, data, draw, (WIDE[0], 2.6))
 
 
-def _feature_table(found: BandStability, features: Mapping[str, float], assigned: Mapping[str, str]) -> Table:
+def _feature_table(
+    found: BandStability, features: Mapping[str, float], assigned: Mapping[str, str]
+) -> TableBlock:
     def either_way(name: str) -> frozenset[str]:
         return frozenset(name.split("/"))
 
@@ -159,4 +161,6 @@ def _feature_table(found: BandStability, features: Mapping[str, float], assigned
         for name, value in features.items()
     ]
     header = ("Feature (cm⁻¹)", "Molecules", "Mean absolute SHAP", "Folds that chose it")
-    return Table(header, rows, "What the shipped model makes of the bands.", name="band-features", shown=20)
+    return TableBlock(
+        header, rows, "What the shipped model makes of the bands.", name="band-features", shown=20
+    )
