@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING
 
 from aliquot.cohort.kind import Clue, Kind
 from aliquot.kinds.omics.details import ReplicateDetails
-from aliquot.kinds.omics.own_sheet import read_labelled
 from aliquot.kinds.omics.settings import OmicsOptions
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.omics import PREPARATION
-from aliquot_scorer.kinds.omics.readers.export import Known
 from aliquot_scorer.kinds.omics.readers.matrix import OwnSheet
 
 if TYPE_CHECKING:
@@ -30,6 +28,9 @@ class OmicsKind(Kind):
         return recognise(sheet, matrix)
 
     def read_labelled(self, path: Path, name: str, settings: "Settings") -> tuple[Table, str | None]:
+        from aliquot.kinds.omics.own_sheet import read_labelled
+        from aliquot_scorer.kinds.omics.readers.export import Known
+
         data, quantity = settings.data, settings.prepare.omics.quantity
         return read_labelled(path, name, Known(data.label, data.naming_columns(), quantity=quantity))
 

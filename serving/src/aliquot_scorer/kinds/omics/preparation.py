@@ -16,10 +16,7 @@ from aliquot_scorer.io.cells import key
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, Columns, Input, InputTraits, Preparation, Sample
 from aliquot_scorer.kinds.named import MissingInputs
-from aliquot_scorer.kinds.omics.readers.export import Known
-from aliquot_scorer.kinds.omics.readers.formats import open_export
 from aliquot_scorer.kinds.omics.readers.matrix import Matrix
-from aliquot_scorer.kinds.omics.readers.plain import read_matrix
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.kinds.table.preparation import TablePreparation
 from aliquot_scorer.kinds.table.request import NamedValuesSchema
@@ -126,6 +123,11 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
         return self._scaled(reader.from_samples(samples), found, "The request")
 
     def from_file(self, path: Path, name: str, reading: Reading | None = None) -> Iterator[Batch]:
+        # Imported late: every command loads this module, and few read such a file.
+        from aliquot_scorer.kinds.omics.readers.export import Known
+        from aliquot_scorer.kinds.omics.readers.formats import open_export
+        from aliquot_scorer.kinds.omics.readers.plain import read_matrix
+
         reading = reading or Reading.of(self)
         known = Known(analytes=self._spellings, quantity=self.quantity)
         export, kind = open_export(path, name, known, reading.keep_going)
