@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 from PIL.TiffImagePlugin import BITSPERSAMPLE, PLANAR_CONFIGURATION, TiffImageFile
 
 from aliquot_scorer.errors import InputError
@@ -85,7 +85,7 @@ def rgb_of(pixels: Pixels) -> Pixels:
 
 
 @contextmanager
-def _opened(source: Path | BinaryIO, name: str) -> Iterator[Image.Image]:
+def _opened(source: Path | BinaryIO, name: str) -> Iterator[ImageFile.ImageFile]:
     too_large = InputError(
         f"{name} has more than {MAX_PIXELS:,} pixels, the most for a tile. "
         "Cut it into tiles, or save it as a tiled TIFF, which is read as a whole slide."

@@ -78,9 +78,9 @@ class Slide:
             self._slide = open_slide(path)
             properties = self._slide.properties
             left, top, width, height = (
-                properties.get(f"tiffslide.bounds-{part}") for part in ("x", "y", "width", "height")
+                properties.get(f"tiffslide.bounds-{part}") or 0 for part in ("x", "y", "width", "height")
             )
-            self.origin: tuple[int, int] = left or 0, top or 0
+            self.origin: tuple[int, int] = left, top
             self.width, self.height = (width, height) if width else self._slide.dimensions
             series = self._slide.ts_tifffile.series[properties["tiffslide.series-index"]]
             self.microns_per_pixel = stated_scale(self._slide)
