@@ -7,8 +7,7 @@ from aliquot.study.folder import StudyFolder
 
 if TYPE_CHECKING:
     from aliquot.search.candidates import Candidate
-
-CRITERION = "auc"
+    from aliquot.targets.base import Target
 
 
 @dataclass(frozen=True)
@@ -20,12 +19,12 @@ class CandidateRun:
     status: str = "FINISHED"
 
 
-def candidate_runs(study: StudyFolder) -> list[CandidateRun]:
+def candidate_runs(study: StudyFolder, target: "Target") -> list[CandidateRun]:
     """Those that failed, and then the leaderboard from its foot: MLflow lists the newest run first."""
     from aliquot.search.result import SearchResult
-    from aliquot.targets.classes.assessment import Assessment
 
-    search, assessment = SearchResult.load(study.search), Assessment.load(study.assessment)
+    search, assessment = SearchResult.load(study.search), target.load_assessment(study.assessment)
+    key = target.figures.headline
     # Why one failed stays in the study's own report, as an error may quote a value.
     runs = [CandidateRun(name, "could not win: failed", status="FAILED") for name in search.failures]
     for row in reversed(assessment.leaderboard):
@@ -38,10 +37,10 @@ def candidate_runs(study: StudyFolder) -> list[CandidateRun]:
         else:
             standing = "could not win: holds training rows"
         scores = {
-            CRITERION: row.estimate.value,
-            f"{CRITERION}_low": row.estimate.low,
-            f"{CRITERION}_high": row.estimate.high,
-            f"{CRITERION}_within_folds": row.within_fold,
+            key: row.estimate.value,
+            f"{key}_low": row.estimate.low,
+            f"{key}_high": row.estimate.high,
+            f"{key}_within_folds": row.within_fold,
             "wins": row.wins if row.eligible else None,
         }
         runs.append(CandidateRun(row.name, standing, _params(search.candidate(row.name)), scores))

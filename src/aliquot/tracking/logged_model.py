@@ -32,7 +32,7 @@ def write_logged_model(tracked: Path, bundle: Path, folder: Path) -> None:
         folder,
         loader_module=LOADER,
         mlflow_model=description,
-        signature=infer_signature(example, np.array(scorer.manifest.answers), DEFAULT_PARAMS),
+        signature=infer_signature(example, np.zeros((1, len(scorer.rule.outputs))), DEFAULT_PARAMS),
         input_example=example,
         pip_requirements=(tracked / REQUIREMENTS).read_text().splitlines(),
         metadata=trained.metadata,

@@ -17,7 +17,9 @@ from mlflow.exceptions import MlflowException
 
 from aliquot.runtime.store import digest, file_digest, files_digest, files_in
 from aliquot.study.folder import StudyFolder
-from aliquot.tracking.candidate_runs import CRITERION, candidate_runs
+from aliquot.targets import target_of
+from aliquot.targets.base import Target
+from aliquot.tracking.candidate_runs import candidate_runs
 from aliquot.tracking.client import user
 from aliquot.tracking.datasets import dataset_inputs
 from aliquot.tracking.failures import plain_failures
@@ -25,6 +27,7 @@ from aliquot.tracking.lineage import DATA_TAG, lineage
 from aliquot.tracking.location import local_artifacts, server_uri
 from aliquot.tracking.registry import METRICS_FILE, RESULT_TAG, Registry
 from aliquot.tracking.run_table import CRITERION_TAG, STANDING_TAG, last_run, run_name, save_view
+from aliquot_scorer.bundle import read_bundle
 
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on LLM traces
 _REPORT_TAG = "report"
@@ -59,8 +62,9 @@ def log_run(registry: Registry) -> Run:
         for run in client.search_runs([experiment], finished):
             return client.get_run(run.info.run_id)
         metrics = json.loads(study.metrics.read_text(encoding="utf-8"))
+        target = target_of(read_bundle(study.bundle).manifest.target)
         tags = {RESULT_TAG: result, _REPORT_TAG: report, **lineage(study)}
-        tags |= {CRITERION_TAG: CRITERION, _NOTE_TAG: _STUDY_NOTE}
+        tags |= {CRITERION_TAG: target.figures.headline, _NOTE_TAG: _STUDY_NOTE}
         params = _as_params(_settings(study) | {"winner": metrics["winner"]})
         label = os.environ.get("DVC_EXP_NAME") or result[:8]  # until it has a version's number
         name = run_name(label, params, tags, last_run(client, experiment))
@@ -68,7 +72,7 @@ def log_run(registry: Registry) -> Run:
         try:
             _log(registry, run_id, params, metrics)
             client.log_inputs(run_id, dataset_inputs(study, tags[DATA_TAG], metrics))
-            _log_candidates(registry, experiment, run_id)
+            _log_candidates(registry, experiment, run_id, target)
             _log_files(registry, experiment, run_id)
             study.confirm_inputs()  # what was just logged is what made the result
             client.set_terminated(run_id)
@@ -117,8 +121,8 @@ def _settings(study: StudyFolder) -> dict[str, Any]:
     return {f"{name}.{key}": value for name, section in sections.items() for key, value in section.items()}
 
 
-def _log_candidates(registry: Registry, experiment: str, run_id: str) -> None:
-    for candidate in candidate_runs(registry.study):
+def _log_candidates(registry: Registry, experiment: str, run_id: str, target: Target) -> None:
+    for candidate in candidate_runs(registry.study, target):
         tags = {"mlflow.parentRunId": run_id, STANDING_TAG: candidate.standing, _NOTE_TAG: _CANDIDATE_NOTE}
         child = _start(registry, experiment, candidate.name, tags)
         _log(registry, child, _as_params(candidate.params), candidate.metrics)

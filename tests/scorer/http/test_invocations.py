@@ -51,3 +51,17 @@ def test_errors_have_mlflows_form(table, body, message):
 def test_other_media_types_and_ping(table):
     assert table.post("/invocations", content=b"{}").status_code == 415
     assert table.get("/ping").text == "\n"
+
+
+def test_the_tracked_models_parameter_gives_the_call_or_the_whole_result(table):
+    def ask(**params):
+        return table.post("/invocations", json={"instances": table.made.samples[:4], "params": params}).json()
+
+    results = ask()["results"]
+
+    assert ask(output="prediction")["predictions"] == [each["prediction"] for each in results]
+    assert [(row["status"], row["p_benign"]) for row in ask(output="results")["predictions"]] == [
+        (each["status"], each["probabilities"]["benign"]) for each in results
+    ]
+    assert "'call'" in ask(output="call")["error"]
+    assert "`outputs`" in ask(outputs="results")["error"]

@@ -2,13 +2,13 @@
 
 import json
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.endpoint import JSON, Call, Operation, Scoring, answer, check_json
 from aliquot_scorer.http.live import LiveModel, ModelName
 from aliquot_scorer.http.uploads import FILE, Upload, prepare_uploads
@@ -29,16 +29,21 @@ class SplitFrame(msgspec.Struct, forbid_unknown_fields=True):
     index: list[Any] | None = None  # names the rows that have no id
 
 
+class Params(msgspec.Struct, forbid_unknown_fields=True):
+    output: Literal["probabilities", "prediction", "results"] = "probabilities"
+
+
 class Invocation(msgspec.Struct, forbid_unknown_fields=True):
     dataframe_split: SplitFrame | None = None
     dataframe_records: list[dict[str, Any]] | None = None
     instances: Rows | None = None
     inputs: Rows | None = None
-    params: dict[str, Any] | None = None  # MLflow's clients may send it empty
+    params: Params | None = None
 
 
 class InvocationAnswer(msgspec.Struct, omit_defaults=True):
-    predictions: list[list[float]]  # as the tracked model gives them: a probability for each of `classes`
+    # As the tracked model gives them: by default, a probability for each of `classes`.
+    predictions: list[list[float] | str | dict[str, Any]]
     classes: tuple[str, ...]
     model: ModelName
     results: list[Result]
@@ -47,20 +52,26 @@ class InvocationAnswer(msgspec.Struct, omit_defaults=True):
 
 def invocations(call: Call) -> Scoring:
     """Score JSON or CSV in MLflow's formats."""
-    live = call.live
+    live, params = call.live, Params()
     if call.media_type == CSV.encode():
         batch = prepare_uploads(live, [Upload(FILE, "request.csv", call.body)])
     elif call.media_type == JSON.encode():
         invocation = _invocation(call.body)
-        batch = live.prepare(_samples(live, invocation))
+        batch, params = live.prepare(_samples(live, invocation)), invocation.params or params
         if invocation.dataframe_split and invocation.dataframe_split.index is not None:
             batch = _under_index(batch, invocation.dataframe_split.index)
     else:
         raise HTTPException(415, f"Send {JSON} or {CSV}, and say which in Content-Type.")
 
     def respond(scored: ScoredBatch) -> Response:
-        scores, classes = scored.scores.tolist(), live.scorer.classes
-        return answer(InvocationAnswer(scores, classes, live.name, scored.results(), call.request_id))
+        results = scored.results()
+        predictions: list[Any] = scored.scores.tolist()
+        if params.output == "prediction":
+            predictions = [result.prediction for result in results]
+        elif params.output == "results":
+            header, rows = live.scorer.table(results)
+            predictions = [dict(zip(header, row, strict=True)) for row in rows]
+        return answer(InvocationAnswer(predictions, live.scorer.classes, live.name, results, call.request_id))
 
     return Scoring(batch, respond)
 
@@ -91,10 +102,6 @@ def _under_index(batch: Batch, index: list[Any]) -> Batch:
 
 
 def _samples(live: LiveModel, invocation: Invocation) -> list[Sample]:
-    if invocation.params:
-        raise InputError(
-            f"The model takes no `params`, so {listing(invocation.params)} would have no effect."
-        )
     forms = invocation.dataframe_split, invocation.dataframe_records, invocation.instances, invocation.inputs
     given: list[Any] = [form for form in forms if form is not None]
     if len(given) != 1:
