@@ -26,7 +26,8 @@ from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
 from aliquot.targets.classes.calibration import Calibration
 from aliquot.tracking import history
-from aliquot.tracking.model_folder import add_bundle, save_model
+from aliquot.tracking.logged_model import write_logged_model
+from aliquot.tracking.model_folder import save_model
 from aliquot_scorer import InputError
 from aliquot_scorer.bundle import Manifest, write_bundle
 from aliquot_scorer.targets.classes import ClassRule
@@ -60,9 +61,9 @@ def saved_model(folder, labels):
         target=rule,
         metrics={},
     )
-    save_model(model, folder)
+    save_model(model, tracked := folder.with_name("tracked"))
     write_bundle(folder.with_name("bundle"), manifest, to_onnx(model).SerializeToString())
-    add_bundle(folder, folder.with_name("bundle"))
+    write_logged_model(tracked, folder.with_name("bundle"), folder)
     return model.predict_proba(BODY["samples"])
 
 
