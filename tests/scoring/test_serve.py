@@ -133,9 +133,8 @@ def test_a_study_records_its_answers_by_every_way_and_shadows_with_a_version(sit
     promote(site.registry, "1")
     with serving(SCRIPTS / "aliquot", "serve", "--shadow", "2", cwd=site.root) as client:
         client.post("/predict", json={"samples": [row]}).raise_for_status()
-        assert client.post("/outcomes", json={"outcomes": [{"id": "Ann", "b": COHORT.classes[0]}]}).json()[
-            "new"
-        ]
+        outcomes = [{"id": "Ann", "b": COHORT.classes[0]}]
+        assert client.post("/outcomes", json={"outcomes": outcomes}).json()["new"] == 1
         wait_until(lambda: len(study.audit("Ann", shadows=True)) == 4)
     assert study.outcomes(pd.DataFrame({"id": ["ann"], "b": COHORT.classes[1]})).corrected == ["Ann"]
     shutil.rmtree(StudyFolder(site.root).cache)

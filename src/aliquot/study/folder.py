@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 FORMAT = 2
 
 
+def _no_check() -> None:
+    """Not a lambda, since a server sends its study to other processes."""
+
+
 class _Place:
     def __init__(self, relative: str) -> None:
         self.relative = relative
@@ -29,8 +33,8 @@ class StudyFolder:
     root: Path
     drafted: tuple[str, ...] = ()  # the running stage's outputs, which lie in `drafts` until it ends well
     # A running stage's checks, which raise if something was saved since the run began.
-    confirm_inputs: Callable[[], None] = field(default=lambda: None, compare=False)
-    confirm_code: Callable[[], None] = field(default=lambda: None, compare=False)
+    confirm_inputs: Callable[[], None] = field(default=_no_check, compare=False)
+    confirm_code: Callable[[], None] = field(default=_no_check, compare=False)
 
     params = _Place("params.yaml")
     data = _Place("data")

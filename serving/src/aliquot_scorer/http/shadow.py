@@ -7,7 +7,6 @@ back: at its low priority, it could keep the ledger's lock from the champion for
 import asyncio
 import logging
 import multiprocessing
-import os
 import socket
 import struct
 import zlib
@@ -68,7 +67,10 @@ class Shadow:
     async def start(self) -> None:
         started = asyncio.Event()
         self._task = asyncio.create_task(self._keep_running(started))
+        self._task.add_done_callback(lambda _: started.set())
         await started.wait()
+        if self._task.done():
+            self._task.result()  # a source that cannot be sent to a process
 
     async def stop(self) -> None:
         assert self._task
@@ -106,8 +108,6 @@ class Shadow:
         try:
             with theirs:
                 process.start()
-            if hasattr(os, "setpriority"):
-                os.setpriority(os.PRIO_PROCESS, process.pid or 0, 19)
             self._writer, rest = writer, b""
             started.set()
             while received := await reader.read(2**22):

@@ -1,5 +1,6 @@
 """The process in which a shadow scores. It ends with its server, whose connection then closes."""
 
+import os
 import signal
 import socket
 from collections import Counter
@@ -27,7 +28,10 @@ def score_jobs(source: ModelSource, connection: socket.socket) -> None:
     def adopt(scorer: Scorer) -> None:
         models[:] = [LiveModel(scorer, Counter())]
 
-    Follower(source, adopt).start()
+    follower = Follower(source, adopt)
+    if hasattr(os, "nice"):
+        os.nice(19)  # only now, or a busy machine would never let it load
+    follower.start()
     decoder = msgspec.msgpack.Decoder(Job)
     with suppress(OSError, msgspec.DecodeError), connection, connection.makefile("rb") as jobs:
         while len(head := jobs.read(LENGTH.size)) == LENGTH.size:
