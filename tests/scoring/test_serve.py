@@ -137,8 +137,9 @@ def test_a_study_records_its_answers_by_every_way_and_shadows_with_a_version(sit
         assert client.post("/outcomes", json={"outcomes": outcomes}).json()["new"] == 1
         wait_until(lambda: len(study.audit("Ann", shadows=True)) == 4)
     assert study.outcomes(pd.DataFrame({"id": ["ann"], "b": COHORT.classes[1]})).corrected == ["Ann"]
-    shutil.rmtree(StudyFolder(site.root).cache)
+    aside = StudyFolder(site.root).cache.rename(site.root / "aside")
     audited = json.loads(aliquot("audit", "Ann", "--shadows", "--json", cwd=site.root).stdout)
+    aside.rename(StudyFolder(site.root).cache)
     assert [(each["version"], each["route"], each["shadow"]) for each in audited] == [
         ("2", "python", False),
         ("1", "predict", False),
