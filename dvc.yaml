@@ -56,6 +56,7 @@ stages:
     outs:
       - results/model: *persist
       - results/work/externals: *persist
+      - results/work/statuses.json: *persist
   analyse:
     desc: Run each analysis that applies (SHAP, other sites, shuffled labels...), and write the metrics.
     cmd: aliquot stage analyse
@@ -85,6 +86,7 @@ stages:
       - results/work/search
       - results/work/assessment.json
       - results/work/externals
+      - results/work/statuses.json
       - results/work/analyses
       - results/work/explanations
       - results/work/code.txt

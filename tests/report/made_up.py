@@ -15,6 +15,7 @@ from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
 from aliquot.targets.classes.assess import assess
+from aliquot.targets.classes.statuses import Statuses
 from aliquot.targets.classes.target import Classes
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
@@ -35,6 +36,9 @@ def made_up(classes=("benign", "malignant"), signals=(1.0, 2.0, 1.0, 1.0), warni
     vars(study)["settings"] = Settings(data=data, **sections)
     facts = Probe(study)
     vars(facts).update(cohort=cohort, search=search, assessment=assessment, externals={})
+    vars(facts)["statuses"] = Statuses.count(
+        assessment.rule, facts.out_of_fold[0], [7], cohort.labels, cohort.groups
+    )
     return facts
 
 

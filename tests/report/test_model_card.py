@@ -19,7 +19,9 @@ def card(facts):
         target=assessment.rule,
         metrics={},
     )
-    return model_card(facts.settings, cohort, assessment, facts.winner, manifest, facts.externals)
+    return model_card(
+        facts.settings, cohort, assessment, facts.winner, manifest, facts.externals, facts.statuses
+    )
 
 
 def test_it_gives_the_figures_and_the_inputs():

@@ -2,6 +2,8 @@
 
 from itertools import zip_longest
 
+import numpy as np
+
 from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.evidence.intervals import Estimate
@@ -24,11 +26,12 @@ from aliquot.report.facts import Facts
 from aliquot.report.phrases import cohort_size
 from aliquot.report.sharing import aggregate, aggregates, shared_as
 from aliquot.report.wording import joined, percent, quoted, slugs
-from aliquot.targets.classes.assessment import Evidence, flat_metrics
+from aliquot.targets.classes.assessment import Evidence, Performance, flat_metrics
 
 _INTERNAL = "Cross-validation"
 _MANY_UNFAMILIAR = 0.15
 _NOTABLE_INTERCEPT = 0.5  # log-odds
+_MOST_OF_IT = 0.5
 
 
 class ExternalFigures(AnalysisResult):
@@ -45,7 +48,9 @@ def applies(facts: Facts) -> bool:
 def run(probe: Probe) -> ExternalFigures:
     figures: dict[str, float] = {}
     for external, slug in zip(probe.externals.values(), slugs(probe.externals, "_"), strict=True):
-        figures |= flat_metrics(external.evidence, f"external_{slug}_") if external.may_be_shared else {}
+        if external.may_be_shared:
+            prefix = f"external_{slug}_"
+            figures |= flat_metrics(external.evidence, prefix) | external.statuses.metrics(prefix)
     return ExternalFigures(figures)
 
 
@@ -72,7 +77,8 @@ def render(facts: Facts, _: ExternalFigures) -> Section:
             [*opening, *_figures(facts, name, external, stem), *_tables(facts, external, stem)],
             name in crowded,
         )
-    did_worse = any(losses(each.evidence.overall, internal) for each in externals.values())
+    worse = [quoted(name) for name, each in externals.items() if losses(each.evidence.overall, internal)]
+    which = joined(worse) if len(externals) > 1 else "an external cohort"
     cohorts = joined(
         f"{quoted(name)} ({cohort_size(each.cohort, False)})" for name, each in externals.items()
     )
@@ -80,7 +86,7 @@ def render(facts: Facts, _: ExternalFigures) -> Section:
         "External cohorts",
         blocks,
         concerns,
-        caveat="it did worse on an external cohort" if did_worse else "",
+        caveat=f"it did worse on {which}" if worse else "",
         methods=f"The final model was applied, with its threshold frozen, to external data: {cohorts}.",
         shared_concerns=shared_concerns,
     )
@@ -89,7 +95,11 @@ def render(facts: Facts, _: ExternalFigures) -> Section:
 def _comparison(facts: Facts, externals: dict[str, External]) -> TableBlock:
     columns = {f"External: {name}": each.evidence.overall for name, each in externals.items()}
     columns = {_INTERNAL: facts.assessment.evidence.overall} | columns
-    return side_by_side(columns, "Per sample, with 95% intervals.", "external")
+    return side_by_side(
+        columns,
+        "The external cohorts beside the cross-validation: per sample, with 95% intervals.",
+        "external",
+    )
 
 
 def _description(facts: Facts, external: External) -> str:
@@ -108,14 +118,19 @@ def _concerns(facts: Facts, name: str, external: External) -> list[str]:
             "the classes were ranked the wrong way round, as they would be if the labels were swapped"
         )
     elif len(facts.class_names) == 2 and intercept and _is_off(intercept):
-        there, here = (percent(each.class_samples[1] / each.samples) for each in (overall, internal))
-        clauses.append(
-            f"the probabilities ran too {'high' if intercept.value < 0 else 'low'} ({there} of its samples "
-            f"are {quoted(facts.class_names[1])}, against {here} in training)"
-        )
-    if (unfamiliar := float(external.unfamiliar.mean())) > _MANY_UNFAMILIAR:
+        clauses.append(_shift(intercept, overall, internal, facts.class_names[1]))
+    if (unfamiliar := external.statuses.unfamiliar.share.value) > _MANY_UNFAMILIAR:
         clauses.append(f"{percent(unfamiliar)} of the samples were unlike those of training")
     return [f"On the external cohort {quoted(name)}, {'; '.join(clauses)}."] if clauses else []
+
+
+def _shift(intercept: Estimate, overall: Performance, internal: Performance, positive: str) -> str:
+    """A rarer class makes probabilities too high, and a commoner one too low: only then is it a reason."""
+    there, here = (each.class_samples[1] / each.samples for each in (overall, internal))
+    explained = np.log(there / (1 - there) * (1 - here) / here) / intercept.value
+    mix = f"{percent(there)} of its samples are {quoted(positive)}, against {percent(here)} in training"
+    cause = f"as {mix}" if explained >= _MOST_OF_IT else "which its mix of classes does not explain"
+    return f"the probabilities ran too {'high' if intercept.value < 0 else 'low'}, {cause}"
 
 
 def _is_off(intercept: Estimate) -> bool:
@@ -167,13 +182,14 @@ def _tables(facts: Facts, external: External, stem: str) -> list[TableBlock]:
     evidence, tables = external.evidence, []
     per_patient = [("Per patient", evidence.per_patient)] if evidence.per_patient else []
     if groups := [*per_patient, *subgroups_of(evidence)]:
-        caption = "Per patient counts each patient with one class once, by the mean probability." * len(
+        caption = "The external cohort by group, with 95% intervals."
+        caption += " Per patient counts each patient with one class once, by the mean probability." * len(
             per_patient
         )
         everyone, name = ("All samples", evidence.overall), f"{stem}-groups"
         shared = [everyone, *crowded_groups(dict(per_patient)).items(), *crowded_subgroups(evidence)]
-        table = by_group("", [everyone, *groups], caption, name)
-        tables.append(shared_as(table, by_group("", shared, f"{caption} {SMALL_GROUPS}".strip(), name)))
+        table = by_group("Group", [everyone, *groups], caption, name)
+        tables.append(shared_as(table, by_group("Group", shared, f"{caption} {SMALL_GROUPS}", name)))
     if facts.cohort.traits.has_named_inputs:
         training, (view,) = facts.cohort.views[facts.winner.view], external.cohort.views.values()
         places = {name: place for place, name in enumerate(training.preparation.columns().names)}

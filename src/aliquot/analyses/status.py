@@ -1,115 +1,76 @@
-"""How often held-out samples are unfamiliar or uncertain to the scorer, and how the rest fare."""
+"""How often samples are unfamiliar or uncertain to the scorer, and how each status fares."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
-from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import AnalysisResult, Metrics
-from aliquot.cohort.cohort import Cohort
-from aliquot.cohort.folds import splits_of
-from aliquot.cohort.rarity import holds_rare_level
 from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
-from aliquot.report.crowds import is_crowd
-from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
+from aliquot.report.phrases import status_rates
 from aliquot.report.sharing import all_aggregate, shared_as
-from aliquot.report.wording import joined, percent, quoted
-from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
-from aliquot_scorer.bundle import Manifest
-from aliquot_scorer.kinds.base import Columns
-from aliquot_scorer.novelty import Novelty
-from aliquot_scorer.targets.classes import predicted_classes, uncertain
+from aliquot.report.wording import ABSENT, joined, percent, quoted
+from aliquot.targets.classes.statuses import StatusCount
+from aliquot_scorer.summaries import FEWEST_PATIENTS
+
+_FEWEST_CALLS = 10  # for a percentage
+_MOSTLY = 0.5
+_MANY_UNFAMILIAR = 0.15
+_HEADER = ("Samples", "Status", "Number", "Share", "Called correctly")
 
 
-class Statuses(AnalysisResult):
-    unfamiliar: BoolArray  # each sample, to the summaries of the other folds
-
-    def metrics(self) -> Metrics:
-        return {"unfamiliar": float(self.unfamiliar.mean())}
-
-
-def run(probe: Probe) -> Statuses:
-    cohort, columns = probe.cohort, probe.bundle.manifest.preparation.columns()
-    view = cohort.views[probe.winner.view]
-    matrix = view.matrix
-    if len(columns.names) < matrix.shape[1]:
-        place = {name: position for position, name in enumerate(view.preparation.columns().names)}
-        matrix = matrix[:, [place[name] for name in columns.names]]
-    unfamiliar = held_out_unfamiliar(matrix, columns, cohort.groups, probe.scores.folds[0])
-    return Statuses(unfamiliar | holds_rare_level(cohort, columns.names))
-
-
-def render(facts: Facts, statuses: Statuses) -> Section:
-    manifest = facts.bundle.manifest
-    rows = list(_rows("Held out", manifest, facts.out_of_fold[0], facts.cohort, statuses.unfamiliar))
-    for name, external in facts.externals.items():
-        rows += _rows(name, manifest, external.probabilities, external.cohort, external.unfamiliar)
-    coverage = percent(facts.settings.decision.coverage)
-    table = TableBlock(
-        ["Samples", "Status", "Number", "Share", "Called correctly"],
-        [row for row, _ in rows],
-        "Held-out samples are those of the first repeat, each judged by the model and the summaries of "
-        "other patients. The calibration, the threshold and the cut-offs were set on these samples, so "
-        "their accuracies lean slightly high.",
-        name="statuses",
+def render(facts: Facts) -> Section:
+    cohorts = [("Held out", facts.statuses, True)]
+    cohorts += [(name, each.statuses, each.may_be_shared) for name, each in facts.externals.items()]
+    rows, shared = [], []
+    for name, statuses, may_be_shared in cohorts:
+        for status, count in statuses.by_name.items():
+            row = [name, status, count.samples, percent(count.share.value)]
+            rows.append([*row, _right(count)])
+            if may_be_shared:
+                shared.append([*row, _right(count) if count.patients >= FEWEST_PATIENTS else ABSENT])
+    caption = (
+        "The scorer's statuses. Held-out samples are those of the first repeat, each judged by the model and "
+        "the summaries of other patients. The calibration, the threshold and the cut-offs were set on these "
+        "samples, so their accuracies lean slightly high."
     )
-    shared = [row if is_shared else [*row[:2], "under 5 patients", None, None] for row, is_shared in rows]
+    table = TableBlock(_HEADER, rows, caption, "statuses")
+    hidden = "What became of fewer than five patients' calls is left out."
     blocks: list[Block] = [
         Paragraph(
-            "The scorer gives each sample a status. It is “unfamiliar” if its values, gaps or codes are "
-            "unlike those of training, and “uncertain” if its conformal set, the classes that cannot be "
-            "ruled out, is not just the class that is called. Each class is meant to be in the set of "
-            f"{coverage} of its samples. {_coverage(facts)}"
+            "The scorer gives each sample one status. It is “unfamiliar” if it is unlike those of training, "
+            "else “uncertain” if its conformal set, the classes that cannot be ruled out, is not just the "
+            f"class that is called, and else “ok”. {status_rates(facts.statuses)}"
         ),
-        shared_as(table, replace(table, rows=shared)),
+        Paragraph(_coverage(facts)),
+        shared_as(table, replace(table, rows=shared, caption=f"{caption} {hidden}")),
     ]
-    section = Section(
-        "When the scorer is in doubt",
-        blocks,
-        methods="Samples were marked as unfamiliar by limits on their ranges, gaps and codes that were set "
-        "on held-out patients.",
+    methods = (
+        "Samples were marked as unfamiliar by limits that were set on training patients alone, and as "
+        "uncertain by class-conditional conformal sets with a coverage of "
+        f"{percent(facts.settings.decision.coverage)}."
     )
-    return all_aggregate(section)
+    return all_aggregate(Section("When the scorer is in doubt", blocks, _concerns(facts), methods=methods))
 
 
-def held_out_unfamiliar(matrix: FloatArray, columns: Columns, groups: IntArray, folds: IntArray) -> BoolArray:
-    """Whether each sample is unfamiliar to the summaries of the other folds."""
-    unfamiliar = np.zeros(len(matrix), dtype=bool)
-    for split in splits_of(folds[None]):
-        novelty = Novelty.fit(matrix[split.train], columns, groups[split.train])
-        unfamiliar[split.test[list(novelty.reasons(matrix[split.test], columns))]] = True
-    return unfamiliar
-
-
-def _rows(
-    name: str, manifest: Manifest, probabilities: FloatArray, cohort: Cohort, unfamiliar: BoolArray
-) -> Iterator[tuple[list[object], bool]]:
-    """Each status's row, and whether it may be shared."""
-    right = predicted_classes(probabilities, manifest.target.threshold) == cohort.labels
-    doubtful = uncertain(probabilities, manifest.target.threshold, manifest.target.cutoffs)
-    for status, chosen in (
-        ("ok", ~unfamiliar & ~doubtful),
-        ("uncertain", ~unfamiliar & doubtful),
-        ("unfamiliar", unfamiliar),
-        ("any", np.ones_like(unfamiliar)),
-    ):
-        accuracy = percent(right[chosen].mean()) if chosen.any() else None
-        yield (
-            [name, status, int(chosen.sum()), percent(chosen.mean()), accuracy],
-            is_crowd(cohort.groups[chosen]),
-        )
+def _right(count: StatusCount) -> str:
+    if count.samples < _FEWEST_CALLS:
+        return f"{count.right} of {count.samples}" if count.samples else ABSENT
+    return f"{count.right:,} of {count.samples:,} ({percent(count.right / count.samples)})"
 
 
 def _coverage(facts: Facts) -> str:
+    text = (
+        f"Each class is meant to be in the set of {percent(facts.settings.decision.coverage)} of its samples."
+    )
     if (sets := facts.assessment.evidence.sets) is None:
-        return ""
+        return text
     shares = (
         f"{percent(share.value)} for {quoted(facts.name_of_class[name])}"
         for name, share in sets.coverage.items()
     )
-    text = f"For patients who had no part in setting the cut-offs, that share was {joined(shares)}."
-    if right := sets.decided_accuracy:
-        text += f" Of their calls that were not uncertain, {interval(right, 'accuracy')} were right."
-    return text
+    return f"{text} For patients who had no part in setting the cut-offs, that share was {joined(shares)}."
+
+
+def _concerns(facts: Facts) -> list[str]:
+    statuses = facts.statuses
+    if statuses.ok.share.value < _MOSTLY or statuses.unfamiliar.share.value > _MANY_UNFAMILIAR:
+        return [f"The scorer is often in doubt. {status_rates(statuses)}"]
+    return []

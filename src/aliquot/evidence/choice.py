@@ -77,6 +77,8 @@ class ModelChoice:
     def leaderboard(self) -> list[LeaderboardRow]:
         scores, rows = self.scores, []
         for position in np.argsort(-self.pooled.round(12), kind="stable").tolist():
+            # The paired draws give the interval its width; it stands around the two figures' difference.
+            lead = self.corrected.value - self.pooled[position]
             gaps = self._corrected - self.out_of_bag[:, position]
             within = self._within_folds(position)
             row = LeaderboardRow(
@@ -85,11 +87,12 @@ class ModelChoice:
                     self.pooled[position], self.in_bag[:, position], self.patients
                 ),
                 within_fold=None if np.isnan(within) else within,
-                difference=enclosing(gaps.mean(), percentiles(gaps)),
+                difference=enclosing(lead, percentiles(gaps) - gaps.mean() + lead),
                 wins=float(np.mean(self.winners == position)),
                 eligible=bool(scores.eligible[position]),
                 preferred=position == scores.preferred,
                 baseline=position == scores.baseline,
+                margin=float(self._margins[position]) if self._is_rival(position) else None,
             )
             rows.append(row)
         return rows
@@ -107,7 +110,13 @@ class ModelChoice:
     def _corrected(self) -> FloatArray:
         return self.out_of_bag[np.arange(len(self.winners)), self.winners]
 
+    def _is_rival(self, candidate: int) -> bool:
+        eligible, preferred = self.scores.eligible, self.scores.preferred
+        return preferred not in (None, candidate) and bool(eligible[preferred] and eligible[candidate])
+
+    @cached_property
+    def _margins(self) -> FloatArray:
+        return self.lead * (self.in_bag - self.in_bag[:, [self.scores.preferred or 0]]).std(axis=0)
+
     def _choose(self, figures: FloatArray) -> IntArray:
-        preferred = self.scores.preferred
-        errors = (self.in_bag - self.in_bag[:, [preferred or 0]]).std(axis=0)
-        return choose(figures, self.scores.eligible, preferred, self.lead * errors)
+        return choose(figures, self.scores.eligible, self.scores.preferred, self._margins)

@@ -16,3 +16,4 @@ class LeaderboardRow(msgspec.Struct, frozen=True):
     eligible: bool
     preferred: bool
     baseline: bool
+    margin: float | None = None  # by how much it had to exceed the preferred candidate, if there was one

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.storage import load_cohort, save_cohort
 from aliquot.runtime import packing
 from aliquot.study.folder import StudyFolder
 from aliquot.targets.classes.assessment import Evidence
-from aliquot_scorer.arrays import BoolArray, FloatArray
+from aliquot.targets.classes.statuses import Statuses
+from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 if TYPE_CHECKING:
@@ -23,8 +22,8 @@ _SCORES = "scores.msgpack"
 class External:
     cohort: Cohort  # one view, as the bundle prepares it
     probabilities: FloatArray  # the bundle's, samples x classes
-    unfamiliar: BoolArray
     evidence: Evidence
+    statuses: Statuses
 
     @property
     def may_be_shared(self) -> bool:
@@ -33,11 +32,12 @@ class External:
 
 def assess_external(study: StudyFolder, name: str, scorer: "Scorer") -> External:
     from aliquot.cohort.build import score_external
+    from aliquot.cohort.familiarity import reasons_of
     from aliquot.targets.classes.frozen import assess_frozen
 
     (cohort, probabilities), manifest = score_external(study, name, scorer), scorer.manifest
-    (view,) = cohort.views.values()
-    unfamiliar = np.isin(range(len(view.matrix)), list(manifest.novelty.reasons(view.matrix, scorer.columns)))
+    unfamiliar = reasons_of(cohort, manifest)
+    statuses = Statuses.count(manifest.target, probabilities, unfamiliar, cohort.labels, cohort.groups)
     evidence = assess_frozen(
         probabilities,
         cohort.labels,
@@ -49,18 +49,18 @@ def assess_external(study: StudyFolder, name: str, scorer: "Scorer") -> External
         study.settings.decision.prevalence,
         study.settings.validation.seed,
     )
-    return External(cohort, probabilities, unfamiliar, evidence)
+    return External(cohort, probabilities, evidence, statuses)
 
 
 def save_externals(externals: dict[str, External], study: StudyFolder) -> None:
     for number, each in enumerate(externals.values()):
         save_cohort(each.cohort.for_storage(), study.externals / str(number))
-    scores = {name: (each.probabilities, each.unfamiliar, each.evidence) for name, each in externals.items()}
+    scores = {name: (each.probabilities, each.evidence, each.statuses) for name, each in externals.items()}
     packing.save(scores, study.externals / _SCORES)
 
 
 def load_externals(study: StudyFolder) -> dict[str, External]:
-    scores = packing.load(study.externals / _SCORES, dict[str, tuple[FloatArray, BoolArray, Evidence]])
+    scores = packing.load(study.externals / _SCORES, dict[str, tuple[FloatArray, Evidence, Statuses]])
     return {
         name: External(load_cohort(study.externals / str(number)), *each)
         for number, (name, each) in enumerate(scores.items())

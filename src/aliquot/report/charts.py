@@ -26,10 +26,14 @@ class Line:
 
 def class_lines(evidence: Evidence, names: Mapping[str, str], kind: str) -> list[Line]:
     """One of `Curves` for each class; of two classes, for the positive one."""
+    return lines_of({key: getattr(curves, kind) for key, curves in evidence.curves.items()}, names)
+
+
+def lines_of(curves: Mapping[str, Curve], names: Mapping[str, str]) -> list[Line]:
     return [
-        Line(name, getattr(evidence.curves[key], kind), colour(code) if len(names) > 2 else BLUE)
+        Line(name, curves[key], colour(code) if len(names) > 2 else BLUE)
         for code, (key, name) in enumerate(names.items())
-        if key in evidence.curves
+        if key in curves
     ]
 
 

@@ -26,16 +26,20 @@ def coarse(evidence: Evidence, cohort: Cohort, probabilities: FloatArray) -> Evi
         risks = np.array(full.net_benefit.x)
         round_ones = np.isclose(risks / _LEAST_STEP, np.round(risks / _LEAST_STEP))
         acting = np.flatnonzero(np.isin(risks, crowded_cuts(scores, cohort.groups, risks[round_ones])))
-        passed = controls * np.array(full.roc.x) + cases * np.array(full.roc.y)
-        roc = _at(full.roc, _spaced(passed))
         curves[name] = Curves(
-            roc=Curve(*([0.0, *each] for each in (roc.x, roc.y, roc.low, roc.high))),
+            roc=coarse_roc(full.roc, cases, controls),
             precision_recall=_at(full.precision_recall, _spaced(cases * np.array(full.precision_recall.x))),
             calibration=_calibration(scores, is_case.astype(float), cohort.groups),
             net_benefit=_at(full.net_benefit, acting.tolist()),
             treat_all=[full.treat_all[each] for each in acting],
         )
     return replace(evidence, curves=curves)
+
+
+def coarse_roc(full: Curve, cases: int, controls: int) -> Curve:
+    """Given the numbers of patients."""
+    roc = _at(full, _spaced(controls * np.array(full.x) + cases * np.array(full.y)))
+    return Curve(*([0.0, *each] for each in (roc.x, roc.y, roc.low, roc.high)))
 
 
 def _spaced(passed: FloatArray) -> list[int]:

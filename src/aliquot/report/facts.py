@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from aliquot.cohort.cohort import Cohort
 from aliquot.export.external import External, load_externals
 from aliquot.report.wording import class_names
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
+from aliquot.targets.classes.statuses import Statuses
 from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.bundle import Bundle, read_bundle
 
@@ -33,6 +36,11 @@ class Facts:
         from aliquot.cohort.storage import load_cohort
 
         return load_cohort(self.study.cohort)
+
+    @property
+    def unit(self) -> str:
+        """What the headline counts."""
+        return "sample"
 
     @cached_property
     def class_names(self) -> list[str]:
@@ -90,6 +98,11 @@ class Facts:
     @cached_property
     def externals(self) -> dict[str, External]:
         return load_externals(self.study) if self.settings.data.external else {}
+
+    @cached_property
+    def statuses(self) -> Statuses:
+        """Those of the first repeat's held-out samples."""
+        return msgspec.json.decode(self.study.statuses.read_bytes(), type=Statuses)
 
     @property
     def has_spectral_axis(self) -> bool:

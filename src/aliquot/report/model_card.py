@@ -13,6 +13,7 @@ from aliquot.report.wording import NOTICE, cell, class_names, counted, joined, p
 from aliquot.search.candidates import Candidate
 from aliquot.study.settings import Settings
 from aliquot.targets.classes.assessment import Assessment
+from aliquot.targets.classes.statuses import Statuses
 from aliquot_scorer.bundle import Manifest
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
@@ -26,6 +27,7 @@ def model_card(
     winner: Candidate,
     manifest: Manifest,
     externals: Mapping[str, External],
+    statuses: Statuses,
 ) -> str:
     classes, evidence = class_names(settings.data.label, cohort.classes), assessment.evidence
     counts = list(zip(classes, evidence.overall.class_patients, evidence.overall.class_samples, strict=True))
@@ -45,7 +47,7 @@ def model_card(
             "It gives a calibrated probability for each class. "
             f"{phrases.calling_rule(assessment, classes, settings.decision)} The status is “uncertain” "
             "where the other classes cannot be ruled out, and “unfamiliar” where the sample is unlike "
-            "those of training."
+            f"those of training. {phrases.status_rates(statuses)}"
         ),
         "## Training data",
         _text(

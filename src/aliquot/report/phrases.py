@@ -9,6 +9,7 @@ from aliquot.report.wording import counted, joined, percent, quoted
 from aliquot.search.candidates import Candidate
 from aliquot.study.settings import Decision
 from aliquot.targets.classes.assessment import Assessment
+from aliquot.targets.classes.statuses import Statuses
 
 SIMULATED = (
     "The data are simulated. These figures show how the software works, and say nothing about patients."
@@ -81,6 +82,11 @@ def calling_rule(assessment: Assessment, classes: Sequence[str], decision: Decis
         f"A sample is called {quoted(classes[1])} from a probability of {assessment.threshold:.3g}, "
         f"a threshold {threshold_rule(decision)}."
     )
+
+
+def status_rates(statuses: Statuses) -> str:
+    shares = (f"{percent(each.share.value)} {quoted(name)}" for name, each in statuses.by_name.items())
+    return f"Of the held-out samples, it marks {joined(shares)}."
 
 
 def too_few_patients(assessment: Assessment) -> list[str]:

@@ -19,6 +19,8 @@ from aliquot_scorer.errors import InputError
 if TYPE_CHECKING:
     from aliquot.search.engine import Engine
 
+FOR_COMPARISON, HOLDS_ROWS = "for comparison", "holds training rows"
+
 
 class _Record(msgspec.Struct):
     candidates: tuple[Candidate, ...]
@@ -38,6 +40,10 @@ class SearchResult:
 
     def candidate(self, name: str) -> Candidate:
         return next(candidate for candidate in self.candidates if candidate.name == name)
+
+    def why_barred(self, name: str) -> str:
+        """Of a candidate that was not eligible."""
+        return FOR_COMPARISON if self.candidate(name).compare_only else HOLDS_ROWS
 
     def scores(self, cohort: Cohort, allow_training_rows: bool) -> Scores:
         barred = () if allow_training_rows else self.embedding_rows

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from aliquot.cohort.familiarity import held_out_reasons
 from aliquot.cohort.storage import load_cohort
 from aliquot.export.convert import to_onnx
 from aliquot.export.external import assess_external, save_externals
@@ -11,6 +12,7 @@ from aliquot.runtime.store import digest
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.targets.classes.assessment import Assessment
+from aliquot.targets.classes.statuses import Statuses
 from aliquot.tracking.model_folder import load_model
 from aliquot_scorer.bundle import Bundle, Manifest, write_bundle
 from aliquot_scorer.scorer import Scorer
@@ -24,14 +26,23 @@ def run(study: StudyFolder) -> None:
     view = cohort.views[winner.view]
     graph = to_onnx(model).SerializeToString()
     error = checked_error(graph, model, view, allows_gaps=cohort.traits.allows_gaps)
+    held_out = model.calibration.apply(search.raw[search.candidates.index(winner), 0])
+    unfamiliar = held_out_reasons(cohort, winner.view, search.folds[0], model.preparation.columns().names)
+    statuses = Statuses.count(model.rule, held_out, unfamiliar, cohort.labels, cohort.groups)
+    study.statuses.write_bytes(msgspec.json.encode(statuses))
     manifest = Manifest.describe(
         name=study.settings.study.name,
         preparation=model.preparation,
         matrix=view.matrix[:, model.positions],
         groups=cohort.groups,
-        scores=model.calibration.apply(search.raw[search.candidates.index(winner), 0]),
+        scores=held_out,
         target=model.rule,
-        metrics={"winner": winner.name, **assessment.headline(), "onnx_max_error": error},
+        metrics={
+            "winner": winner.name,
+            **assessment.headline(),
+            **statuses.metrics(),
+            "onnx_max_error": error,
+        },
         simulated=study.settings.data.simulated,
         provenance={"cohort": digest(view.matrix, cohort.labels, cohort.groups)},
     )
@@ -43,5 +54,5 @@ def run(study: StudyFolder) -> None:
     scorer = Scorer(Bundle(study.bundle, manifest, graph, card="", digest=""))  # its card needs these scores
     externals = {name: assess_external(study, name, scorer) for name in data.external}
     save_externals(externals, study)
-    card = model_card(study.settings, cohort, assessment, winner, manifest, externals)
+    card = model_card(study.settings, cohort, assessment, winner, manifest, externals, statuses)
     write_bundle(study.bundle, manifest, graph, card)

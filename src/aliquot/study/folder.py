@@ -47,6 +47,7 @@ class StudyFolder:
     search = _Place("results/work/search")
     assessment = _Place("results/work/assessment.json")
     externals = _Place("results/work/externals")
+    statuses = _Place("results/work/statuses.json")
     analyses = _Place("results/work/analyses")
     explanations = _Place("results/work/explanations")
     tracked_model = _Place("results/tracked-model")

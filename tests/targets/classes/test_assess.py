@@ -39,6 +39,28 @@ def test_a_threshold_picked_on_noise_is_worth_nothing():
     assert np.mean([each.headline()["balanced_accuracy"] for each in every]) == pytest.approx(0.5, abs=0.03)
 
 
+def test_the_decision_curve_acts_on_the_probabilities_that_ship():
+    assessment = assessed(simulated_scores([1.5], 600), prevalence=0.05)
+    new = simulated_scores([1.5], 20_000, seed=1, repeats=1)
+    treated = assessment.calibration.apply(new.raw[0, 0])[:, 1] >= 0.2
+    benefit = 0.05 * treated[new.labels == 1].mean() - 0.95 * treated[new.labels == 0].mean() * 0.2 / 0.8
+    curve = assessment.evidence.curves["b"].net_benefit
+    assert benefit < -0.03
+    assert curve.y[curve.x.index(0.2)] == pytest.approx(benefit, abs=0.02)
+
+
+def test_the_roc_curve_per_patient_has_the_area_that_is_stated():
+    evidence = assessed(simulated_scores([1.0], 200)).evidence
+    roc = evidence.patient_roc["b"]
+    assert np.trapezoid(roc.y, roc.x) == pytest.approx(evidence.per_patient.metrics["auc"].value, abs=0.005)
+
+
+def test_a_lead_is_the_difference_of_the_two_figures():
+    assessment = assessed(simulated_scores([1.0, 0.9, 0.3], 40))
+    for row in assessment.leaderboard:
+        assert row.difference.value == pytest.approx(assessment.auc.value - row.estimate.value)
+
+
 def test_predictive_values_hold_at_the_stated_prevalence():
     scores = simulated_scores([2.0])
     headline = assessed(
@@ -56,4 +78,6 @@ def test_tiny_and_perfect_cohorts_are_saved_whole(patients, classes, signal):
     assert msgspec.json.decode(msgspec.json.encode(assessment), type=Assessment) == assessment
     assert "can never be ruled out" in assessment.notes[0]
     metrics = assessment.evidence.overall.metrics
-    assert all(metrics[name].high - metrics[name].low > 0.05 for name in ("auc", "sensitivity", "f1", "ppv"))
+    assert ("ppv" in metrics) == (patients == 12)  # the others make too few calls of some class
+    stated = metrics.keys() & {"ppv"} | {"auc", "sensitivity", "f1"}
+    assert all(metrics[name].high - metrics[name].low > 0.05 for name in stated)

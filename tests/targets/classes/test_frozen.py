@@ -8,7 +8,6 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from aliquot.targets.classes.assessment import Evidence
-from aliquot.targets.classes.curves import shifted_risks
 from aliquot.targets.classes.frozen import assess_frozen
 from aliquot.targets.classes.performance import predictive_values
 from tests.simulated_scores import simulated_scores
@@ -97,7 +96,15 @@ def test_net_benefit_agrees_with_dcurves(prevalence, model, everyone):
 
 def test_another_prevalence():
     assert predictive_values(0.9, 0.9, 0.01) == pytest.approx((0.0833, 0.9989), abs=1e-4)
-    assert shifted_risks(0.5, 0.1)[[9, 49]] == pytest.approx([0.5, 0.9])
+
+
+@pytest.mark.parametrize(("calls", "is_stated"), [(3, False), (12, False), (25, True)])
+def test_a_predictive_value_needs_more_than_a_handful_of_calls(calls, is_stated):
+    rows = np.arange(800)
+    positive = np.where(rows < calls, 0.9, 0.1)
+    evidence = assess_frozen(np.column_stack([1 - positive, positive]), 1 * (rows < 400), rows, TWO, 0.5)
+    assert ("ppv" in evidence.overall.metrics) == ("ppv" in evidence.overall.by_class["yes"]) == is_stated
+    assert "npv" in evidence.overall.metrics
 
 
 def test_replicates_add_no_certainty():

@@ -36,7 +36,7 @@ def assess(
     scores, patients = choice.scores, choice.patients
     shares = patients.table.sum(axis=0) / len(scores.labels)
     prevalence = decision.prevalence if len(classes) == 2 else None
-    evaluator = Evaluator(patients, classes, subgroups or {}, prevalence, float(shares[1]))
+    evaluator = Evaluator(patients, classes, subgroups or {}, prevalence)
 
     @cache
     def on_everyone(candidate: int) -> Rule:

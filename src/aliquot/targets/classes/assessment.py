@@ -17,9 +17,10 @@ class Performance(msgspec.Struct, frozen=True):
 
     `metrics` has `auc`, `average_precision`, `sensitivity`, `specificity`, `ppv`, `npv`, `accuracy`,
     `balanced_accuracy`, `f1`, `mcc` and `brier`, and for a whole cohort `calibration_slope` and
-    `calibration_intercept`. One that is undefined, such as the AUC of one class, is left out. They are the
-    positive class's, or with more than two classes the mean of `by_class`; but accuracy, balanced accuracy
-    (the mean sensitivity) and MCC come from the whole confusion matrix.
+    `calibration_intercept`. One that is undefined, such as the AUC of one class, is left out, and so is
+    a predictive value that would rest on a handful of calls. They are the positive class's, or with more
+    than two classes the mean of `by_class`; but accuracy, balanced accuracy (the mean sensitivity) and MCC
+    come from the whole confusion matrix.
     """
 
     samples: int
@@ -55,8 +56,6 @@ class Sets(msgspec.Struct, frozen=True):
     """How the conformal sets behave."""
 
     coverage: dict[str, Estimate]  # by class: the share of its samples whose set holds it
-    uncertain: Estimate  # the share of samples whose set is not just the called class
-    decided_accuracy: Estimate | None  # among the other samples
 
 
 class Evidence(msgspec.Struct, frozen=True):
@@ -67,6 +66,7 @@ class Evidence(msgspec.Struct, frozen=True):
     subgroups: dict[str, dict[str, Performance]]  # column: level; predictive values at the level's own mix
     curves: dict[str, Curves]  # with the keys of `overall.by_class`
     sets: Sets | None
+    patient_roc: dict[str, Curve] = {}  # of the patients in `per_patient`, with the same keys
 
 
 class SampleSize(msgspec.Struct, frozen=True):
@@ -137,7 +137,6 @@ def flat_metrics(evidence: Evidence, prefix: str = "") -> dict[str, float]:
         estimates |= {f"patient_{name}": value for name, value in evidence.per_patient.metrics.items()}
     if evidence.sets:
         estimates["least_coverage"] = min(evidence.sets.coverage.values(), key=lambda each: each.value)
-        estimates["uncertain"] = evidence.sets.uncertain
     flat: dict[str, float] = {"samples": evidence.overall.samples, "patients": evidence.overall.patients}
     for name, estimate in estimates.items():
         flat |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}

@@ -17,12 +17,6 @@ def net_benefit(treated: FloatArray, prevalence: float) -> FloatArray:
     return treated[..., 0, :] * prevalence - treated[..., 1, :] * (1 - prevalence) * RISKS / (1 - RISKS)
 
 
-def shifted_risks(calibrated_at: float, prevalence: float) -> FloatArray:
-    """The model's probabilities that mean each of `RISKS` where the disease has another prevalence."""
-    odds = RISKS / (1 - RISKS) * calibrated_at / (1 - calibrated_at) * (1 - prevalence) / prevalence
-    return odds / (1 + odds)
-
-
 def curves(
     draws: Statistics,
     centre: Statistics,
@@ -31,7 +25,7 @@ def curves(
     prevalence: float | None,
 ) -> dict[str, Curves]:
     """The curves of each scored class that has both cases and controls."""
-    found = {}
+    found, rocs = {}, roc_curves(draws, centre, classes)
     for place, position in enumerate(scored_classes(len(classes))):
         if np.isnan(centre["auc"][place]):
             continue
@@ -40,9 +34,8 @@ def curves(
         observed, in_bin = ratio(cases, sizes), sizes / sizes.sum() * len(patients)
         seen = ratio(draws["bins"][:, place, 2], draws["bins"][:, place, 0])
         filled = sizes / sizes.sum() * len(patients.labels) > 0.999
-        roc = centre["roc"][place]
         found[classes[position]] = Curves(
-            roc=_curve(GRID, roc, draws["roc"][:, place]),
+            roc=rocs[classes[position]],
             precision_recall=_curve(GRID, centre["precision"][place], draws["precision"][:, place]),
             calibration=_curve(
                 ratio(predicted, sizes)[filled],
@@ -67,13 +60,15 @@ def sets(draws: Statistics, centre: Statistics, patients: Patients, classes: Seq
         for position, (name, share) in enumerate(zip(classes, centre["coverage"], strict=True))
         if not np.isnan(share)
     }
-    unsure, right = centre["uncertain"], centre["decided_accuracy"]
-    floor = wilson(right, len(patients) * (1 - unsure))
-    return Sets(
-        coverage,
-        enclosing(unsure, percentiles(draws["uncertain"]), wilson(unsure, len(patients))),
-        None if np.isnan(right) else enclosing(right, percentiles(draws["decided_accuracy"]), floor),
-    )
+    return Sets(coverage)
+
+
+def roc_curves(draws: Statistics, centre: Statistics, classes: Sequence[str]) -> dict[str, Curve]:
+    return {
+        classes[position]: _curve(GRID, centre["roc"][place], draws["roc"][:, place])
+        for place, position in enumerate(scored_classes(len(classes)))
+        if not np.isnan(centre["auc"][place])
+    }
 
 
 def _curve(x: FloatArray, y: FloatArray, draws: FloatArray, *bounds: FloatArray) -> Curve:

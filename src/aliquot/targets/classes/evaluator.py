@@ -8,10 +8,9 @@ import numpy as np
 
 from aliquot.evidence.patients import Patients
 from aliquot.targets.classes.assessment import Evidence, Performance
-from aliquot.targets.classes.curves import curves, sets, shifted_risks
+from aliquot.targets.classes.curves import curves, roc_curves, sets
 from aliquot.targets.classes.performance import performance, typical
 from aliquot.targets.classes.statistics import (
-    RISKS,
     Statistics,
     call_statistics,
     risk_statistics,
@@ -36,7 +35,6 @@ class Evaluator:
     classes: Sequence[str]
     subgroups: Mapping[str, StrArray]
     prevalence: float | None  # at which to state predictive values and net benefit; of two classes only
-    calibrated_at: float | None = None  # the prevalence that the probabilities assume, if it is known
 
     def evaluate(
         self,
@@ -50,16 +48,16 @@ class Evaluator:
         labels = self.patients.labels[rows]
         bins = 10 if len(self.patients) >= 150 else 5
         overall = call_statistics(probabilities, labels, threshold, curves=True)
-        overall |= risk_statistics(probabilities, labels, bins, self._risks)
+        overall |= risk_statistics(probabilities, labels, bins)
         if cutoffs:
-            overall |= set_statistics(probabilities, labels, threshold, cutoffs)
+            overall |= set_statistics(probabilities, labels, cutoffs)
         evaluated: Evaluation = {"overall": overall}
         if self._pure is not None:
             sizes, pure = self.patients.sizes[who], self._pure[who]
             starts = np.cumsum(sizes) - sizes
             means = np.add.reduceat(probabilities, starts, axis=1) / sizes[:, None]
             evaluated["per patient"] = call_statistics(
-                means[:, pure], labels[starts][pure], threshold, curves=False
+                means[:, pure], labels[starts][pure], threshold, curves=True
             )
         for part, members in self._levels.items():
             inside = np.flatnonzero(members[rows])
@@ -77,11 +75,15 @@ class Evaluator:
                 stacked[part], exact[part] if exact else None, patients, self.classes, prevalence
             )
 
-        per_patient = None
+        per_patient, patient_roc = None, {}
         if self._pure is not None:
             labels = self.patients.table[self._pure].argmax(axis=1)
             singles = Patients(labels, np.arange(len(labels)), self.patients.width)
             per_patient = of("per patient", singles, self.prevalence)
+            means = stacked["per patient"]
+            patient_roc = roc_curves(
+                means, exact["per patient"] if exact else typical(means, singles), self.classes
+            )
         subgroups: dict[str, dict[str, Performance]] = {column: {} for column in self.subgroups}
         for (column, level), members in self._levels.items():
             subgroups[column][level] = of((column, level), self.patients.among(np.flatnonzero(members)), None)
@@ -93,14 +95,7 @@ class Evaluator:
             subgroups=subgroups,
             curves=curves(overall, centre, self.patients, self.classes, self.prevalence),
             sets=sets(overall, centre, self.patients, self.classes) if "coverage" in overall else None,
-        )
-
-    @cached_property
-    def _risks(self) -> FloatArray:
-        return (
-            shifted_risks(self.calibrated_at, self.prevalence)
-            if self.calibrated_at and self.prevalence
-            else RISKS
+            patient_roc=patient_roc,
         )
 
     @cached_property

@@ -5,6 +5,7 @@ clustering and the luck of choosing; the score interval keeps a width where ever
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -22,9 +23,10 @@ from aliquot.evidence.patients import Patients
 from aliquot.targets.classes.assessment import Performance
 from aliquot.targets.classes.output import scored_classes
 from aliquot.targets.classes.statistics import Statistics
-from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.arrays import BoolArray, FloatArray
 
 _CALIBRATION = ("calibration_slope", "calibration_intercept")
+_FEWEST_CALLS = 5, 20  # for a predictive value: a tenth of the samples that it is about, within these bounds
 
 
 def predictive_values(
@@ -74,6 +76,11 @@ def performance(
             found |= estimate(name, value[place], spread[name][:, place], floors[name][:, place])
         floor = bounds_of_mean(value, floors[name])
         metrics |= estimate(name, defined_mean(value), defined_mean(spread[name], axis=1), floor)
+    for name, is_scant in _scant_calls(centre["confusion"]).items():
+        for found in compress(by_class.values(), is_scant):
+            found.pop(name, None)
+        if is_scant.any():  # a mean of the others would flatter
+            metrics.pop(name, None)
     if len(classes) > 2:
         metrics["balanced_accuracy"] = metrics["sensitivity"]
         accuracy, mcc = _agreement(centre["confusion"])
@@ -92,6 +99,16 @@ def performance(
         by_class=by_class,
         confusion=_confusion(centre["confusion"], draws["confusion"], patients),
     )
+
+
+def _scant_calls(confusion: FloatArray) -> dict[str, BoolArray]:
+    """For each predictive value and scored class, whether there are samples but next to no such calls."""
+    tp, fn, fp, tn = _cells(confusion)
+    sides = {"ppv": (tp + fp, tp + fn), "npv": (tn + fn, tn + fp)}
+    return {
+        name: (calls < np.clip(samples / 10, *_FEWEST_CALLS)) & (samples > 0)
+        for name, (calls, samples) in sides.items()
+    }
 
 
 def _cells(confusion: FloatArray) -> FloatArray:

@@ -9,7 +9,7 @@ from aliquot.targets.classes.auc import descending_auc
 from aliquot.targets.classes.calibration import slope_and_intercept
 from aliquot.targets.classes.output import scored_classes
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.targets.classes import conformal_sets, predicted_classes, uncertain
+from aliquot_scorer.targets.classes import conformal_sets, predicted_classes
 
 # Counts are averaged over the repeats. Unless noted, the first axis is the scored classes.
 Statistics = dict[str, FloatArray]
@@ -37,15 +37,15 @@ def call_statistics(
     } | _ranking(scores, truth, curves)
 
 
-def risk_statistics(probabilities: FloatArray, labels: IntArray, bins: int, risks: FloatArray) -> Statistics:
-    """Calibration, and the shares of cases and of controls whose probability reaches each of `risks`."""
+def risk_statistics(probabilities: FloatArray, labels: IntArray, bins: int) -> Statistics:
+    """Calibration, and the shares of cases and of controls whose probability reaches each of `RISKS`."""
     each_class = []
     for by_repeat, once in zip(*_against_rest(probabilities, labels), strict=True):
         scores, truth = by_repeat.ravel(), np.tile(once, len(by_repeat))
         slope, intercept = slope_and_intercept(scores, truth)
         places = np.minimum((scores * bins).astype(np.int64), bins - 1)
-        steps = np.searchsorted(risks, scores, side="right")
-        below = np.array([np.bincount(steps, side, len(risks) + 1) for side in (truth, 1 - truth)]).cumsum(1)
+        steps = np.searchsorted(RISKS, scores, side="right")
+        below = np.array([np.bincount(steps, side, len(RISKS) + 1) for side in (truth, 1 - truth)]).cumsum(1)
         statistics = {
             "calibration_slope": np.array(slope),
             "calibration_intercept": np.array(intercept),
@@ -56,19 +56,11 @@ def risk_statistics(probabilities: FloatArray, labels: IntArray, bins: int, risk
     return stack(each_class)
 
 
-def set_statistics(
-    probabilities: FloatArray, labels: IntArray, threshold: float | None, cutoffs: Sequence[float]
-) -> Statistics:
-    """Each class's coverage, the share that is uncertain, and the accuracy of the rest."""
+def set_statistics(probabilities: FloatArray, labels: IntArray, cutoffs: Sequence[float]) -> Statistics:
+    """Each class's coverage."""
     width = len(cutoffs)
     covered = conformal_sets(probabilities, cutoffs)[:, np.arange(len(labels)), labels].mean(axis=0)
-    decided = ~uncertain(probabilities, threshold, cutoffs)
-    right = predicted_classes(probabilities, threshold) == labels
-    return {
-        "coverage": ratio(np.bincount(labels, covered, width), np.bincount(labels, minlength=width)),
-        "uncertain": np.array(1 - decided.mean()),
-        "decided_accuracy": ratio((right & decided).sum(), decided.sum()),
-    }
+    return {"coverage": ratio(np.bincount(labels, covered, width), np.bincount(labels, minlength=width))}
 
 
 def _against_rest(probabilities: FloatArray, labels: IntArray) -> tuple[FloatArray, FloatArray]:

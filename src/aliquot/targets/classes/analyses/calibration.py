@@ -27,7 +27,7 @@ def render(facts: Facts) -> Section:
         Paragraph(
             "The decision curve weighs the cases found against the false alarms, for someone who would act "
             "from a given probability. The model is of use where its line lies above both acting on "
-            "everyone and acting on no one."
+            f"everyone and acting on no one.{_other_prevalence(facts)}"
         ),
     ]
     binned = coarse(evidence, facts.cohort, facts.out_of_fold[0])
@@ -77,6 +77,18 @@ def _calibration(facts: Facts) -> str:
     return " ".join(sentences)
 
 
+def _other_prevalence(facts: Facts) -> str:
+    overall = facts.assessment.evidence.overall
+    if not (overall.prevalence and facts.settings.decision.prevalence):
+        return ""
+    return (
+        f" Cases and controls are weighed as at the assumed prevalence of {percent(overall.prevalence)}, but "
+        "the curve acts on the probabilities that the model gives, which stay at this cohort's "
+        f"{percent(overall.class_samples[1] / overall.samples)}. The further apart the two are, the less "
+        "benefit it shows."
+    )
+
+
 def _decision_curve(evidence: Evidence, classes: dict[str, str]) -> Figure:
     lines = charts.class_lines(evidence, classes, "net_benefit")
     everyone = [curves.treat_all for curves in evidence.curves.values()]
@@ -103,7 +115,7 @@ def _decision_curve(evidence: Evidence, classes: dict[str, str]) -> Figure:
     caption = (
         "Decision curves, each class against the rest. Dotted lines act on everyone."
         if prevalence is None
-        else f"Decision curve at a prevalence of {percent(prevalence)}."
+        else f"Decision curve at a prevalence of {percent(prevalence)}, from the model's own probabilities."
     )
     data = charts.curve_data(lines, "threshold", "net_benefit")
     return figure("decision-curve", caption, data | {"treat_all": [*chain(*everyone)]}, draw)

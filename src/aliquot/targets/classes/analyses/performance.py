@@ -1,25 +1,35 @@
 """How well the classes are told apart, per sample and per patient."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from aliquot.report import charts
 from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Block, Bullets, Figure, Paragraph, Section, TableBlock
-from aliquot.report.coarse_curves import coarse
+from aliquot.report.coarse_curves import coarse, coarse_roc
 from aliquot.report.crowds import crowded_cuts, is_crowd
 from aliquot.report.drawing import GREY, HALF, INK, Axes, colour, figure
-from aliquot.report.estimates import NAMES, interval, per_sample_and_patient
+from aliquot.report.estimates import (
+    NAMES,
+    has_fallen,
+    in_prose,
+    interval,
+    main_metrics,
+    per_sample_and_patient,
+    point,
+)
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import calling_rule
 from aliquot.report.sharing import all_aggregate, shared_as
-from aliquot.report.wording import counted, joined, percent, quoted, shortened
-from aliquot.targets.classes.assessment import Evidence, Performance
+from aliquot.report.wording import counted, joined, quoted, shortened
+from aliquot.targets.classes.assessment import Curve, Evidence, Performance
 from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 _EDGES = np.linspace(0, 1, 21)
 _BY_CLASS = ("auc", "sensitivity", "specificity", "ppv")
+_BAND = "The band is a pointwise 95% interval, and the dot is the threshold."
 _GLOSSARY = (
     "AUC is the chance that a positive sample scores above a negative one. PPV and NPV are the shares of "
     "positive and negative calls that are right. MCC is the correlation between calls and truth. The Brier "
@@ -44,6 +54,7 @@ def render(facts: Facts) -> Section:
             shared_as(draw(facts, evidence), draw(facts, binned) if binned.curves else None)
             for draw in (_roc, _precision_recall)
         ),
+        *_patient_roc(facts),
         charts.confusion_figure(
             "confusion",
             "Confusion matrix: expected numbers of samples, rounded, shaded by their share of the true "
@@ -57,18 +68,15 @@ def render(facts: Facts) -> Section:
     ]
     missed = _missed_classes(facts)
     caveat = "it misses most samples of a class" if missed else ""
-    concerns = missed
-    if evidence.sets and evidence.sets.uncertain.value > 0.5:
-        concerns = [
-            *missed,
-            f"The scorer marks {percent(evidence.sets.uncertain.value)} of its calls as uncertain.",
-        ]
+    concerns = [*missed, *_worse_per_patient(evidence)]
     return all_aggregate(Section("Performance", blocks, concerns, caveat))
 
 
 def _tables(facts: Facts) -> list[Block]:
     evidence, is_binary = facts.assessment.evidence, len(facts.class_names) == 2
     notes = [_GLOSSARY]
+    if any(key not in evidence.overall.metrics for key in ("ppv", "npv")):
+        notes.append("A PPV or NPV that would rest on a handful of calls is left out.")
     if evidence.per_patient:
         notes.append(_per_patient(evidence.per_patient, evidence.overall))
     if not is_binary:
@@ -111,11 +119,48 @@ def _missed_classes(facts: Facts) -> list[str]:
     return [f"Most samples of {names} are called something else."] if len(missed) else []
 
 
+def _worse_per_patient(evidence: Evidence) -> list[str]:
+    per_sample, per_patient = evidence.overall, evidence.per_patient
+    if per_patient is None:
+        return []
+    lower = [
+        f"{in_prose(key)} is {point(per_patient.metrics[key], key)} "
+        f"({point(per_sample.metrics[key], key)} per sample)"
+        for key in main_metrics(per_sample)
+        if key in per_patient.metrics and has_fallen(per_patient.metrics[key], per_sample.metrics[key])
+    ]
+    whom = "Per patient"
+    if per_patient.patients < per_sample.patients:
+        whom += f", among the {per_patient.patients:,} whose samples are of one class"
+    return [f"{whom}, {joined(lower)}."] if lower else []
+
+
+def _patient_roc(facts: Facts) -> list[Figure]:
+    evidence = facts.assessment.evidence
+    if not (per_patient := evidence.per_patient) or not evidence.patient_roc:
+        return []
+    is_binary = len(facts.class_names) == 2
+    caption = f"ROC per patient: {counted(per_patient.patients, 'patient')}, each by the mean probability. "
+    caption += _BAND if is_binary else "Each class against the rest."
+
+    def drawn(curves: Mapping[str, Curve]) -> Figure:
+        lines = charts.lines_of(curves, facts.name_of_class)
+        return charts.roc_figure("roc-per-patient", caption, lines, [per_patient] * is_binary)
+
+    sizes = dict(zip(facts.cohort.classes, per_patient.class_patients, strict=True))
+    binned = {
+        name: coarse_roc(curve, sizes[name], per_patient.patients - sizes[name])
+        for name, curve in evidence.patient_roc.items()
+        if min(sizes[name], per_patient.patients - sizes[name]) >= FEWEST_PATIENTS
+    }
+    return [shared_as(drawn(evidence.patient_roc), drawn(binned) if binned else None)]
+
+
 def _roc(facts: Facts, evidence: Evidence) -> Figure:
     lines = charts.class_lines(evidence, facts.name_of_class, "roc")
     if len(facts.class_names) > 2:
         return charts.roc_figure("roc", "ROC curves, each class against the rest.", lines)
-    caption = "ROC curve. The band is a pointwise 95% interval, and the dot is the threshold."
+    caption = f"ROC curve. {_BAND}"
     return charts.roc_figure("roc", caption, lines, [evidence.overall])
 
 
