@@ -36,6 +36,7 @@ class SequencePreparation(Preparation, frozen=True, tag="sequences"):
         has_manifests=False,
         takes_axis=False,
         whole_sample="sequence",
+        has_pictures=False,
         invitation="Drop sequences here",
         formats="A table with a column 'sequence'",
     )

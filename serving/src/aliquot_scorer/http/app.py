@@ -3,7 +3,7 @@
 from starlette.responses import Response
 from starlette.routing import Route, Router
 
-from aliquot_scorer.http import inference, invocations, native, outcomes, page, status
+from aliquot_scorer.http import inference, invocations, native, outcomes, page, pictures, status
 from aliquot_scorer.http.endpoint import Call, Endpoint, Operation, Problem, answer
 from aliquot_scorer.http.openapi import describe
 from aliquot_scorer.http.service import Service
@@ -17,7 +17,7 @@ def openapi(call: Call) -> Response:
 OPERATIONS = [
     *(
         each
-        for module in (native, inference, invocations, outcomes, status, page)
+        for module in (native, inference, invocations, outcomes, pictures, status, page)
         for each in module.OPERATIONS
     ),
     Operation("GET", "/openapi.json", openapi, dict),

@@ -1,6 +1,7 @@
 """`/predict` and `/explain`."""
 
 import re
+from collections.abc import Container
 from typing import Annotated, Any
 
 import msgspec
@@ -8,10 +9,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, decoded
+from aliquot_scorer.http.excerpt import chosen_rows, is_recorded
 from aliquot_scorer.http.live import ModelName
 from aliquot_scorer.http.uploads import prepare_uploads, read_multipart
 from aliquot_scorer.kinds.base import Batch
+from aliquot_scorer.scorer import Scorer
 from aliquot_scorer.targets.base import Result
 
 MOST_EXPLAINED = 100
@@ -43,6 +47,7 @@ class ExplainedResult(Result, kw_only=True):
     base_value: float
     contributions: dict[str, float]
     values: dict[str, float | None]
+    given: dict[str, float | None] | None = None  # of features that are inputs, on the file's scale
     spectrum: PreparedSpectrum | None = None
 
 
@@ -70,23 +75,28 @@ def explain(call: Call) -> Response:
             "This server has the bundle alone, and SHAP needs the tracked model. "
             "Install Aliquot in full, and run `aliquot serve` in the study's folder.",
         )
-    batch, scorer = _batch(call), call.live.scorer
+    batch, scorer = chosen_rows(_batch(call), call.query.rows), call.live.scorer
     if len(batch.ids) > MOST_EXPLAINED:
-        raise HTTPException(413, f"A request may have {MOST_EXPLAINED} samples explained. Split it.")
+        raise HTTPException(413, f"A request may have {MOST_EXPLAINED} samples explained. Choose `rows`.")
     # Not counted as traffic: a sample that is explained has usually been predicted already.
     call.note(batch, scored := scorer.score_batch(batch))
     results = scored.results()
+    if refused := [result.reason for result in results if result.status == "refused"]:
+        raise InputError(f"A refused sample cannot be explained. {refused[0]}")
+    if is_repeated := is_recorded(call):
+        call.entry = None
     attributions = call.service.explainer.explain(scorer, batch.matrix)
     axis, fields = scorer.columns.axis, msgspec.structs.asdict
     explained = [
         ExplainedResult(
             **fields(result),
             **fields(attribution),
+            given=_given(scorer, row, attribution.values) if call.live.traits.are_named else None,
             spectrum=None if axis is None else _spectrum(axis, row, list(attribution.contributions)),
         )
         for result, attribution, row in zip(results, attributions, batch.matrix, strict=True)
     ]
-    return answer(Explanations(call.live.name, explained, call.request_id))
+    return answer(Explanations(call.live.name, explained, call.query.of if is_repeated else call.request_id))
 
 
 def _batch(call: Call) -> Batch:
@@ -96,6 +106,11 @@ def _batch(call: Call) -> Batch:
         )
     samples = decoded(_SAMPLES, call.body, '{"samples": [{...}, ...]}').samples
     return call.live.prepare(samples, call.query.id, call.query.keep_going)
+
+
+def _given(scorer: Scorer, row: FloatArray, features: Container[str]) -> dict[str, float | None]:
+    values = scorer.preparation.as_given(row[None])[0].tolist()
+    return {name: value for name, value in zip(scorer.columns.names, values, strict=True) if name in features}
 
 
 def _spectrum(axis: FloatArray, intensities: FloatArray, features: list[str]) -> PreparedSpectrum:
@@ -119,6 +134,12 @@ OPERATIONS = [
         query=("keep_going", "id", "site"),
     ),
     Operation(
-        "POST", "/explain", explain, Explanations, (Samples, MULTIPART), "explaining", query=("id", "site")
+        "POST",
+        "/explain",
+        explain,
+        Explanations,
+        (Samples, MULTIPART),
+        "explaining",
+        query=("keep_going", "id", "site", "rows", "of"),
     ),
 ]

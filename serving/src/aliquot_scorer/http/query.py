@@ -1,17 +1,22 @@
 """A request's query. A parameter that would have no effect is an error."""
 
 from collections.abc import Sequence
+from typing import Annotated
 from urllib.parse import parse_qsl
 
 import msgspec
 
 from aliquot_scorer.errors import InputError, listing
 
+_ROWS = r"^[1-9][0-9]{0,8}(,[1-9][0-9]{0,8})*$"
 SCHEMAS = {
     "keep_going": {"type": "boolean", "description": "Give a bad sample the status `refused`, and go on."},
     "id": {"type": "string", "description": "The column or key that names the samples."},
     "site": {"type": "string", "description": "Where the samples were taken, for the ledger."},
     "label": {"type": "string", "description": "The column or key that holds the labels."},
+    "rows": {"type": "string", "pattern": _ROWS, "description": "Only these samples, from 1: `3,8`."},
+    "of": {"type": "string", "description": "The request that scored them, so that they are recorded once."},
+    "sample": {"type": "string", "description": "The id of one of the file's samples."},
 }
 
 
@@ -20,6 +25,9 @@ class Query(msgspec.Struct, frozen=True):
     id: str | None = None
     site: str | None = None
     label: str | None = None
+    rows: Annotated[str, msgspec.Meta(pattern=_ROWS)] | None = None
+    of: str | None = None
+    sample: str | None = None
 
 
 NO_QUERY = Query()

@@ -1,14 +1,19 @@
 """The routes that tell about the server and its model."""
 
+import math
 from typing import Literal
 
 import msgspec
+import numpy as np
 from starlette.responses import Response
 
 from aliquot_scorer.bundle import Metric
+from aliquot_scorer.http.bodies import BODY_BYTES
 from aliquot_scorer.http.endpoint import Call, Operation, answer
 from aliquot_scorer.http.live import ModelName
 from aliquot_scorer.http.monitor import Drift
+from aliquot_scorer.http.native import MOST_EXPLAINED
+from aliquot_scorer.http.uploads import MOST_FILES
 
 
 class Health(msgspec.Struct):
@@ -28,18 +33,30 @@ class Files(msgspec.Struct):
     invitation: str
     formats: str
     takes_axis: bool
+    has_pictures: bool
+
+
+class Limits(msgspec.Struct):
+    """Of one request."""
+
+    bytes: int = BODY_BYTES
+    files: int = MOST_FILES
+    explained: int = MOST_EXPLAINED
 
 
 class ModelDescription(msgspec.Struct, kw_only=True):
     model: ModelName
     kind: str
+    outcome: str | None  # what the classes are values of
     classes: tuple[str, ...] = ()  # this and the next two are the fields of the target's rule
     threshold: float | None = None
     cutoffs: tuple[float, ...] = ()
     metrics: dict[str, Metric]
     simulated: bool
     inputs: list[NamedInput]  # empty unless a sample is named values
+    prepared_scale: str | None  # on which the model reads them, if it is not the file's
     files: Files
+    limits: Limits
     explains: bool
     card_html: str
 
@@ -57,19 +74,23 @@ def model(call: Call) -> Response:
     scorer, traits, levels = call.live.scorer, call.live.traits, call.live.levels
     manifest, inputs = scorer.manifest, []
     if traits.are_named:
-        for name, low, high in zip(manifest.inputs, manifest.novelty.low, manifest.novelty.high, strict=True):
-            usual = (low, high) if traits.are_unchanged and name not in levels else None
+        ranges = scorer.preparation.as_given(np.array([manifest.novelty.low, manifest.novelty.high]))
+        for name, (low, high) in zip(manifest.inputs, ranges.T.tolist(), strict=True):
+            usual = (low, high) if name not in levels and math.isfinite(high - low) else None
             inputs.append(NamedInput(name, scorer.columns.titles.get(name), levels.get(name), usual))
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
     return answer(
         ModelDescription(
             model=call.live.name,
             kind=str(scorer.preparation.__struct_config__.tag),
+            outcome=manifest.outcome,
             **msgspec.structs.asdict(scorer.rule),
             metrics=manifest.metrics,
             simulated=manifest.simulated,
             inputs=inputs,
-            files=Files(traits.invitation, traits.formats, traits.takes_axis),
+            prepared_scale=scorer.preparation.prepared_scale(),
+            files=Files(traits.invitation, traits.formats, traits.takes_axis, traits.has_pictures),
+            limits=Limits(),
             explains=call.service.explainer is not None,
             card_html=markdown.render(scorer.bundle.card),
         )

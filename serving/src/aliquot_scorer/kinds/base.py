@@ -1,7 +1,7 @@
 """What every kind of per-sample preparation offers to training and to the scorer."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -54,6 +54,20 @@ class Batch:
     # What the input says of each sample besides: its "patient", its "site", and a manifest's id, "listed_as".
     about: Mapping[str, list[str | None]] = field(default_factory=dict)
 
+    def take(self, rows: Sequence[int]) -> Self:
+        unfamiliar, refusals = (
+            {new: reasons[old] for new, old in enumerate(rows) if old in reasons}
+            for reasons in (self.unfamiliar, self.refusals)
+        )
+        return replace(
+            self,
+            ids=[self.ids[row] for row in rows],
+            matrix=self.matrix[list(rows)],
+            unfamiliar=unfamiliar,
+            refusals=refusals,
+            about={topic: [cells[row] for row in rows] for topic, cells in self.about.items()},
+        )
+
 
 def joined(batches: Sequence[Batch]) -> Batch:
     ids: list[str] = []
@@ -90,6 +104,7 @@ class InputTraits:
     has_manifests: bool  # a table with a column `file` may list the samples
     takes_axis: bool  # a second file may give the axis
     whole_sample: str | None  # the field that holds all of a sample, unless its values are named
+    has_pictures: bool  # a sample is an image, which `Preparation.picture` draws
     invitation: str  # what the page asks for
     formats: str  # and in which forms
 
@@ -133,6 +148,18 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
     def changes_scale(self) -> bool:
         """Whether a prepared number may differ from the one that was given."""
         return not self.traits.are_unchanged
+
+    def as_given(self, matrix: FloatArray) -> FloatArray:
+        """Prepared rows of named values, back on the scale of the file."""
+        return matrix
+
+    def prepared_scale(self) -> str | None:
+        """What people call the scale that `as_given` undoes."""
+        return None
+
+    def picture(self, path: Path, name: str, sample: str | None) -> bytes:
+        """A PNG of the file's sample with this id. A kind that `has_pictures` needs it."""
+        raise NotImplementedError
 
     def has_rows(self, table: Table) -> bool:
         """Whether the table's rows, and not its columns, are the samples."""

@@ -61,6 +61,9 @@ class Scale(msgspec.Struct, frozen=True):
             return np.log2(np.where(values > 0, values, np.nan))
         return np.log2(np.maximum(values, 0) + 1)
 
+    def undo(self, values: FloatArray) -> FloatArray:
+        return values if self.is_logged else np.exp2(values) - (not self.zero_is_gap)
+
 
 class OmicsPreparation(Preparation, frozen=True, tag="omics"):
     traits: ClassVar[InputTraits] = InputTraits(
@@ -72,6 +75,7 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
         has_manifests=False,
         takes_axis=False,
         whole_sample=None,
+        has_pictures=False,
         invitation="Drop a table here, or choose one",
         formats="A matrix, or a search engine's protein report",
     )
@@ -147,6 +151,14 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
 
     def changes_scale(self) -> bool:
         return not self.scale.is_logged
+
+    def as_given(self, matrix: FloatArray) -> FloatArray:
+        size = len(self.analytes)
+        with np.errstate(over="ignore"):  # a bundle without ranges has none that are finite
+            return np.hstack([self.scale.undo(matrix[:, :size]), matrix[:, size:]])
+
+    def prepared_scale(self) -> str | None:
+        return None if self.scale.is_logged else "log₂"
 
     def has_rows(self, table: Table) -> bool:
         """Whether the table's columns, and not its rows, are the analytes."""

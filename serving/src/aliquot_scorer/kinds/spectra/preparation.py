@@ -39,6 +39,7 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
         has_manifests=True,
         takes_axis=True,
         whole_sample="intensities",
+        has_pictures=False,
         invitation="Drop spectra here, or choose them",
         formats="Text, CSV, Excel, JCAMP-DX, WDF, SPC, SPA, SPG, OPUS, SP, SPE or MATLAB",
     )

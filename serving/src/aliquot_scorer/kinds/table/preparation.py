@@ -37,6 +37,7 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
         has_manifests=False,
         takes_axis=False,
         whole_sample=None,
+        has_pictures=False,
         invitation="Drop a table here, or choose one",
         formats="CSV, TSV or Excel, with one sample a row",
     )

@@ -23,6 +23,7 @@ class TilePreparation(TileGeometry, frozen=True, tag="tiles"):
         has_manifests=True,
         takes_axis=False,
         whole_sample="image",
+        has_pictures=True,
         invitation="Drop image tiles here, or choose them",
         formats="PNG, JPEG or TIFF",
     )
@@ -48,6 +49,11 @@ class TilePreparation(TileGeometry, frozen=True, tag="tiles"):
         if reading:
             reading.refuse_asked_id(name)
         return batches_of_file(self, path, name)
+
+    def picture(self, path: Path, name: str, sample: str | None) -> bytes:
+        from aliquot_scorer.kinds.tiles.picture import picture_of
+
+        return picture_of(self, path, name, sample)
 
     def has_maps(self, path: Path, name: str) -> bool:
         from aliquot_scorer.kinds.tiles.readers.slide import is_slide
