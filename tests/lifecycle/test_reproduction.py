@@ -43,9 +43,10 @@ def test_init_and_a_run_connect_to_nothing(finished):
 
 def test_git_holds_no_patient_data(finished):
     tracked = set(command("git", "ls-files", cwd=finished).stdout.splitlines())
-    (number,) = (finished / "versions").iterdir()
+    (number,) = (finished / "versions").glob("*.json")
     assert json.loads(number.read_text()).keys() == {"format", "name", "version", "result"}
-    assert tracked - {f"versions/{number.name}"} == {
+    pointer = f"versions/patients/{number.stem[-16:]}.json.dvc"
+    assert tracked - {f"versions/{number.name}", pointer, "versions/patients/.gitignore"} == {
         *(".dvc/.gitignore", ".dvc/config", ".dvcignore", ".gitignore", "data.dvc", "dvc.lock", "dvc.yaml"),
         *(".gitattributes", "params.yaml", "results/metrics.json"),
     }

@@ -22,7 +22,7 @@ def registered(folder, model):
     registry.study.metrics.write_text(json.dumps({"winner": model, "auc": 1, "auc_low": 1, "auc_high": 1}))
     run = registry.client.create_run("0", tags={RESULT_TAG: digest(model)})
     registry.client.create_logged_model("0", "model", run.info.run_id)
-    return register(registry, run)[0]
+    return register(registry, run, json.loads(registry.study.metrics.read_text()))[0]
 
 
 @pytest.fixture(scope="module")

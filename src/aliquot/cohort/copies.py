@@ -7,7 +7,7 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort, Finding
 from aliquot.study.data import Data
-from aliquot_scorer.arrays import BoolArray, FloatArray
+from aliquot_scorer.arrays import BoolArray, FloatArray, StrArray
 from aliquot_scorer.errors import InputError
 
 _COLUMNS_WEIGHED = 200
@@ -53,6 +53,14 @@ def copies_between(training: FloatArray, other: FloatArray) -> list[tuple[int, i
         return pairs
     is_copy = _is_distinctive(training, [row for row, _ in pairs])
     return [pair for pair, copied in zip(pairs, is_copy, strict=True) if copied]
+
+
+def is_telling(matrix: FloatArray, patients: StrArray) -> BoolArray:
+    """Whether a new sample with a row's values would be a copy of it. A few markers tell, if few agree."""
+    shared = [row for rows in _alike(matrix) if len(set(patients[rows])) > 1 for row in rows]
+    if len(shared) > len(matrix) / 100:
+        return _is_distinctive(matrix, list(range(len(matrix))))
+    return np.ones(len(matrix), dtype=bool)
 
 
 def _alike(*matrices: FloatArray) -> list[list[int]]:

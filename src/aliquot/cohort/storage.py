@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
 from aliquot.study.kinds import traits_of
 from aliquot.targets import AnyTarget
-from aliquot_scorer.arrays import StrArray
+from aliquot_scorer.arrays import FloatArray, StrArray
 from aliquot_scorer.kinds.registry import AnyPreparation
 
 _INDEX = "cohort.json"
@@ -30,6 +30,10 @@ class _Index(msgspec.Struct):
     findings: tuple[Finding, ...]
     warnings: dict[str, dict[int, str]] = {}  # by view
     measured: dict[str, int] = {}  # each view's file, which views may share
+
+
+class _Views(msgspec.Struct):
+    views: dict[str, AnyPreparation]
 
 
 def save_cohort(cohort: Cohort, folder: Path) -> None:
@@ -84,6 +88,12 @@ def load_cohort(folder: Path) -> Cohort:
 def load_names(folder: Path) -> tuple[StrArray, StrArray]:
     """The patients and the ids, which every release has stored alike."""
     return np.load(folder / "patients.npy"), np.load(folder / "ids.npy")
+
+
+def load_views(folder: Path) -> list[tuple[tuple[str, ...], FloatArray]]:
+    """Each view's columns and matrix, which every release has stored alike too."""
+    views = msgspec.json.decode((folder / _INDEX).read_bytes(), type=_Views).views.values()
+    return [(each.columns().names, _mapped(folder / f"view-{at}.npy")) for at, each in enumerate(views)]
 
 
 def _mapped(file: Path) -> NDArray[Any]:

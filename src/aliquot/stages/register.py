@@ -6,27 +6,28 @@ import os
 from aliquot.runtime.launch import print_summary
 from aliquot.study.folder import StudyFolder
 from aliquot.study.repository import ever_committed
+from aliquot.tracking.members import present_members, record_members
 from aliquot.tracking.numbers import FOLDER, recorded_numbers
 from aliquot.tracking.registration import register
-from aliquot.tracking.registry import CHAMPION, Registry
+from aliquot.tracking.registry import CHAMPION, RESULT_TAG, Registry
 from aliquot.tracking.runs import log_run
 
 
 def run(study: StudyFolder) -> None:
     registry = Registry(study)
     logged = log_run(registry)
-    note = ""
+    note, metrics = "", json.loads(study.metrics.read_text(encoding="utf-8"))
     if "DVC_EXP_BASELINE_REV" in os.environ:
         standing, following = "logged as an experiment, and not registered", "dvc exp show"
     else:
         note = _lost_numbers(registry)
-        number, is_new = register(registry, logged)
+        record_members(study, logged.data.tags[RESULT_TAG], present_members(study))
+        number, is_new = register(registry, logged, metrics)
         note = note or registry.absence()
         standing = f"version {number} of {registry.name!r}" + (
             ", the new challenger" if is_new else ", as before"
         )
         following = "aliquot serve" if registry.version_of(CHAMPION) == number else "aliquot promote"
-    metrics = json.loads(study.metrics.read_text(encoding="utf-8"))
     print_summary(
         f"\nAUC     {metrics['auc']:.3f} (95% interval {metrics['auc_low']:.3f} to {metrics['auc_high']:.3f})"
         + (": no evidence of signal" if metrics["auc_low"] <= 0.5 else "")

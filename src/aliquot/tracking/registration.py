@@ -1,7 +1,8 @@
 """Make a logged run's model a version, under a number that stands for no other model."""
 
-import json
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
@@ -15,7 +16,7 @@ _HEADLINE = ("winner", "auc", "auc_low", "auc_high")
 
 
 @plain_failures()
-def register(registry: Registry, run: Run) -> tuple[str, bool]:
+def register(registry: Registry, run: Run, metrics: Mapping[str, Any]) -> tuple[str, bool]:
     """Make the run's model the challenger. Returns its version, and whether that is new."""
     result, numbers = run.data.tags[RESULT_TAG], recorded_numbers(registry.study)
     # A model whose number a colleague has used too gets another.
@@ -25,7 +26,7 @@ def register(registry: Registry, run: Run) -> tuple[str, bool]:
         if version.tags.get(RESULT_TAG) == result
         and numbers.get(int(version.number), set()) <= {mark(result)}
     ]
-    number = held[0] if held else _create(registry, run, numbers)
+    number = held[0] if held else _create(registry, run, numbers, metrics)
     if int(number) not in numbers:  # so a run that registers nothing leaves git alone
         _record_all(registry, numbers)
     # A changed report makes a new run, and no new version.
@@ -35,7 +36,7 @@ def register(registry: Registry, run: Run) -> tuple[str, bool]:
     return number, not held
 
 
-def _create(registry: Registry, run: Run, numbers: Numbers) -> str:
+def _create(registry: Registry, run: Run, numbers: Numbers, metrics: Mapping[str, Any]) -> str:
     """MLflow only counts upwards, so other models' numbers are used up by versions that are then deleted."""
     client = registry.client
     try:
@@ -43,7 +44,6 @@ def _create(registry: Registry, run: Run, numbers: Numbers) -> str:
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
-    metrics = json.loads(registry.study.metrics.read_text(encoding="utf-8"))
     tags = {key: value for key, value in run.data.tags.items() if key.startswith("aliquot.")}
     tags |= {key: str(metrics[key]) for key in _HEADLINE} | {PENDING_TAG: "true"}
     (model,) = client.search_logged_models([run.info.experiment_id], f"source_run_id = '{run.info.run_id}'")

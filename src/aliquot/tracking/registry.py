@@ -24,6 +24,7 @@ from aliquot_scorer.scorer import Scorer
 
 CHALLENGER, CHAMPION = "challenger", "champion"
 RESULT_TAG, METRICS_FILE = "aliquot.result", "metrics.json"
+PARENT_TAG = "aliquot.parent"  # of a recalibration: the result that it was made from
 PENDING_TAG = "aliquot.pending"  # until a new version's number is known to be free
 
 log = logging.getLogger("aliquot")

@@ -16,12 +16,18 @@ from aliquot.tracking.verdict import Verdict
 from aliquot_scorer.errors import InputError
 
 
-def find_commit(study: StudyFolder, version: Version) -> str:
+def commit_of(study: StudyFolder, version: Version) -> str | None:
     """The first commit, on any branch, whose dvc.lock records this version's data, bundle and metrics."""
     wanted = version.tags.get(LOCK_TAG)
     for commit, lock in committed_contents(study.root, "dvc.lock"):
         if wanted and locked_result(parse(lock, "dvc.lock")) == wanted:
             return commit
+    return None
+
+
+def find_commit(study: StudyFolder, version: Version) -> str:
+    if commit := commit_of(study, version):
+        return commit
     raise InputError(
         f"No commit here made version {version.number}. Run `git fetch`, or ask whoever ran it to commit "
         "dvc.lock and params.yaml and to push them."
