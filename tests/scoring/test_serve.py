@@ -195,7 +195,8 @@ def test_the_cache_and_then_the_registry_are_deleted_under_the_server(site):
     shutil.rmtree(site.root / ".aliquot")
     wait_until(lambda: not site.client.get("/health").json()["following"])
     explains("2")
-    assert not (site.root / ".aliquot").exists()
+    # Answers went on, so their record began anew. No empty registry did.
+    assert [path.name for path in (site.root / ".aliquot").iterdir()] == ["ledger"]
 
     registry = Study(site.root).registry  # a new one, whose version 2 is another model
     registry.client.create_registered_model(registry.name)

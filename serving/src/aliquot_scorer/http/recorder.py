@@ -67,7 +67,9 @@ class Recorder:
             self._settle(futures, None)
             return
         work = asyncio.get_running_loop().run_in_executor(self._thread, self.ledger.append, entries)
-        work.add_done_callback(lambda _: work.cancelled() or self._settle(futures, work.exception()))
+        work.add_done_callback(
+            lambda _: None if work.cancelled() else self._settle(futures, work.exception())
+        )
 
     def _settle(self, futures: list["asyncio.Future[None]"], error: BaseException | None) -> None:
         self._note(error)
