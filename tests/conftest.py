@@ -20,6 +20,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "error::aliquot.report.faults.ReportFault")
+
+
 @pytest.fixture(scope="session")
 def cohorts():
     """The folder of real cohorts, which the project may not ship."""

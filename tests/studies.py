@@ -31,6 +31,7 @@ def command(program, *arguments, cwd=None, check=True, env=None):
     )
     assert not (check and done.returncode), done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
+    assert "could not be drawn" not in done.stdout, done.stderr
     return done
 
 

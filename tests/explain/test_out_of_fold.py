@@ -10,8 +10,9 @@ from aliquot.analyses.probe import Probe
 from aliquot.analyses.shap import compute as explain
 from aliquot.cohort.cohort import View
 from aliquot.cohort.storage import save_cohort
-from aliquot.explain.explanation import OUT_OF_FOLD, TRACKED, Explanation
+from aliquot.explain.explanation import OUT_OF_FOLD, Explanation
 from aliquot.explain.out_of_fold import explain_rows, fold_fits, spread_rows
+from aliquot.explain.shap_values import ShapExplainer
 from aliquot.runtime.store import files_digest, files_in
 from aliquot.search.candidates import Step
 from aliquot.stages import assess, train
@@ -39,13 +40,14 @@ def probe(tmp_path_factory):
 
 def test_saved_values_add_up_to_the_out_of_fold_and_the_tracked_probabilities(probe):
     model, matrix = load_model(probe.study.tracked_model), probe.cohort.views["table"].matrix
-    held_out, tracked = (Explanation.load(probe.study.explanations / each) for each in (OUT_OF_FOLD, TRACKED))
+    held_out = Explanation.load(probe.study.explanations / OUT_OF_FOLD)
+    tracked = ShapExplainer.of(model).explain(matrix[held_out.rows])
     assert len(held_out.rows) == 30 and len(held_out.columns.names) > len(tracked.columns.names) == 5
     expected = model.calibration.apply(probe.raw_out_of_fold[0, held_out.rows])
     np.testing.assert_allclose(held_out.output, expected, atol=1e-9)
     np.testing.assert_allclose(held_out.strongest(2).output, expected, atol=1e-9)
     assert set(held_out.strongest(3).columns.names) == {"x0", "x1", "x2"}
-    expected = model.predict_prepared(matrix[np.ix_(tracked.rows, model.positions)])
+    expected = model.predict_prepared(matrix[np.ix_(held_out.rows, model.positions)])
     np.testing.assert_allclose(tracked.output, expected, atol=1e-9)
 
 

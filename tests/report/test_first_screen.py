@@ -51,4 +51,6 @@ def test_several_classes_are_judged_one_by_one(signal, is_missed):
     assert ("of samples the right one of 3 classes" if signal > 1 else "no evidence") in screen.verdict
     assert "well" not in screen.verdict
     assert [gauge.label for gauge in screen.gauges] == ["AUC", "Balanced accuracy", "Accuracy"]
+    accuracy = screen.gauges[-1].interval.replace(" to ", " and ")
+    assert f"the true accuracy is likely to lie between {accuracy}" in screen.how_sure[1]
     assert any("called something else" in concern for concern in screen.concerns) == is_missed

@@ -20,6 +20,8 @@ def test_it_tells_what_was_done_in_order():
         "Another 1 failed",
         "forward selection of a panel",
         "stratified 3-fold cross-validation, with all samples of a patient in one fold",
+        "Of the 3 candidates, 2 could win; 1 was barred because the model would hold training rows.",
+        "Of those that could win, the one with the highest",
         "The final model, a random forest",
         f"threshold, {facts.assessment.threshold:.3g}",
         "We probed.",

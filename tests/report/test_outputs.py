@@ -1,3 +1,5 @@
+import codecs
+
 import pandas as pd
 
 from aliquot.report.blocks import Figure, Section, TableBlock
@@ -9,11 +11,17 @@ def test_files_stay_in_their_folder_and_none_is_lost_or_stale(tmp_path):
     folder = tmp_path / "figures"
     save_figures([Section("", [TableBlock(["a"], [], name="stale")])], folder)
     figures = [Figure(name, "", "<svg/>", {"x": ["=1+1"]}, wide=False) for name in ("../A", "a", "腺")]
-    save_figures([Section("", [*figures, TableBlock(["unsaved"], [])])], folder)
+    save_figures([Section("Title", [*figures, TableBlock(["b"], [])])], folder)
     assert {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")} == {
         f"figures/{stem}.{kind}" for stem in ("a", "a-2", "unnamed") for kind in ("svg", "csv")
-    }
-    assert (folder / "a.csv").read_text() == "x\n'=1+1\n"
+    } | {"figures/title.csv"}
+    assert (folder / "a.csv").read_text("utf-8-sig") == "x\n'=1+1\n"
+
+
+def test_a_spreadsheet_gets_utf_8_and_numbers(tmp_path):
+    table = TableBlock(["Class", "Lead", "PPV"], [["β", "−0.02", "–"]], name="t")
+    save_figures([Section("", [table])], tmp_path)
+    assert (tmp_path / "t.csv").read_bytes() == codecs.BOM_UTF8 + "Class,Lead,PPV\nβ,-0.02,\n".encode()
 
 
 def test_several_classes_give_one_roc_curve_of_their_mean_area(tmp_path):

@@ -1,6 +1,7 @@
 """Who was studied, who was left out, and what the checks found."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -111,9 +112,8 @@ def _classes(facts: Facts) -> TableBlock:
         row if patients >= FEWEST_PATIENTS else [*row[:-1], None]
         for row, patients in zip(rows, overall.class_patients, strict=True)
     ]
-    return shared_as(
-        TableBlock(header, rows, name="cohort-classes"), TableBlock(header, shared, name="cohort-classes")
-    )
+    table = TableBlock(header, rows, "The classes.", "cohort-classes")
+    return shared_as(table, replace(table, rows=shared))
 
 
 def _groups(facts: Facts, groupings: dict[str, StrArray]) -> TableBlock:

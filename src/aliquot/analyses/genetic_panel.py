@@ -77,7 +77,7 @@ def render(facts: Facts, panel: Panel) -> Section:
         "even for noise."
     )
     header = [noun.capitalize(), *(["Gene"] if columns.titles else []), "Searches that chose it", "Missing"]
-    table = TableBlock(header, rows, name="panel")
+    table = TableBlock(header, rows, f"The {noun}s of the panel that ships.", "panel")
     strongest = {titles[each]: values[:, each] for each in np.argsort(-votes, kind="stable")[:_SHARED]}
     caption = f"The most often chosen {noun}s by class, as prepared."
     means = group_means("panel-means", caption, strongest, facts.class_members, facts.cohort.groups)

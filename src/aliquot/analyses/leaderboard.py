@@ -4,6 +4,7 @@ from collections import Counter
 
 from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.leaderboard import LeaderboardRow
+from aliquot.report import contest
 from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.charts import interval_figure, trend_figure
 from aliquot.report.drawing import BLUE, GREY, ORANGE
@@ -12,6 +13,7 @@ from aliquot.report.facts import Facts
 from aliquot.report.phrases import model_phrase, pipeline_phrase
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import counted, decimal, percent, quoted
+from aliquot.search.result import HOLDS_ROWS
 
 _SHOWN = 15
 _NOTABLE_LEAD = 0.01
@@ -32,12 +34,13 @@ def render(facts: Facts) -> Section:
     )
     blocks: list[Block] = [
         Paragraph(_choice(facts)),
+        Paragraph(_correction(facts)),
         interval_figure("candidates", caption, rows, assessment.auc.value),
         _table(facts, shown),
         Paragraph(
-            "The headline's lead is the corrected AUC less the candidate's, paired on the same patients; "
-            "an interval that includes 0 shows no clear difference. The AUC within folds is the mean of "
-            "each fold's own."
+            f"The headline's lead is the corrected AUC, {assessment.auc.value:.3f}, less the candidate's, "
+            "before rounding. Its interval is paired on the same patients; one that includes 0 shows no "
+            "clear difference. The AUC within folds is the mean of each fold's own."
             + (
                 " A model that holds training rows ships only with decision.allow_training_rows."
                 if facts.search.embedding_rows
@@ -47,7 +50,10 @@ def render(facts: Facts) -> Section:
         *_panel_sizes(facts),
         Heading("The final model"),
         TableBlock(
-            ["Part", "Steps"], [[each.name, pipeline_phrase(each)] for each in facts.winner.pipelines]
+            ["Part", "Steps"],
+            [[each.name, pipeline_phrase(each)] for each in facts.winner.pipelines],
+            "The steps of the model that ships.",
+            "final-model",
         ),
         *_incidents(facts),
     ]
@@ -55,20 +61,33 @@ def render(facts: Facts) -> Section:
 
 
 def _choice(facts: Facts) -> str:
-    assessment = facts.assessment
-    text = f"The winner is {quoted(assessment.winner)}: {model_phrase(facts.winner)}. "
-    if preferred := next((each for each in assessment.leaderboard if each.preferred), None):
-        text += (
-            "It was named in advance, and no rival clearly beat it. "
-            if preferred.name == assessment.winner
-            else f"It clearly beat {quoted(preferred.name)}, which was named in advance. "
-        )
-    if sum(each.eligible for each in assessment.leaderboard) == 1:
-        return f"{text}It was the only candidate that could win."
     return (
-        f"{text}The best AUC of those that may win is {assessment.naive_auc:.3f}, but the best of many is "
-        f"partly luck. Corrected for the choice, the headline is {assessment.auc.value:.3f}: quote that one."
+        f"The winner is {quoted(facts.assessment.winner)}: {model_phrase(facts.winner)}. "
+        f"{contest.who_could_win(facts)} {contest.rule(facts, 'AUC')}"
     )
+
+
+def _correction(facts: Facts) -> str:
+    assessment = facts.assessment
+    own = next(each.estimate.value for each in assessment.leaderboard if each.name == assessment.winner)
+    headline = assessment.auc.value
+    text = f"The winner's own AUC is {own:.3f}, and the headline is {headline:.3f}: quote the headline. "
+    if len(contest.contenders(facts)) == 1:
+        return (
+            f"{text}With nothing to choose there is nothing to correct; the headline is the mean over "
+            "bootstrap draws of the patients that each left out, and differs by that resampling alone."
+        )
+    text += (
+        "The best of many is partly luck, so each bootstrap draw chose its own winner, and the headline is "
+        "their mean AUC on the patients that the draws left out."
+    )
+    if round(headline, 3) > round(own, 3):
+        text += (
+            " Here it comes out higher, which is no gain: the choice cost next to nothing, and an AUC "
+            "averaged over small sets of patients is not quite that of all together, least of all where "
+            "patients are few or give unlike numbers of samples."
+        )
+    return text
 
 
 def _colour(entry: LeaderboardRow, winner: str) -> str:
@@ -79,7 +98,7 @@ def _table(facts: Facts, shown: list[LeaderboardRow]) -> TableBlock:
     winner = facts.assessment.winner
     names = {each.name for each in shown}
     ranking = shown + [each for each in facts.assessment.leaderboard if each.name not in names]
-    rows = [
+    rows: list[list[object]] = [
         [
             each.name,
             _fine(each.estimate),
@@ -91,8 +110,17 @@ def _table(facts: Facts, shown: list[LeaderboardRow]) -> TableBlock:
         for each in ranking
     ]
     header = ["Candidate", "AUC", "Within folds", "The headline's lead", "Draws won", "Note"]
+    caption = "The candidates, with 95% intervals and not corrected for selection."
+    if (named := contest.preferred(facts)) and len(contest.contenders(facts)) > 1:
+        header.insert(2, "Had to exceed")
+        for row, each in zip(rows, ranking, strict=True):
+            row.insert(2, None if each.margin is None else named.estimate.value + each.margin)
+        caption += (
+            f" A rival had to exceed the AUC of {quoted(named.name)} plus two standard errors of their "
+            "difference."
+        )
     marked = next(row for row, each in enumerate(ranking) if each.name == winner)
-    return TableBlock(header, rows, name="leaderboard", marked=marked, shown=len(shown))
+    return TableBlock(header, rows, caption, "leaderboard", marked, len(shown))
 
 
 def _fine(estimate: Estimate) -> str:
@@ -104,12 +132,12 @@ def _fine(estimate: Estimate) -> str:
 
 def _role(entry: LeaderboardRow, facts: Facts) -> str:
     if entry.name == facts.assessment.winner:
-        return "winner"
+        return "winner, named in advance" if entry.preferred else "winner"
     if entry.baseline:
         return "plain logistic regression"
     if entry.eligible:
         return "named in advance" if entry.preferred else ""
-    return "holds training rows" if entry.name in facts.search.embedding_rows else "for comparison"
+    return facts.search.why_barred(entry.name)
 
 
 def _panel_sizes(facts: Facts) -> list[Figure]:
@@ -148,7 +176,7 @@ def _concerns(facts: Facts) -> list[str]:
     if barred and barred.estimate.value > assessment.naive_auc + _NOTABLE_LEAD:
         cause = (
             "it would carry patients' data, and the study does not allow that"
-            if barred.name in facts.search.embedding_rows and not facts.settings.decision.allow_training_rows
+            if facts.search.why_barred(barred.name) == HOLDS_ROWS
             else "the study runs it for comparison only"
         )
         concerns.append(

@@ -183,5 +183,6 @@ def render(facts: Facts, audit: LeakAudit) -> Section:
     warning = Caution(
         "The leaky figures below are wrong on purpose. Never quote them as the model's performance."
     )
-    section = Section("Leak audit", [warning, Paragraph(text), TableBlock(header, rows, name="leak-audit")])
+    table = TableBlock(header, rows, "The AUC under each mistake.", "leak-audit")
+    section = Section("Leak audit", [warning, Paragraph(text), table])
     return all_aggregate(section)

@@ -36,7 +36,6 @@ def render(facts: Facts) -> Section:
         f"{settings.validation.seed}. On the rows tried, the exported graph's probabilities differ from the "
         f"tracked model's by at most {bundle.manifest.metrics['onnx_max_error']:.1e}."
     )
-    section = Section(
-        "Lineage", [Paragraph(text), TableBlock(["Part", "SHA-256"], list(hashes.items()), name="lineage")]
-    )
+    table = TableBlock(["Part", "SHA-256"], list(hashes.items()), "What made this result.", "lineage")
+    section = Section("Lineage", [Paragraph(text), table])
     return all_aggregate(section)

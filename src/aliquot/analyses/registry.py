@@ -9,10 +9,12 @@ from typing import Any
 from aliquot.analyses import ANALYSES
 from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import Metrics
-from aliquot.report.blocks import Section
+from aliquot.report.blocks import Fault, Section
 from aliquot.report.facts import Facts
+from aliquot.report.faults import fault_of
 from aliquot.runtime import packing
 from aliquot.study.folder import StudyFolder
+from aliquot_scorer.errors import InputError
 
 
 def applicable(facts: Facts, part: str) -> Iterator[ModuleType]:
@@ -38,8 +40,13 @@ def result_of(analysis: ModuleType, study: StudyFolder) -> Any:
     return packing.load(study.analyses / analysis.__name__, get_annotations(analysis.run)["return"])
 
 
-def sections(facts: Facts, part: str) -> Iterator[Section]:
+def sections(facts: Facts, part: str) -> Iterator[Section | Fault]:
     for analysis in applicable(facts, part):
         results = [result_of(analysis, facts.study)] if hasattr(analysis, "run") else []
-        if all(results) and (section := analysis.render(facts, *results)):
-            yield section
+        try:
+            if all(results) and (section := analysis.render(facts, *results)):
+                yield section
+        except InputError:
+            raise
+        except Exception as error:
+            yield fault_of(f"section {analysis.__name__.rpartition('.')[2]}", error)

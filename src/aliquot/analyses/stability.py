@@ -112,7 +112,9 @@ def render(facts: Facts, stability: Stability) -> Section:
             "and about 0 where they agree only by chance. Folds share most of their patients, so new "
             "cohorts would agree less. A model can predict well although its features are interchangeable."
         ),
-        TableBlock(["Pipeline", "Folds", "Offered", "Selected", "Stability"], rows, name="stability"),
+        TableBlock(
+            ["Pipeline", "Folds", "Offered", "Selected", "Stability"], rows, "The selections.", "stability"
+        ),
         bar_figure("selection-shares", caption, "Share of folds", shares, _SHOWN, size, most=1),
     ]
     indices = [each.stability for each in selections if each.stability is not None]

@@ -19,6 +19,7 @@ from aliquot.targets.classes.assessment import Evidence, Performance
 
 _MOST_DRAWN = 24
 _NOTABLE_GAP = 0.1
+_CAPTION = "Performance by subgroup, with 95% intervals."
 
 
 def render(facts: Facts) -> Section | None:
@@ -32,8 +33,10 @@ def render(facts: Facts) -> Section | None:
             "many groups some will differ by chance. A group that lacks a class has no AUC."
         ),
         shared_as(
-            by_group("Subgroup", groups, "", "subgroups"),
-            by_group("Subgroup", crowded, SMALL_GROUPS, "subgroups") if crowded else Paragraph(SMALL_GROUPS),
+            by_group("Subgroup", groups, _CAPTION, "subgroups"),
+            by_group("Subgroup", crowded, f"{_CAPTION} {SMALL_GROUPS}", "subgroups")
+            if crowded
+            else Paragraph(SMALL_GROUPS),
         ),
     ]
     if drawn := _figure(evidence, groups):

@@ -11,7 +11,7 @@ import numpy as np
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 
-OUT_OF_FOLD, TRACKED = "out-of-fold", "tracked"  # folders that the SHAP analysis writes
+OUT_OF_FOLD = "out-of-fold"  # the folder that the SHAP analysis writes
 
 
 class _Words(msgspec.Struct):

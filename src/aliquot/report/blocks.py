@@ -49,14 +49,22 @@ class Flow(_Private):
 
 @dataclass(frozen=True)
 class TableBlock(_Private):
-    """Cells are shown as given, floats to three decimals. With a `name`, it is also saved as CSV."""
+    """Cells are shown as given, floats to three decimals. It is also saved as `name`.csv."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     caption: str = ""
-    name: str | None = None
+    name: str | None = None  # by default, its section's title
     marked: int | None = None  # the row to emphasise
     shown: int = 40  # rows on the page; the CSV file has all of them
+    number: int = 0  # given by `exhibits.numbered`
+
+
+@dataclass(frozen=True)
+class Fault:
+    part: str
+    cause: str  # the error's type and place
+    message: str  # private: it can quote a value
 
 
 @dataclass(frozen=True)
@@ -68,11 +76,13 @@ class Figure(_Private):
     svg: str
     data: Mapping[str, Any]  # column: values
     wide: bool
+    number: int = 0
+    fault: Fault | None = None  # then it has its numbers, but no drawing
 
     @property
     def is_wide(self) -> bool:
         """Whether it takes a row of its own: by design, or because of long labels."""
-        return self.wide or self.points > _HALF_A_ROW
+        return self.wide or (not self.fault and self.points > _HALF_A_ROW)
 
     @property
     def points(self) -> float:

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 
-from aliquot.report.blocks import Section
+from aliquot.report.blocks import Fault, Section
 from aliquot.report.facts import Facts
+from aliquot.report.faults import account
 from aliquot.report.methods import methods
 from aliquot.report.sharing import shareable
 from aliquot.report.tripod import checklist
 
 
-def build_editions(facts: Facts, *parts: Sequence[Section]) -> tuple[list[Section], list[Section]]:
+def build_editions(facts: Facts, *parts: Sequence[Section | Fault]) -> tuple[list[Section], list[Section]]:
     """The study's own report and the shareable one, from the sections on data, results and the appendix."""
-    shared = [list(filter(None, map(shareable, part))) for part in parts]
-    return _completed(facts, *parts), _completed(facts, *shared)
+    missing = [each for part in parts for each in part if isinstance(each, Fault)]
+    own = [[each for each in part if isinstance(each, Section)] for part in parts]
+    shared = [list(filter(None, map(shareable, part))) for part in own]
+    first, second = _completed(facts, *own), _completed(facts, *shared)
+    return first + account(first, missing, shared=False), second + account(second, missing, shared=True)
 
 
 def _completed(

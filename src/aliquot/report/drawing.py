@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from aliquot.report.blocks import Figure
+from aliquot.report.faults import fault_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -56,8 +57,11 @@ def figure(
     panels: tuple[int, int] = (1, 1),
 ) -> Figure:
     """Call `draw` with one Axes per panel. Margins are fitted afterwards, so it needs no layout engine."""
-    text = drawn(draw, size, panels).decode()
-    return Figure(name, caption, text, data, wide=size[0] > HALF[0])
+    try:
+        text, fault = drawn(draw, size, panels).decode(), None
+    except Exception as error:
+        text, fault = "", fault_of("figure", error)
+    return Figure(name, caption, text, data, wide=size[0] > HALF[0], fault=fault)
 
 
 def drawn(

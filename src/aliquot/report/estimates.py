@@ -110,7 +110,7 @@ def side_by_side(columns: Mapping[str, Performance], caption: str, name: str | N
         rows.append(
             ["Prevalence for PPV and NPV", *(percent(each.prevalence or 0) for each in columns.values())]
         )
-    return TableBlock(["", *columns], rows, caption, name, marked=2)
+    return TableBlock(["Measure", *columns], rows, caption, name, marked=2)
 
 
 def per_sample_and_patient(evidence: Evidence) -> TableBlock:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from aliquot.evidence.intervals import Estimate
 from aliquot.export.external import External
 from aliquot.report.blocks import Section
+from aliquot.report.contest import contenders
 from aliquot.report.estimates import NAMES, has_signal, in_prose, interval, main_metrics, parts, point
 from aliquot.report.facts import Facts
 from aliquot.report.page import FirstScreen, Gauge
@@ -13,8 +14,9 @@ from aliquot.report.sharing import EDITION
 from aliquot.report.wording import counted, joined, percent, quoted
 from aliquot.targets.classes.assessment import Assessment, Performance
 
-_FAR = 0.15  # from the AUC down to the end of its interval
+_FAR = 0.15  # from the verdict's figure down to the end of its interval
 _NO_OTHER_COHORT = "It has not been tried on an external cohort. Models often do worse elsewhere."
+_FOLDERS = {False: "results/figures", True: "results/figures-shareable, or in MLflow under figures"}
 _ALWAYS = "These figures hold for patients like the ones studied, sampled and measured in the same way."
 
 
@@ -32,14 +34,15 @@ def first_screen(facts: Facts, sections: Sequence[Section], shared: bool = False
         preface=facts.settings.report.preface,
         verdict=_verdict(facts, [section.caveat for section in sections if section.caveat]),
         gauges=[
-            *_gauges(assessment.evidence.overall, classes),
+            *_gauges(assessment.evidence.overall, classes, facts.unit),
             *(_gauge(*gauge) for section in sections for gauge in section.gauges),
-            *_external_gauge(externals),
+            *_external_gauges(externals),
         ],
-        how_good=[*_how_good(facts), *_against_baseline(assessment), *_elsewhere(externals)],
-        how_sure=_how_sure(assessment),
+        how_good=[*_how_good(facts), *_against_baseline(assessment), *_elsewhere(externals, facts.unit)],
+        how_sure=_how_sure(facts),
         concerns=concerns or [_ALWAYS],
         edition=EDITION if shared else "",
+        files=f"Each figure and table names its files, which are in {_FOLDERS[shared]}.",
     )
 
 
@@ -47,25 +50,25 @@ def _verdict(facts: Facts, caveats: list[str]) -> str:
     auc, classes = facts.assessment.auc, facts.class_names
     if not has_signal(auc):
         return f"This study gives no evidence that the model can tell {task(classes)}."
-    result = f"tells {task(classes)} {grade(auc.value)}"
+    judged, result = auc, f"tells {task(classes)} {grade(auc.value)}"
     if len(classes) > 2:
         # Their mean AUC flatters: each class is set against a rest that is mostly easy.
-        accuracy = point(facts.assessment.evidence.overall.metrics["accuracy"], "accuracy")
-        result = f"gives {accuracy} of samples the right one of {len(classes)} classes"
-    if auc.value - auc.low > _FAR:
+        judged = facts.assessment.evidence.overall.metrics["accuracy"]
+        result = f"gives {point(judged, 'accuracy')} of {facts.unit}s the right one of {len(classes)} classes"
+    if judged.value - judged.low > _FAR:
         caveats = ["that is far from certain", *caveats]
     where = "On simulated data" if facts.settings.data.simulated else "In this cohort"
     return f"{where}, the model {result}" + (f", but {joined(caveats)}." if caveats else ".")
 
 
-def _gauges(overall: Performance, classes: Sequence[str]) -> list[Gauge]:
+def _gauges(overall: Performance, classes: Sequence[str], unit: str) -> list[Gauge]:
     chance = 1 / len(classes)
     meanings = {
         "auc": "How well it ranks: 0.5 is a coin toss, 1 is perfect.",
         "sensitivity": f"The share of {quoted(classes[-1])} that it finds.",
         "specificity": f"The share of {quoted(classes[0])} that it clears.",
         "balanced_accuracy": f"The share found, averaged over classes. Chance is {percent(chance)}.",
-        "accuracy": "The share of all samples that it calls right.",
+        "accuracy": f"The share of all {unit}s that it calls right.",
     }
     if len(classes) > 2:
         meanings["auc"] = "Each class against the rest, on average: 0.5 is a coin toss, 1 is perfect."
@@ -76,12 +79,12 @@ def _gauges(overall: Performance, classes: Sequence[str]) -> list[Gauge]:
     ]
 
 
-def _external_gauge(externals: Mapping[str, External]) -> list[Gauge]:
-    """The AUC on the first external cohort that has one."""
-    for name, external in externals.items():
-        if auc := external.evidence.overall.metrics.get("auc"):
-            return [_gauge("External AUC", f"On the cohort {quoted(name)}.", auc)]
-    return []
+def _external_gauges(externals: Mapping[str, External]) -> list[Gauge]:
+    return [
+        _gauge("External AUC", f"On the cohort {quoted(name)}.", auc)
+        for name, external in externals.items()
+        if (auc := external.evidence.overall.metrics.get("auc"))
+    ]
 
 
 def _gauge(
@@ -106,15 +109,15 @@ def _how_good(facts: Facts) -> list[str]:
         ]
     found_of_100, cleared_of_100 = (round(100 * metrics[key].value) for key in ("sensitivity", "specificity"))
     sentences = [
-        f"Of 100 samples that are {quoted(classes[1])}, it finds about {found_of_100} and misses "
+        f"Of 100 {facts.unit}s that are {quoted(classes[1])}, it finds about {found_of_100} and misses "
         f"{100 - found_of_100}. Of 100 that are {quoted(classes[0])}, it wrongly flags about "
         f"{100 - cleared_of_100}."
     ]
     if "ppv" in metrics and "npv" in metrics:
         source = "as the study assumes" if facts.settings.decision.prevalence else "as here"
         sentences.append(
-            f"Where {percent(overall.prevalence)} of samples are {quoted(classes[1])}, {source}, a positive "
-            f"call is right {point(metrics['ppv'], 'ppv')} of the time and a negative one "
+            f"Where {percent(overall.prevalence)} of {facts.unit}s are {quoted(classes[1])}, {source}, "
+            f"a positive call is right {point(metrics['ppv'], 'ppv')} of the time and a negative one "
             f"{point(metrics['npv'], 'npv')}."
         )
     return sentences
@@ -128,7 +131,7 @@ def _against_baseline(assessment: Assessment) -> list[str]:
     return [f"It is {relation} than plain logistic regression (AUC {point(baseline.estimate)})."]
 
 
-def _elsewhere(externals: Mapping[str, External]) -> list[str]:
+def _elsewhere(externals: Mapping[str, External], unit: str) -> list[str]:
     sentences = []
     for name, external in externals.items():
         overall = external.evidence.overall
@@ -139,15 +142,26 @@ def _elsewhere(externals: Mapping[str, External]) -> list[str]:
             for key in keys
         )
         sentences.append(
-            f"On the {counted(overall.samples, 'external sample')} of {quoted(name)} it reached {figures}."
+            f"On the {counted(overall.samples, f'external {unit}')} of {quoted(name)} it reached {figures}."
         )
     return sentences
 
 
-def _how_sure(assessment: Assessment) -> list[str]:
-    auc, rivals = assessment.auc, sum(each.eligible for each in assessment.leaderboard)
-    correction = f", and allows for having picked one of {rivals:,} candidates" if rivals > 1 else ""
-    _, low, high = parts(auc)
+def _between(estimate: Estimate, metric: str = "auc") -> str:
+    _, low, high = parts(estimate, metric)
+    return f"between {low} and {high}"
+
+
+def _how_sure(facts: Facts) -> list[str]:
+    assessment, overall = facts.assessment, facts.assessment.evidence.overall
+    auc, rivals = assessment.auc, len(contenders(facts))
+    correction = f", and allows for having picked one of the {rivals:,} candidates that could win" * (
+        rivals > 1
+    )
+    likely = f"AUC is likely to lie {_between(auc)}"
+    if len(assessment.classes) > 2:  # the verdict goes by the accuracy
+        accuracy = _between(overall.metrics["accuracy"], "accuracy")
+        likely = f"accuracy is likely to lie {accuracy}, and the AUC {_between(auc)}"
     span = ""
     if not has_signal(auc):
         span = " It may be no better than chance."
@@ -155,6 +169,6 @@ def _how_sure(assessment: Assessment) -> list[str]:
         span = f" At the lower end, it would tell the classes apart {grade(auc.low)}."
     return [
         f"Every figure comes from patients that the model was not trained on{correction}.",
-        f"With {counted(assessment.evidence.overall.patients, 'patient')}, the true AUC is likely to lie "
-        f"between {low} and {high}; the bars above show such 95% intervals.{span}",
+        f"With {counted(overall.patients, 'patient')}, the true {likely}; the "
+        f"bars above show such 95% intervals.{span}",
     ]

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from aliquot import __version__
+from aliquot.report import contest
 from aliquot.report.blocks import Block, Bullets, Heading, Paragraph, Section
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import model_phrase, threshold_rule
-from aliquot.report.wording import counted, joined
+from aliquot.report.wording import counted, joined, quoted
 from aliquot.search.candidates import Candidate
 
 _RECIPE_PAPERS = {
@@ -94,15 +95,11 @@ def _validation(facts: Facts) -> str:
 def _choice(facts: Facts) -> str:
     is_macro = len(facts.class_names) > 2
     auc = f"area under the ROC curve (AUC{'; the mean over each class against the rest' if is_macro else ''})"
-    rule = f"The candidate with the highest out-of-fold {auc} was chosen."
-    if any(each.preferred and each.eligible for each in facts.assessment.leaderboard):
-        rule = (
-            f"A candidate named in advance was kept unless another's out-of-fold {auc} exceeded its own by "
-            "more than two standard errors of the paired difference."
-        )
+    rule = f"{contest.who_could_win(facts)} {contest.rule(facts, auc)}"
     steps = _steps([facts.winner])
     model = model_phrase(facts.winner) + (f", after {joined(steps)}" if steps else "")
-    return f"{rule} The final model, {model}, was refitted on the whole cohort."
+    final = f"The final model, {model}, was refitted on the whole cohort."
+    return f"{rule} The winner was {quoted(facts.winner.name)}. {final}"
 
 
 def _rule(facts: Facts) -> str:

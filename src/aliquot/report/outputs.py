@@ -1,31 +1,44 @@
 """The files beside the page: figures with their numbers, and DVC's plots."""
 
+import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from aliquot.report.blocks import Figure, Section, TableBlock
-from aliquot.report.wording import slugs
+from aliquot.report.exhibits import numbered
+from aliquot.report.wording import ABSENT
 from aliquot.targets.classes.assessment import Assessment
 from aliquot_scorer.io.csv_output import write_csv
+
+_NEGATIVE = re.compile(r"−[\d.]+")
 
 
 def save_figures(sections: Sequence[Section], folder: Path) -> None:
     _empty(folder)
-    named = [
-        block
-        for section in sections
-        for block in section.blocks
-        if isinstance(block, Figure | TableBlock) and block.name
-    ]
-    for block, stem in zip(named, slugs(block.name or "" for block in named), strict=True):
+    for block in (block for section in numbered(sections) for block in section.blocks):
         if isinstance(block, TableBlock):
-            write_csv(folder / f"{stem}.csv", block.header, block.rows)
-            continue
-        (folder / f"{stem}.svg").write_bytes(block.svg.encode())
-        write_csv(folder / f"{stem}.csv", list(block.data), zip(*block.data.values(), strict=True))
+            _for_spreadsheets(folder / f"{block.name}.csv", block.header, block.rows)
+        elif isinstance(block, Figure):
+            rows = zip(*block.data.values(), strict=True)
+            _for_spreadsheets(folder / f"{block.name}.csv", list(block.data), rows)
+            if not block.fault:
+                (folder / f"{block.name}.svg").write_bytes(block.svg.encode())
+
+
+def _for_spreadsheets(file: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Excel takes a file for UTF-8 only by its byte order mark."""
+    with file.open("w", encoding="utf-8-sig", newline="") as opened:
+        write_csv(opened, header, (map(_plain, row) for row in rows))
+
+
+def _plain(value: object) -> object:
+    """A number in the page's typography would be text to a spreadsheet."""
+    if not isinstance(value, str):
+        return value
+    return value.replace("−", "-") if _NEGATIVE.fullmatch(value) else None if value == ABSENT else value
 
 
 def save_plots(assessment: Assessment, folder: Path) -> None:

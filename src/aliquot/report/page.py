@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from aliquot.evidence.intervals import Estimate
 from aliquot.report.blocks import Block, Section, TableBlock
+from aliquot.report.exhibits import numbered
 from aliquot.report.wording import NOTICE, cell, is_figure
 
 
@@ -33,6 +34,7 @@ class FirstScreen:
     how_sure: Sequence[str]
     concerns: Sequence[str]
     edition: str = ""
+    files: str = ""  # where the figures' and tables' files lie
 
 
 def render(title: str, sections: Sequence[Section], first_screen: FirstScreen | None = None) -> str:
@@ -45,7 +47,7 @@ def render(title: str, sections: Sequence[Section], first_screen: FirstScreen | 
     )
     environment.filters.update(cell=cell, runs=_runs, numeric_columns=_numeric_columns)
     return environment.get_template("report.html").render(
-        title=title, sections=sections, first=first_screen, notice=NOTICE
+        title=title, sections=numbered(sections), first=first_screen, notice=NOTICE
     )
 
 

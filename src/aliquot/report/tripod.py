@@ -1,5 +1,6 @@
 """The TRIPOD+AI checklist, filled in where the pipeline knows the answer."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from aliquot.report.blocks import Paragraph, Section, TableBlock
@@ -70,7 +71,8 @@ _SAMPLERS = ("smote", "smoteenn")
 def checklist(facts: Facts, sections: Sequence[Section]) -> Section:
     """`sections` are the report's others, in order, so that answers can point at them by number."""
     numbers = {section.title: number for number, section in enumerate(sections, 1)}
-    see = {title: f"See section {number}." for title, number in numbers.items()}
+    # A section that could not be drawn is not there to point at.
+    see = defaultdict(str, {title: f"See section {number}." for title, number in numbers.items()})
     answers = _design(facts, see) | _results(facts, see)
     rows = [[f"{item} {topic}", *answers.get(item, (OPEN, ""))] for item, topic in _TOPICS.items()]
     text = (
@@ -78,7 +80,7 @@ def checklist(facts: Facts, sections: Sequence[Section]) -> Section:
         "you should check. The pipeline knows only the data and the settings; drafted and open items are "
         "for the authors to complete."
     )
-    table = TableBlock(["Item", "State", "Answer"], rows, name="tripod-ai", shown=len(rows))
+    table = TableBlock(["Item", "State", "Answer"], rows, "The checklist.", name="tripod-ai", shown=len(rows))
     return Section("TRIPOD+AI checklist", [Paragraph(text), table])
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 
+from aliquot.report import faults
 from aliquot.runtime.launch import print_summary
 from aliquot.study.folder import StudyFolder
 from aliquot.study.repository import ever_committed
@@ -35,8 +36,14 @@ def run(study: StudyFolder) -> None:
         + (" (simulated)" if study.settings.data.simulated else "")
         + f"\nWinner  {metrics['winner']}\nModel   {standing}"
         + (f"\nNote    {note}" if note else "")
-        + f"\nReport  {study.report.relative_to(study.root)}\nNext    {following}\n"
+        + f"\nReport  {study.report.relative_to(study.root)}"
+        + (" (a part of it could not be drawn: see its last section)" if _has_faults(study) else "")
+        + f"\nNext    {following}\n"
     )
+
+
+def _has_faults(study: StudyFolder) -> bool:
+    return any((each / f"{faults.TABLE}.csv").exists() for each in (study.figures, study.shareable_figures))
 
 
 def _lost_numbers(registry: Registry) -> str:

@@ -32,10 +32,8 @@ def candidate_runs(study: StudyFolder, target: "Target") -> list[CandidateRun]:
             standing = "winner"
         elif row.eligible:
             standing = "could win"
-        elif search.candidate(row.name).compare_only:
-            standing = "could not win: for comparison"
         else:
-            standing = "could not win: holds training rows"
+            standing = f"could not win: {search.why_barred(row.name)}"
         scores = {
             key: row.estimate.value,
             f"{key}_low": row.estimate.low,

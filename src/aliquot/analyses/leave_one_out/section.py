@@ -93,7 +93,12 @@ def _calls(facts: Facts, result: SeedResults) -> list[Block]:
         )
         blocks += [
             shared_as(charts.by_level(f"seeds-by-{slug}", column, facts.class_names[1], levels), means),
-            TableBlock((column, "Samples", "Median probability", "IQR"), rows, f"Probabilities by {column}."),
+            TableBlock(
+                (column, "Samples", "Median probability", "IQR"),
+                rows,
+                f"Probabilities by {column}.",
+                f"seeds-levels-{slug}",
+            ),
         ]
     return blocks
 
@@ -145,12 +150,19 @@ def _shap(facts: Facts, result: SeedResults) -> list[Block]:
         selected = percent(float(np.isfinite(seen).mean()))
         rows.append((name, molecule_title(name, assigned), float(np.abs(own).mean()), selected, towards))
     target = names[1] if len(names) == 2 else "its own class"
-    header = ("Feature", "Molecules", "Mean absolute SHAP", "Selected for", "Higher values point to")
+    header = (
+        "Feature",
+        "Molecules",
+        "Mean absolute SHAP over seeds",
+        "Selected for",
+        "Higher values point to",
+    )
     blocks: list[Block] = [
         Heading("SHAP averaged over seeds"),
         Paragraph(
             "Each sample is explained by the best configuration as fitted without its patient. A feature "
-            "that was not selected there counts as 0."
+            "that was not selected there counts as 0. These values are of that configuration's uncalibrated "
+            "scores, so they and their order can differ from the winner's under “What the model goes by”."
         ),
         charts.mean_shap(shap, FeatureNames(facts), facts.cohort.groups, target, LISTED_FEATURES),
         TableBlock(header, rows, "The strongest features first.", "seeds-features", shown=LISTED_FEATURES),

@@ -1,15 +1,12 @@
-"""Explain the tracked model with SHAP, and its winner's fits out of fold."""
-
-from dataclasses import replace
+"""Explain the winner's fits with SHAP, out of fold."""
 
 from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult
-from aliquot.explain.explanation import OUT_OF_FOLD, TRACKED
+from aliquot.explain.explanation import OUT_OF_FOLD
 from aliquot.report.waterfall import explain_samples
 
 REQUESTED = "requested"
 _SAVED_FEATURES = 2500  # a whole spectrum, and the part of a proteome that matters
-_TRACKED_SAMPLES = 60  # enough to rank the shipped model's features
 
 
 class Explained(AnalysisResult):
@@ -20,15 +17,11 @@ class Explained(AnalysisResult):
 
 def run(probe: Probe) -> Explained:
     from aliquot.explain.out_of_fold import explain_rows, spread_rows
-    from aliquot.explain.shap_values import ShapExplainer
 
     study, cohort, winner, model = probe.study, probe.cohort, probe.winner, probe.model
     most, folder = probe.settings.explain.samples, study.explanations
     held_out = explain_rows(study, cohort, probe.search, winner, model, spread_rows(cohort, most, probe.seed))
     held_out.strongest(_SAVED_FEATURES).save(folder / OUT_OF_FOLD)
-    rows = spread_rows(cohort, min(most, _TRACKED_SAMPLES), probe.seed)
-    tracked = ShapExplainer.of(model).explain(cohort.views[winner.view].matrix[rows])
-    replace(tracked, rows=rows).strongest(_SAVED_FEATURES).save(folder / TRACKED)
     if further := sorted(set(study.waterfall_ids()) - set(cohort.ids[held_out.rows].tolist())):
         explain_samples(probe, further).save(folder / REQUESTED)
     return Explained(further)

@@ -26,6 +26,7 @@ from aliquot_scorer.summaries import FEWEST_PATIENTS
 _INTERNAL, _POOLED = "Cross-validation, sites mixed", "Sites left out, together"
 _MOST_DRAWN = 30
 _UNEVEN = 0.3  # between two sites' sensitivities, or specificities
+_CAPTION = "Each site, scored by a model of the others, with 95% intervals."
 
 
 def render(facts: Facts, sites: Sites) -> Section:
@@ -58,8 +59,8 @@ def render(facts: Facts, sites: Sites) -> Section:
             "and one threshold does not suit them all."
         ),
         shared_as(
-            by_group("Site", [*groups, *calls.by_site.items()], "", "sites"),
-            by_group("Site", [*groups, *crowded.items()], SMALL_GROUPS, "sites"),
+            by_group("Site", [*groups, *calls.by_site.items()], _CAPTION, "sites"),
+            by_group("Site", [*groups, *crowded.items()], f"{_CAPTION} {SMALL_GROUPS}", "sites"),
         ),
         *map(private, skipped if sites.skipped else []),
     ]

@@ -79,7 +79,9 @@ def render(facts: Facts) -> Section | None:
         ]
         caption = f"The preparations that were searched. The winner reads {quoted(facts.winner.view)}."
         blocks.append(
-            TableBlock(("View", "Steps"), rows, caption, marked=list(cohort.views).index(facts.winner.view))
+            TableBlock(
+                ("View", "Steps"), rows, caption, "spectra-views", list(cohort.views).index(facts.winner.view)
+            )
         )
     return Section("The spectra", [*aggregates(blocks), *_quality(facts, preparation)], methods=methods)
 

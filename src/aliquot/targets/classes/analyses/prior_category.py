@@ -57,5 +57,6 @@ def _table(
             for level in np.unique(levels).tolist()
         }
     )
-    shared = TableBlock(header, [row for row in rows if row[0] in crowded], SMALL_GROUPS, name)
-    return shared_as(TableBlock(header, rows, name=name), shared)
+    caption = "The calls in each category, by the true class."
+    shared = TableBlock(header, [row for row in rows if row[0] in crowded], f"{caption} {SMALL_GROUPS}", name)
+    return shared_as(TableBlock(header, rows, caption, name), shared)

@@ -29,7 +29,10 @@ def render(facts: Facts) -> Section:
     ]
     section = Section(
         "Sample size",
-        [Paragraph(text), TableBlock(["Aim", "Patients needed", ""], rows, name="sample-size")],
+        [
+            Paragraph(text),
+            TableBlock(["Aim", "Patients needed", "Verdict"], rows, "Riley's criteria.", "sample-size"),
+        ],
         too_few_patients(facts.assessment),
         methods=f"Riley's criteria, applied afterwards, asked for {counted(size.needed, 'patient')}.",
     )

@@ -52,6 +52,6 @@ def render(facts: Facts, result: BandImportance) -> Section:
             "shown too. A band looks unimportant if other bands say the same."
         ),
         figure("band-importance", caption, {"low": low, "high": high} | means, draw, (WIDE[0], 5.0), (2, 1)),
-        TableBlock(header, rows, "The bands that the winner leans on most."),
+        TableBlock(header, rows, "The bands that the winner leans on most.", "bands-leant-on"),
     ]
     return all_aggregate(Section("Band importance", blocks, methods=methods))

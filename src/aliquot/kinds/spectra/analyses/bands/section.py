@@ -1,11 +1,11 @@
-"""The bands on the mean spectrum, over the folds, and in the shipped model."""
+"""The bands on the mean spectrum, over the folds, and in the winner."""
 
 from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
 
-from aliquot.explain.explanation import TRACKED, Explanation
+from aliquot.explain.explanation import OUT_OF_FOLD, Explanation
 from aliquot.features.band_names import SAME_BAND, matches, molecule_title, molecules
 from aliquot.kinds.spectra.analyses.bands.compute import BandStability
 from aliquot.kinds.spectra.analyses.charts import SHIFT, draw_backdrop
@@ -76,8 +76,8 @@ def render(facts: Facts, found: BandStability) -> Section:
 
 
 def _importance(facts: Facts, found: BandStability) -> dict[str, float]:
-    """The shipped model's features that are bands or their ratios, strongest first."""
-    explanation = Explanation.load(facts.study.explanations / TRACKED)
+    """The features that are bands or their ratios, strongest first, as the SHAP section ranks them."""
+    explanation = Explanation.load(facts.study.explanations / OUT_OF_FOLD)
     pairs = sorted(
         zip(explanation.columns.names, explanation.importance.tolist(), strict=True),
         key=lambda pair: -pair[1],
@@ -162,5 +162,9 @@ def _feature_table(
     ]
     header = ("Feature (cm⁻¹)", "Molecules", "Mean absolute SHAP", "Folds that chose it")
     return TableBlock(
-        header, rows, "What the shipped model makes of the bands.", name="band-features", shown=20
+        header,
+        rows,
+        "What the winner makes of the bands, by its out-of-fold SHAP values.",
+        name="band-features",
+        shown=20,
     )
