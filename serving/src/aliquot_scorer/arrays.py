@@ -9,3 +9,4 @@ BoolArray = NDArray[np.bool_]
 StrArray = NDArray[np.str_]
 
 INPUT, OUTPUT = "features", "probabilities"  # in a bundle's graph
+RAW = "raw_scores"  # before calibration; only a model of units has this output

@@ -1,16 +1,18 @@
 """Files, folders and manifests in, CSV on standard output, a batch at a time."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
 import click
 
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.intake import Intake, Item
 from aliquot_scorer.io.csv_output import write_csv
+from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.names import called
+from aliquot_scorer.pool import Pool
 from aliquot_scorer.scorer import Scorer
 from aliquot_scorer.targets.base import Result
 
@@ -26,18 +28,30 @@ def predict_to_csv(
     id_column: str | None = None,
     keep_going: bool = False,
     with_version: bool = False,
+    unit: str | None = None,
+    each: bool = False,
 ) -> None:
     """Notices go to standard error. A slide's heat map and GeoJSON go into the folder `maps`."""
-    intake = scorer.intake(id_column, keep_going)
+    if each and unit is not None:
+        raise InputError("--unit has no effect with --each, which pools nothing. Leave one of them out.")
+    intake = scorer.intake(id_column, keep_going, not each, unit)
+    pool = Pool(scorer) if intake.reading.units else None
     items = intake.items([(file, str(file)) for file in files], (axis, str(axis)) if axis else None)
     if maps and not any(scorer.preparation.has_maps(item.path, item.name) for item in items):
         raise InputError(
             "--maps has no effect: only a slide that a tile model scores has maps. Leave it out."
         )
-    results = chain.from_iterable(_results(scorer, intake, item, maps, len(items) > 1) for item in items)
+    if intake.passed_over:
+        click.echo(f"Not read, as in training: {listing(intake.passed_over, 4)}.", err=True)
+    results: Iterator[Result] = chain.from_iterable(
+        _results(scorer, intake, item, maps, len(items) > 1, pool) for item in items
+    )
+    if pool:
+        deque(results, maxlen=0)
+        results = iter(scorer.answer(pool).results())
     first = list(islice(results, 1))  # a file that is refused at once leaves the output empty
     reasons |= keep_going
-    header, rows = scorer.table(_with_notices(chain(first, results), reasons))
+    header, rows = scorer.table(_with_notices(chain(first, results), reasons), bool(pool))
     header = header if reasons else header[:-1]
     with click.open_file("-", "w", encoding="utf-8") as output:
         version = (scorer.version,) * with_version
@@ -46,9 +60,12 @@ def predict_to_csv(
 
 
 def _results(
-    scorer: Scorer, intake: Intake, item: Item, maps: Path | None, is_one_of_several: bool
+    scorer: Scorer, intake: Intake, item: Item, maps: Path | None, is_one_of_several: bool, pool: Pool | None
 ) -> Iterator[Result]:
-    results = chain.from_iterable(map(scorer.score, intake.batches(item, is_one_of_several)))
+    def score(batch: Batch) -> list[Result]:
+        return (scorer.score_into(pool, batch) if pool else scorer.score_batch(batch)).results()
+
+    results = chain.from_iterable(map(score, intake.batches(item, is_one_of_several)))
     if not scorer.preparation.has_maps(item.path, item.name):
         yield from results
         return
@@ -64,10 +81,14 @@ def _with_notices(results: Iterator[Result], shows_reasons: bool) -> Iterator[Re
         if result.reason:
             counts[result.status] += 1
             if not shows_reasons and counts.total() <= _MOST_NOTICES:
-                name = called(result.id) if result.identified else result.id
+                name = called(result.id) if result.identified and result.samples is None else result.id
                 click.echo(f"Unfamiliar: {name}: {result.reason}.", err=True)
         yield result
     if not shows_reasons and counts.total() > _MOST_NOTICES:
-        click.echo(f"{counts.total():,} samples are unfamiliar. --reasons says why for each.", err=True)
+        noun = "samples" if result.samples is None else "units"
+        click.echo(
+            f"{counts.total():,} {noun} are unfamiliar. --reasons says why for each.",
+            err=True,
+        )
     if counts["refused"]:
         click.echo(f"Refused: {counts['refused']:,}. The column `reason` says why.", err=True)

@@ -16,6 +16,7 @@ from aliquot_scorer.kinds.registry import AnyPreparation
 from aliquot_scorer.novelty import Novelty
 from aliquot_scorer.targets import AnyRule
 from aliquot_scorer.targets.base import DecisionRule
+from aliquot_scorer.units import UnitRule
 
 FORMAT = 2
 MANIFEST, GRAPH, CARD = "manifest.json", "model.onnx", "model-card.md"
@@ -26,7 +27,8 @@ Metric = int | float | str | bool | None
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
-    target: AnyRule
+    target: AnyRule  # for a single sample
+    unit: UnitRule | None = None  # for a patient, specimen or slide, if the model answers for those
     metrics: dict[str, Metric]  # the headline, under the keys of metrics.json
     simulated: bool
     extra: str | None  # of the scorer's package

@@ -99,6 +99,8 @@ predict_options = _together(
     click.option(
         "--keep-going", is_flag=True, help="Give what cannot be scored the status `refused`, and go on."
     ),
+    click.option("--unit", metavar="NAME", help="All that is given is this one patient, specimen or slide."),
+    click.option("--each", is_flag=True, help="Print a row for each sample, even if the model pools them."),
     click.option("--site", metavar="NAME", help="Where the samples were taken, for the ledger."),
     click.option("--with-version", is_flag=True, help="Add a column with the version that scored."),
 )

@@ -1,22 +1,36 @@
 """Whatever holds samples, as batches: JSON, files, folders, manifests, and tables already in memory."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
+from os import PathLike
+from pathlib import Path, PurePath
 
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io import manifest
-from aliquot_scorer.io.cells import is_gap
+from aliquot_scorer.io.cells import is_gap, key
 from aliquot_scorer.io.limits import check_file
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, NamedFile, Preparation, Sample, joined
 from aliquot_scorer.kinds.named import cell_text, sample_id, sample_ids
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import Place, in_file
+from aliquot_scorer.pool import CUT_SHORT
+from aliquot_scorer.units import UNIT
 
 _ONLY_SAMPLE = re.compile(r"^(Sample|The request, row) 1\b")
+
+
+class _Path(str):
+    """A unit that is named after its folder or slide."""
+
+    __slots__ = ()
+
+
+class _Contradiction(InputError):
+    """In what was asked, so no sample is to blame and none is refused for it."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +44,21 @@ class Item:
     choice: tuple[str, str] | None = None  # which of its spectra, and where that is written
     fault: str | None = None  # why it cannot be read, if that is known beforehand
     about: Mapping[str, str | None] = field(default_factory=dict)  # as in `Batch`, for all its samples
+    holder: str | None = None  # the unit of its samples, unless a column or the caller names another
 
 
 @dataclass(frozen=True)
 class Intake:
     preparation: Preparation
     reading: Reading
+    unit: str | None = None  # of every sample, as the caller declares
+    passed_over: list[str] = field(
+        default_factory=list
+    )  # files in a unit's folder that training had beside it
 
     def samples(self, samples: Sequence[Sample]) -> Batch:
         reading, prepare = self.reading, self.preparation.from_samples
-        if not (reading.keep_going or reading.asked_id or reading.patient or reading.site):
+        if not (reading.keep_going or reading.asked_id or reading.patient or reading.site or reading.units):
             return prepare(samples)
         ids = [self._name(sample, row) for row, sample in enumerate(samples)]
 
@@ -52,7 +71,28 @@ class Intake:
         each = ((name, partial(alone, row)) for row, name in enumerate(ids))
         batch = reading.together_or_alone(partial(prepare, samples), each)
         about = reading.about_samples(samples)
-        return Batch(ids, batch.matrix, batch.unfamiliar, batch.refusals, reading.keep_going, about)
+        return self.in_units(
+            Batch(ids, batch.matrix, batch.unfamiliar, batch.refusals, reading.keep_going, about)
+        )
+
+    def in_units(self, batch: Batch, holder: str | None = None) -> Batch:
+        """With each sample's unit: the caller's, else the one that it names, else `holder`."""
+        if not self.reading.units:
+            return batch
+        named = batch.about.get(UNIT)
+        if self.unit:
+            if others := {name for name in named or () if name and key(name) != key(self.unit)}:
+                raise _Contradiction(
+                    f"All samples are declared to be of {self.unit!r}, but the input names "
+                    f"{listing(sorted(others))}. Leave out the unit, and each of those gets its own answer."
+                )
+        elif named or not holder:
+            return batch
+        return replace(batch, about={**batch.about, UNIT: [self.unit or str(holder)] * len(batch.ids)})
+
+    def of_path(self, path: str | PathLike[str], axis: str | PathLike[str] | None = None) -> Iterator[Batch]:
+        items = self.items([(Path(path), str(path))], (Path(axis), str(axis)) if axis else None)
+        return (batch for item in items for batch in self.batches(item, len(items) > 1))
 
     def _name(self, sample: Sample, row: int) -> str:
         if column := self.reading.asked_id:
@@ -77,13 +117,33 @@ class Intake:
                 ):
                     items += self.listed(sheet, path.parent, axis)
                 else:
+                    members = self._measured(manifest.members(path, name, axis[0] if axis else None), path)
                     items += [
-                        Item(*member, axis)
-                        for member in manifest.members(path, name, axis[0] if axis else None)
+                        self.held(Item(*member, axis), _placed(member[0]), path.is_dir())
+                        for member in members
                     ]
             except InputError as error:
                 items.append(self._faulty(name, None, error))
-        return items
+        return shortened(items)
+
+    def _measured(self, members: list[NamedFile], given: Path) -> list[NamedFile]:
+        """Where training read one file of each folder, a folder's other files are passed over."""
+        wanted = self.reading.units and self.reading.units.file_name
+        if not (given.is_dir() and any(path.name == wanted for path, _ in members)):
+            return members
+        self.passed_over.extend(name for path, name in members if path.name != wanted)
+        return [(path, name) for path, name in members if path.name == wanted]
+
+    def held(self, item: Item, place: PurePath, is_folder_given: bool) -> Item:
+        """With its slide, or its folder if training had one for each unit. Loose files declare nothing."""
+        if not (names := self.reading.units):
+            return item
+        is_as_in_training = names.by_folder and (is_folder_given or place.name == names.file_name)
+        if self.preparation.has_maps(item.path, item.name) and not is_as_in_training:
+            return replace(item, holder=_Path(place.as_posix()))
+        if is_as_in_training and place.parent.name:
+            return replace(item, holder=_Path(place.parent.as_posix()))
+        return item
 
     def listed(self, sheet: Table, folder: Path, axis: NamedFile | None = None) -> Iterator[Item]:
         """Each row of a manifest."""
@@ -97,15 +157,21 @@ class Intake:
         about = self.reading.about_rows(sheet)
         for row, name in enumerate(files):
             given = None if isinstance(ids[row], Place) or ids[row] == name else ids[row]
+            told = {topic: cells[row] for topic, cells in about.items()}
             try:
                 path, its_axis = manifest.existing(sheet, folder, row, sheet.position(manifest.FILE)), axis
                 if not is_gap(axes[row]):
                     its_axis = manifest.existing(sheet, folder, row, sheet.position("axis")), axes[row]
                 choice = None if is_gap(choices[row]) else (choices[row], sheet.where(row))
-                told = {topic: cells[row] for topic, cells in about.items()}
-                yield Item(path, name, its_axis, given or name, choice, about=told)
+                item = Item(path, name, its_axis, given or name, choice, about=told)
+                if UNIT in told or sheet.find(manifest.PATIENTS) is not None:
+                    yield item
+                elif given:
+                    yield replace(item, holder=given)
+                else:
+                    yield self.held(item, _placed(path / "*" if path.is_dir() else path), path.is_dir())
             except InputError as error:
-                yield self._faulty(name or ids[row], given or name, error)
+                yield replace(self._faulty(name or ids[row], given or name, error), about=told)
 
     def _faulty(self, name: str, given: str | None, error: InputError) -> Item:
         if not self.reading.keep_going:
@@ -124,12 +190,19 @@ class Intake:
             for batch in self._listed(item) if item.id else self._read(item):
                 done += len(batch.ids)
                 ids = [in_file(name, item.name) for name in batch.ids] if is_one_of_several else batch.ids
-                yield replace(batch, ids=ids, keeps_going=self.reading.keep_going)
+                yield self.in_units(replace(batch, ids=ids, keeps_going=self.reading.keep_going), item.holder)
         except InputError as error:
-            if not self.reading.keep_going:
+            if not self.reading.keep_going or isinstance(error, _Contradiction):
                 raise
             rest = f" Only its first {done:,} samples were read." if done else ""
-            yield self.reading.refusal(item.id or Place(item.name), f"{error}{rest}")
+            refusal = self.reading.refusal(item.id or Place(item.name), f"{error}{rest}")
+            if self.reading.units:
+                about = {
+                    UNIT: [item.about.get(UNIT) or (item.holder and str(item.holder))],
+                    CUT_SHORT: [rest or None],
+                }
+                refusal = self.in_units(replace(refusal, about=about if any(about[UNIT]) or rest else {}))
+            yield refusal
 
     def _read(self, item: Item) -> Iterator[Batch]:
         return self.preparation.from_files([(item.path, item.name)], self.reading, item.axis)
@@ -152,3 +225,20 @@ class Intake:
         )
         about = {topic: [cell] * len(ids) for topic, cell in told.items() if cell}
         yield replace(batch, ids=ids, about={**batch.about, **about})
+
+
+def _placed(file: Path) -> Path:
+    """In its folder, however that was written. A link stays where it is, as many may lead to one store."""
+    return file.parent.resolve() / file.name
+
+
+def shortened(items: list[Item]) -> list[Item]:
+    """A folder's or slide's unit goes by its last name, unless another has the same."""
+    names = {item.holder: item.holder.rpartition("/")[2] for item in items if isinstance(item.holder, _Path)}
+    uses = Counter(map(key, names.values()))
+    return [
+        replace(item, holder=names[item.holder] if uses[key(names[item.holder])] == 1 else str(item.holder))
+        if isinstance(item.holder, _Path)
+        else item
+        for item in items
+    ]

@@ -2,48 +2,29 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
-import msgspec
 import numpy as np
 import onnxruntime
 
-from aliquot_scorer.arrays import INPUT, OUTPUT, FloatArray
+from aliquot_scorer.arrays import INPUT, OUTPUT, RAW, FloatArray
 from aliquot_scorer.bundle import GRAPH, Bundle, damaged, read_bundle
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.intake import Intake, Item
 from aliquot_scorer.kinds.base import Batch, NamedFile, Sample
 from aliquot_scorer.kinds.reading import Reading
-from aliquot_scorer.names import Place, called
+from aliquot_scorer.names import called
+from aliquot_scorer.pool import Pool, without_units
+from aliquot_scorer.scored import ScoredBatch as ScoredBatch
+from aliquot_scorer.scored import ScoredUnits
 from aliquot_scorer.targets.base import Answer, DecisionRule, Result
 from aliquot_scorer.tree_roots import for_this_runtime
 from aliquot_scorer.trial import TOLERANCE, trial_rows
-
-
-class ScoredBatch(msgspec.Struct, gc=False):
-    """A batch's results. Most samples share a few answers, which is quicker than one `Result` a sample."""
-
-    rule: DecisionRule
-    ids: list[str]
-    scores: FloatArray
-    answers: list[Answer]
-    picks: list[int]  # each sample's position in `answers`
-
-    def part(self, start: int, stop: int) -> "ScoredBatch":
-        rows = slice(start, stop)
-        return ScoredBatch(self.rule, self.ids[rows], self.scores[rows], self.answers, self.picks[rows])
-
-    def results(self) -> list[Result]:
-        result, answers = self.rule.result, map(self.answers.__getitem__, self.picks)
-        return [
-            result(str(name), answer, scores, type(name) is not Place)
-            if answer.status != "refused"
-            else Result(str(name), "refused", reason=answer.reason, identified=type(name) is not Place)
-            for name, answer, scores in zip(self.ids, answers, self.scores.tolist(), strict=True)
-        ]
+from aliquot_scorer.units import UNIT
 
 
 class Scorer:
@@ -86,6 +67,8 @@ class Scorer:
             scorer = cls(bundle, version)
             rows = trial_rows(bundle.manifest.novelty)
             trial = scorer.outputs(rows)
+            if bundle.manifest.unit:
+                scorer.raw(rows)
         except InputError:
             raise
         except Exception as error:  # onnxruntime's errors share no other base
@@ -100,11 +83,27 @@ class Scorer:
             )
         return scorer
 
-    def intake(self, id_column: str | None = None, keep_going: bool = False) -> Intake:
-        """`id_column` names the samples. With `keep_going` a bad one is refused, and the rest are scored."""
+    def intake(
+        self,
+        id_column: str | None = None,
+        keep_going: bool = False,
+        pools: bool = False,
+        unit: str | None = None,
+    ) -> Intake:
+        """`id_column` names the samples. With `keep_going` a bad one is refused, and the rest are scored.
+
+        With `pools`, batches tell each sample's unit, if the model has units. `unit` names that of all.
+        """
         width, patient = len(self.columns.names), self.manifest.patient_column
         reading = Reading(width, keep_going, id_column, self._study_id, patient, self.manifest.site_column)
-        return Intake(self.preparation, reading)
+        if unit is not None and not self.manifest.unit:
+            raise without_units("Naming a unit")
+        if unit is not None and not unit.strip():
+            raise InputError("The unit's name is empty. Give one.")
+        if self.manifest.unit and (pools or unit):
+            has_key = UNIT not in self.columns.names  # else it is one of the model's inputs
+            reading = replace(reading, units=self.manifest.unit.names, has_unit_key=has_key)
+        return Intake(self.preparation, reading, unit and unit.strip())
 
     def prepare(
         self, samples: Sequence[Sample], id_column: str | None = None, keep_going: bool = False
@@ -128,11 +127,40 @@ class Scorer:
         keep_going: bool = False,
     ) -> Iterator[Result]:
         """Score a file, folder or manifest in batches. `axis` has wavenumbers for spectra that have none."""
-        intake = self.intake(id_column, keep_going)
-        items = intake.items([(Path(path), str(path))], (Path(axis), str(axis)) if axis else None)
-        for item in items:
-            for batch in intake.batches(item, len(items) > 1):
-                yield from self.score(batch)
+        for batch in self.intake(id_column, keep_going).of_path(path, axis):
+            yield from self.score(batch)
+
+    def predict_units(
+        self,
+        data: Sequence[Sample] | str | PathLike[str],
+        axis: str | PathLike[str] | None = None,
+        *,
+        unit: str | None = None,
+        id_column: str | None = None,
+        keep_going: bool = False,
+    ) -> list[Result]:
+        """One result for each unit that samples, or a file, folder or manifest, declare.
+
+        `unit` declares all of it as one. A sample of no unit is an error.
+        """
+        intake = self.intake(id_column, keep_going, True, unit)
+        is_path = isinstance(data, str | PathLike)
+        return self.score_units(intake.of_path(data, axis) if is_path else [intake.samples(data)])  # type: ignore[arg-type]
+
+    def score_units(self, batches: Iterable[Batch]) -> list[Result]:
+        """Of batches from an intake that `pools`."""
+        pool = Pool(self)
+        for batch in batches:
+            self.score_into(pool, batch)
+        return self.answer(pool).results()
+
+    def score_into(self, pool: Pool, batch: Batch) -> ScoredBatch:
+        pool.require_units(batch)
+        pool.add(batch, scored := self.score_batch(batch), refuse_strays=True)
+        return scored
+
+    def answer(self, pool: Pool) -> ScoredUnits:
+        return pool.answers()
 
     def prepare_file(
         self,
@@ -145,19 +173,27 @@ class Scorer:
         """This file alone: a manifest is not followed, for an upload's could name any file of the server."""
         return self.intake(id_column, keep_going).batches(Item(*file, axis), is_one_of_several)
 
-    def table(self, results: Iterable[Result]) -> tuple[list[str], Iterator[tuple[object, ...]]]:
+    def table(
+        self, results: Iterable[Result], of_units: bool = False
+    ) -> tuple[list[str], Iterator[tuple[object, ...]]]:
         """A header, whose last column is the reason, and a row for each result. NaN is an empty number."""
         cells, blank = self.rule.cells, [None, *[math.nan] * len(self.rule.columns)]
 
         def row(each: Result) -> tuple[object, ...]:
             middle = blank if each.status == "refused" else (each.prediction, *cells(each))
-            return each.id, *middle, each.status, each.reason
+            counts = (each.samples, each.left_out) if of_units else ()
+            return each.id, *middle, *counts, each.status, each.reason
 
-        return ["id", "prediction", *self.rule.columns, "status", "reason"], map(row, results)
+        counts = ["samples", "left_out"] * of_units
+        return ["id", "prediction", *self.rule.columns, *counts, "status", "reason"], map(row, results)
 
     def outputs(self, matrix: FloatArray) -> FloatArray:
         """Samples x `rule.outputs`, from prepared rows."""
         return self._session.run([OUTPUT], {INPUT: matrix})[0]
+
+    def raw(self, matrix: FloatArray) -> FloatArray:
+        """The same before calibration, which is what a unit pools."""
+        return self._session.run([RAW], {INPUT: matrix})[0]
 
     def score(self, batch: Batch) -> list[Result]:
         return self.score_batch(batch).results()

@@ -7,7 +7,7 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, compose, helper, numpy_helper
 
-from aliquot_scorer.arrays import INPUT, OUTPUT
+from aliquot_scorer.arrays import INPUT, OUTPUT, RAW
 from aliquot_scorer.tree_roots import renumber
 
 # Pinned: onnx's own defaults are newer than onnxruntime loads.
@@ -66,13 +66,17 @@ class Graph:
         self.constants += other.initializer
         return other.output[-1].name
 
-    def model(self, output: str, inputs: int, outputs: int) -> onnx.ModelProto:
-        """The finished model, from float64 rows of `inputs` columns to `output`."""
+    def model(self, output: str, inputs: int, outputs: int, raw: str | None = None) -> onnx.ModelProto:
+        """The finished model, from float64 rows of `inputs` columns to `output`, and perhaps to `raw`."""
+        given = {OUTPUT: output} | ({RAW: raw} if raw else {})
         graph = helper.make_graph(
-            [*self.nodes, helper.make_node("Identity", [output], [OUTPUT], OUTPUT)],
+            [
+                *self.nodes,
+                *(helper.make_node("Identity", [value], [name], name) for name, value in given.items()),
+            ],
             "aliquot",
             [helper.make_tensor_value_info(INPUT, TensorProto.DOUBLE, ["samples", inputs])],
-            [helper.make_tensor_value_info(OUTPUT, TensorProto.DOUBLE, ["samples", outputs])],
+            [helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["samples", outputs]) for name in given],
             self.constants,
         )
         opsets = [helper.make_opsetid(domain, version) for domain, version in self.opsets().items()]

@@ -38,13 +38,19 @@ class TrackedExplainer:
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     def explain(self, scorer: Scorer, matrix: FloatArray) -> list[Attribution]:
+        return self._ask(scorer, matrix.tolist())
+
+    def explain_units(self, scorer: Scorer, matrices: list[FloatArray]) -> list[Attribution]:
+        return self._ask(scorer, {"units": [matrix.tolist() for matrix in matrices]})
+
+    def _ask(self, scorer: Scorer, question: object) -> list[Attribution]:
         assert isinstance(scorer, HeldScorer)
         process = self._process_for(scorer)
         assert process.stdin and process.stdout
         deadline = threading.Timer(LONGEST_SECONDS, process.kill)
         deadline.start()
         try:
-            process.stdin.write(msgspec.json.encode(matrix.tolist()) + b"\n")
+            process.stdin.write(msgspec.json.encode(question) + b"\n")
             process.stdin.flush()
             reply = msgspec.json.decode(process.stdout.readline(), type=_Reply)
         except (OSError, ValueError, msgspec.DecodeError):

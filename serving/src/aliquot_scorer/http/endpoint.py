@@ -23,6 +23,7 @@ from aliquot_scorer.io.allowance import ALLOWANCE, Allowance, check_wanted
 from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.ledger.recording import Request
 from aliquot_scorer.ledger.records import Packed, new_request_id
+from aliquot_scorer.pool import with_units
 from aliquot_scorer.scorer import ScoredBatch
 
 MOST_WAITING = 32  # requests to one route that wait for a thread
@@ -62,7 +63,7 @@ class Scoring(msgspec.Struct, gc=False):
     respond: Callable[[ScoredBatch], Response]
 
     def finish(self, call: Call, scored: ScoredBatch) -> Response:
-        call.note(self.batch, scored)
+        call.note(self.batch, scored := with_units(call.live.scorer, self.batch, scored))
         return self.respond(scored)
 
 

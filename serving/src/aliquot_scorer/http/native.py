@@ -5,6 +5,7 @@ from collections.abc import Container
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -13,8 +14,11 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, decoded
 from aliquot_scorer.http.excerpt import chosen_rows, is_recorded
 from aliquot_scorer.http.live import ModelName
+from aliquot_scorer.http.sources import Attribution
 from aliquot_scorer.http.uploads import prepare_uploads, read_multipart
 from aliquot_scorer.kinds.base import Batch
+from aliquot_scorer.pool import with_units
+from aliquot_scorer.scored import ScoredBatch
 from aliquot_scorer.scorer import Scorer
 from aliquot_scorer.targets.base import Result
 
@@ -31,6 +35,7 @@ class Predictions(msgspec.Struct, omit_defaults=True, gc=False):
     model: ModelName
     results: list[Result]
     request_id: str | None = None  # in the ledger
+    units: list[Result] | None = None  # those that the request declares, if the model has units
 
 
 class PreparedSpectrum(msgspec.Struct):
@@ -55,6 +60,7 @@ class Explanations(msgspec.Struct, omit_defaults=True):
     model: ModelName
     results: list[ExplainedResult]
     request_id: str | None = None
+    units: list[ExplainedResult] | None = None
 
 
 _SAMPLES = msgspec.json.Decoder(Samples)
@@ -62,9 +68,12 @@ _SAMPLES = msgspec.json.Decoder(Samples)
 
 def predict(call: Call) -> Scoring:
     """Score samples, or uploaded files."""
-    return Scoring(
-        _batch(call), lambda scored: answer(Predictions(call.live.name, scored.results(), call.request_id))
-    )
+
+    def respond(scored: ScoredBatch) -> Response:
+        units = scored.units.results() if scored.units else [] if call.live.scorer.manifest.unit else None
+        return answer(Predictions(call.live.name, scored.results(), call.request_id, units))
+
+    return Scoring(_batch(call), respond)
 
 
 def explain(call: Call) -> Response:
@@ -75,36 +84,54 @@ def explain(call: Call) -> Response:
             "This server has the bundle alone, and SHAP needs the tracked model. "
             "Install Aliquot in full, and run `aliquot serve` in the study's folder.",
         )
-    batch, scorer = chosen_rows(_batch(call), call.query.rows), call.live.scorer
+    whole, scorer = _batch(call), call.live.scorer
+    batch = chosen_rows(whole, call.query.rows)
     if len(batch.ids) > MOST_EXPLAINED:
         raise HTTPException(413, f"A request may have {MOST_EXPLAINED} samples explained. Choose `rows`.")
     # Not counted as traffic: a sample that is explained has usually been predicted already.
-    call.note(batch, scored := scorer.score_batch(batch))
+    call.note(batch, scored := with_units(scorer, batch, scorer.score_batch(batch), among=whole))
     results = scored.results()
     if refused := [result.reason for result in results if result.status == "refused"]:
         raise InputError(f"A refused sample cannot be explained. {refused[0]}")
     if is_repeated := is_recorded(call):
         call.entry = None
-    attributions = call.service.explainer.explain(scorer, batch.matrix)
+    explainer = call.service.explainer
+    explained = _explained(call, results, explainer.explain(scorer, batch.matrix), batch.matrix)
+    units: list[ExplainedResult] | None = [] if scorer.manifest.unit else None
+    if scored.units and (pooled := [batch.matrix[rows] for rows in scored.units.pooled_rows]):
+        means = np.array([rows.mean(axis=0) for rows in pooled])
+        units = _explained(call, scored.units.results(), explainer.explain_units(scorer, pooled), means)
+    request_id = call.query.of if is_repeated else call.request_id
+    return answer(Explanations(call.live.name, explained, request_id, units))
+
+
+def _explained(
+    call: Call, results: list[Result], attributions: list[Attribution], matrix: FloatArray
+) -> list[ExplainedResult]:
+    scorer = call.live.scorer
     axis, fields = scorer.columns.axis, msgspec.structs.asdict
-    explained = [
+    return [
         ExplainedResult(
             **fields(result),
             **fields(attribution),
             given=_given(scorer, row, attribution.values) if call.live.traits.are_named else None,
             spectrum=None if axis is None else _spectrum(axis, row, list(attribution.contributions)),
         )
-        for result, attribution, row in zip(results, attributions, batch.matrix, strict=True)
+        for result, attribution, row in zip(results, attributions, matrix, strict=True)
     ]
-    return answer(Explanations(call.live.name, explained, call.query.of if is_repeated else call.request_id))
 
 
 def _batch(call: Call) -> Batch:
     if call.media_type == b"multipart/form-data":
         return prepare_uploads(
-            call.live, read_multipart(call.headers[b"content-type"], call.body), call.query
+            call.live, read_multipart(call.headers[b"content-type"], call.body), call.query, pools=True
         )
     samples = decoded(_SAMPLES, call.body, '{"samples": [{...}, ...]}').samples
+    if call.live.scorer.manifest.unit or call.query.unit:
+        call.live.check_count(len(samples))
+        return call.live.scorer.intake(call.query.id, call.query.keep_going, True, call.query.unit).samples(
+            samples
+        )
     return call.live.prepare(samples, call.query.id, call.query.keep_going)
 
 
@@ -131,7 +158,7 @@ OPERATIONS = [
         Predictions,
         (Samples, MULTIPART),
         "scoring",
-        query=("keep_going", "id", "site"),
+        query=("keep_going", "id", "site", "unit"),
     ),
     Operation(
         "POST",
@@ -140,6 +167,6 @@ OPERATIONS = [
         Explanations,
         (Samples, MULTIPART),
         "explaining",
-        query=("keep_going", "id", "site", "rows", "of"),
+        query=("keep_going", "id", "site", "rows", "of", "unit"),
     ),
 ]

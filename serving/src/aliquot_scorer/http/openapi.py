@@ -13,6 +13,7 @@ from aliquot_scorer.http.native import MULTIPART, Samples
 from aliquot_scorer.http.query import SCHEMAS
 from aliquot_scorer.http.uploads import AXIS, FILE
 from aliquot_scorer.kinds.request import Schema
+from aliquot_scorer.units import UNIT
 
 _BINARY = {"type": "string", "format": "binary"}
 _FILES = {"type": "array", "minItems": 1, "items": _BINARY}
@@ -34,7 +35,8 @@ def describe(operations: Sequence[Operation], live: LiveModel, has_key: bool) ->
     references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     schemas = dict(zip(types, references, strict=True))
     properties = live.schema.properties()
-    sample = {"type": "object", "properties": {"id": {}} | properties, "required": list(properties)}
+    names: Schema = {"id": {}} | ({UNIT: {"type": ["string", "number"]}} if live.scorer.manifest.unit else {})
+    sample = {"type": "object", "properties": names | properties, "required": list(properties)}
     components[Samples.__name__]["properties"]["samples"] |= {"items": sample, "maxItems": live.most_samples}
     components[Samples.__name__]["examples"] = [{"samples": [live.example]}]
 
@@ -52,7 +54,11 @@ def describe(operations: Sequence[Operation], live: LiveModel, has_key: bool) ->
         described: Schema = {
             "summary": each.handle.__doc__,
             "parameters": [_parameter(name, live) for name in re.findall(r"{(\w+)}", each.path)]
-            + [{"name": name, "in": "query", "schema": SCHEMAS[name]} for name in each.query],
+            + [
+                {"name": name, "in": "query", "schema": SCHEMAS[name]}
+                for name in each.query
+                if name != UNIT or live.scorer.manifest.unit
+            ],
             "responses": {"200": {"description": "Done.", "content": content(each.returns)}, "4XX": refusal},
         }
         if each.takes:

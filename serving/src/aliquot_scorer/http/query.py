@@ -12,6 +12,7 @@ _ROWS = r"^[1-9][0-9]{0,8}(,[1-9][0-9]{0,8})*$"
 SCHEMAS = {
     "keep_going": {"type": "boolean", "description": "Give a bad sample the status `refused`, and go on."},
     "id": {"type": "string", "description": "The column or key that names the samples."},
+    "unit": {"type": "string", "description": "All samples are of this one patient, specimen or slide."},
     "site": {"type": "string", "description": "Where the samples were taken, for the ledger."},
     "label": {"type": "string", "description": "The column or key that holds the labels."},
     "rows": {"type": "string", "pattern": _ROWS, "description": "Only these samples, from 1: `3,8`."},
@@ -25,6 +26,7 @@ class Query(msgspec.Struct, frozen=True):
     id: str | None = None
     site: str | None = None
     label: str | None = None
+    unit: str | None = None
     rows: Annotated[str, msgspec.Meta(pattern=_ROWS)] | None = None
     of: str | None = None
     sample: str | None = None

@@ -16,6 +16,7 @@ from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.shadow import LENGTH, Job, Reply, inputs_mark
 from aliquot_scorer.http.sources import Follower, ModelSource
 from aliquot_scorer.names import Place
+from aliquot_scorer.pool import with_units
 from aliquot_scorer.scorer import Scorer
 
 _HANDLERS = {each.path: each.handle for each in OPERATIONS}
@@ -50,7 +51,8 @@ def _reply(live: LiveModel, job: Job) -> Reply:
             return Reply(
                 problem="they have no ids, and may give values in the champion's order, not by name."
             )
-        return Reply(job.request.entry(scorer, batch, scorer.score_batch(batch), "shadow", shadow=True))
+        scored = with_units(scorer, batch, scorer.score_batch(batch))
+        return Reply(job.request.entry(scorer, batch, scored, "shadow", shadow=True))
     except InputError:
         return Reply(problem=f"version {scorer.version} cannot read them. It may need other inputs.")
     except Exception as error:

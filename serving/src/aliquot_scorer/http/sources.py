@@ -43,6 +43,9 @@ class Explainer(Protocol):
     def explain(self, scorer: Scorer, matrix: FloatArray) -> list[Attribution]:
         """For prepared rows, by the very model of `scorer`. It is called from one thread at a time."""
 
+    def explain_units(self, scorer: Scorer, matrices: list[FloatArray]) -> list[Attribution]:
+        """For each unit, from the prepared rows that its score is the mean of."""
+
     def close(self) -> None: ...
 
 

@@ -14,6 +14,7 @@ from aliquot_scorer.http.live import ModelName
 from aliquot_scorer.http.monitor import Drift
 from aliquot_scorer.http.native import MOST_EXPLAINED
 from aliquot_scorer.http.uploads import MOST_FILES
+from aliquot_scorer.units import UnitRule
 
 
 class Health(msgspec.Struct):
@@ -44,6 +45,17 @@ class Limits(msgspec.Struct):
     explained: int = MOST_EXPLAINED
 
 
+class UnitDescription(msgspec.Struct):
+    name: str
+    least_samples: int
+    pooling: str
+    column: str | None  # that declares a sample's unit
+    by_folder: bool
+    classes: tuple[str, ...] = ()  # this and the next two are the fields of the unit's own rule
+    threshold: float | None = None
+    cutoffs: tuple[float, ...] = ()
+
+
 class ModelDescription(msgspec.Struct, kw_only=True):
     model: ModelName
     kind: str
@@ -51,6 +63,7 @@ class ModelDescription(msgspec.Struct, kw_only=True):
     classes: tuple[str, ...] = ()  # this and the next two are the fields of the target's rule
     threshold: float | None = None
     cutoffs: tuple[float, ...] = ()
+    unit: UnitDescription | None = None
     metrics: dict[str, Metric]
     simulated: bool
     inputs: list[NamedInput]  # empty unless a sample is named values
@@ -85,6 +98,7 @@ def model(call: Call) -> Response:
             kind=str(scorer.preparation.__struct_config__.tag),
             outcome=manifest.outcome,
             **msgspec.structs.asdict(scorer.rule),
+            unit=_unit(manifest.unit) if manifest.unit else None,
             metrics=manifest.metrics,
             simulated=manifest.simulated,
             inputs=inputs,
@@ -94,6 +108,13 @@ def model(call: Call) -> Response:
             explains=call.service.explainer is not None,
             card_html=markdown.render(scorer.bundle.card),
         )
+    )
+
+
+def _unit(unit: UnitRule) -> UnitDescription:
+    names, rule = unit.names, msgspec.structs.asdict(unit.target)
+    return UnitDescription(
+        unit.name, unit.least_samples, unit.pooling.phrase, names.column, names.by_folder, **rule
     )
 
 

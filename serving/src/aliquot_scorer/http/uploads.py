@@ -3,13 +3,14 @@
 import io
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.query import NO_QUERY, Query
 from aliquot_scorer.http.scratch import upload_folder
+from aliquot_scorer.intake import Item, shortened
 from aliquot_scorer.io.allowance import check_wanted
 from aliquot_scorer.kinds.base import Batch, NamedFile, joined
 
@@ -64,17 +65,23 @@ def read_multipart(content_type: bytes, body: bytes) -> list[Upload]:
     ]
 
 
-def prepare_uploads(live: LiveModel, uploads: Sequence[Upload], query: Query = NO_QUERY) -> Batch:
+def prepare_uploads(
+    live: LiveModel, uploads: Sequence[Upload], query: Query = NO_QUERY, pools: bool = False
+) -> Batch:
     files, axes = ([upload for upload in uploads if upload.field == field] for field in (FILE, AXIS))
     if not files or len(axes) > 1:
         raise InputError(f"Upload one file or more in the field {FILE!r}, and at most one in {AXIS!r}.")
     batches, samples = [], 0
+    intake = live.scorer.intake(query.id, query.keep_going, pools, query.unit)
+    # Units go by their folders' last names only if those cannot clash.
+    is_flat = len({PurePosixPath(file.name.replace("\\", "/")).parent.parent for file in files}) == 1
     with upload_folder() as folder:
         axis = saved(axes[0], folder) if axes else None
         for file in files:
-            for batch in live.scorer.prepare_file(
-                saved(file, folder), axis, query.id, query.keep_going, len(files) > 1
-            ):
+            place = PurePosixPath(file.name.replace("\\", "/"))  # a dropped folder's files keep their paths
+            item = intake.held(Item(*saved(file, folder), axis), place, is_folder_given=True)
+            (item,) = shortened([item]) if is_flat else [item]
+            for batch in intake.batches(item, len(files) > 1):
                 check_wanted()
                 batches.append(batch)
                 if (samples := samples + len(batch.ids)) > live.most_samples:

@@ -9,6 +9,7 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table, read_table, stream_table
 
 FILE = "file"
+PATIENTS = "spectra_per_patient"  # a manifest with this column has several patients in a row
 _TABLES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".gz")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 

@@ -12,6 +12,7 @@ from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, Preparation, Sample, joined
 from aliquot_scorer.kinds.named import cell_text, sample_ids
 from aliquot_scorer.names import Place
+from aliquot_scorer.units import UNIT, UnitNames
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Reading:
     study_id: str | None = None
     patient: str | None = None  # names a sample that has no id
     site: str | None = None
+    units: UnitNames | None = None  # if the samples are to be pooled
+    has_unit_key: bool = False
 
     @classmethod
     def of(cls, preparation: Preparation) -> "Reading":
@@ -47,18 +50,31 @@ class Reading:
         ]
 
     def about_rows(self, table: Table) -> dict[str, list[str | None]]:
-        return {
+        about = {
             topic: _known(table.text(position))
             for topic, column in (("patient", self.patient), ("site", self.site))
             if column and (position := table.find(column)) is not None
         }
+        if self.units and self.units.column and (position := table.find(self.units.column)) is not None:
+            about[UNIT] = list(map(self.units.in_cell, table.text(position)))
+        return about
 
     def about_samples(self, samples: Sequence[Sample]) -> dict[str, list[str | None]]:
-        return {
+        about = {
             topic: _known([cell_text(sample.get(column)) for sample in samples])
             for topic, column in (("patient", self.patient), ("site", self.site))
             if column and any(column in sample for sample in samples)
         }
+        if self.units and any(units := [self._unit(self.units, sample) for sample in samples]):
+            about[UNIT] = units
+        return about
+
+    def _unit(self, names: UnitNames, sample: Sample) -> str | None:
+        given = sample.get(UNIT) if self.has_unit_key else None
+        if isinstance(given, list | dict | bool):
+            raise InputError(f"A sample's {UNIT!r} is a name. Give a text or a number.")
+        (own,) = _known([cell_text(given)])
+        return own or (names.in_cell(cell_text(sample.get(names.column))) if names.column else None)
 
     def table(
         self, table: Table, prepare: Callable[[Table], Batch], found: Sequence[str] | None = None

@@ -19,6 +19,7 @@ from aliquot_scorer.ledger.records import Answer, Outcome
 from aliquot_scorer.ledger.store import Ledger
 from aliquot_scorer.names import Place
 from aliquot_scorer.scorer import Scorer
+from aliquot_scorer.units import PATIENT, UNIT
 
 LABEL, SITE = "label", "site"
 
@@ -116,6 +117,12 @@ class OutcomeDesk:
         reading = self.scorer.intake(self.id_column).reading
         found = sample_ids(table, reading.study_id or FILE)
         names = reading.names(table, found)
+        units = self.scorer.intake(pools=True).reading.about_rows(table).get(UNIT)
+        if units and not self.id_column and self.scorer.manifest.unit:
+            is_patient = self.scorer.manifest.unit.name == PATIENT
+            return [unit or row for unit, row in zip(units, table.row_names(), strict=True)], [
+                is_patient
+            ] * len(table)
         if all(isinstance(name, Place) for name in names):
             wanted = listing(dict.fromkeys(filter(None, (reading.study_id, reading.patient, "id"))))
             raise InputError(
@@ -156,8 +163,8 @@ class _Known:
             self._note(answer, True, answer.patient or (None if has_sample_ids else answer.id))
 
     def _note(self, answer: Answer, is_patient: bool, name: str | None) -> None:
-        if name and answer.id:
-            self._ids.setdefault((is_patient, key(name)), {}).setdefault(name, set()).add(answer.id)
+        if name and (known_as := answer.unit or answer.id):  # what proves true of a sample is its unit's
+            self._ids.setdefault((is_patient, key(name)), {}).setdefault(name, set()).add(known_as)
 
     def spellings(self, name: str, is_patient: bool) -> dict[str, set[str]]:
         """The name as the ledger spells it, with its answers' ids. Letter case counts only if it must."""

@@ -4,14 +4,19 @@ import itertools
 import time
 
 import msgspec
+import numpy as np
 
+from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.ledger.records import Answers, Entry, Origin, Packed, input_hashes, new_request_id
 from aliquot_scorer.ledger.store import Ledger
 from aliquot_scorer.names import Place
-from aliquot_scorer.scorer import ScoredBatch, Scorer
+from aliquot_scorer.pool import Pool
+from aliquot_scorer.scored import ScoredBatch, ScoredUnits
+from aliquot_scorer.scorer import Scorer
+from aliquot_scorer.units import UNIT
 
 
 class Request(msgspec.Struct, gc=False):
@@ -27,7 +32,20 @@ class Request(msgspec.Struct, gc=False):
         self, scorer: Scorer, batch: Batch, scored: ScoredBatch, part: str = "", shadow: bool = False
     ) -> Packed:
         """Reasons are left out, since they quote a sample's values."""
-        model, digest = scorer.manifest.name, scorer.bundle.digest
+        answers, inputs = self._answers(batch, scored), batch.matrix
+        if scored.units:
+            answers = answers.followed_by(self._of_units(scored.units))
+            inputs = np.concatenate([inputs, scored.units.batch.matrix]) if self.keeps_inputs else inputs
+        return self._packed(scorer, answers, inputs, part, shadow)
+
+    def units_entry(self, scorer: Scorer, units: ScoredUnits, part: str) -> Packed:
+        """For units whose samples are in earlier entries."""
+        return self._packed(scorer, self._of_units(units), units.batch.matrix, part, False)
+
+    def _of_units(self, units: ScoredUnits) -> Answers:
+        return msgspec.structs.replace(self._answers(units.batch, units.scored), samples=list(units.samples))
+
+    def _answers(self, batch: Batch, scored: ScoredBatch) -> Answers:
         calls, statuses = (
             [each.prediction or None for each in scored.answers],
             [each.status for each in scored.answers],
@@ -40,7 +58,7 @@ class Request(msgspec.Struct, gc=False):
                     "Leave one of them out."
                 )
             sites = [self.site] * len(batch.ids)
-        answers = Answers(
+        return Answers(
             scored.rule.outputs,
             [None if type(name) is Place else name for name in scored.ids],
             scored.scores.tolist(),
@@ -50,10 +68,16 @@ class Request(msgspec.Struct, gc=False):
             sites=sites,
             patients=batch.about.get("patient", []),
             listed_as=batch.about.get("listed_as", []),
+            units=batch.about.get(UNIT, []),
             reference=self.reference,
         )
+
+    def _packed(
+        self, scorer: Scorer, answers: Answers, inputs: FloatArray, part: str, shadow: bool
+    ) -> Packed:
+        model, digest = scorer.manifest.name, scorer.bundle.digest
         origin = Origin(time.time(), self.id, self.route, model, scorer.version, digest, shadow)
-        return Entry(origin, answers, batch.matrix if self.keeps_inputs else None, part).packed()
+        return Entry(origin, answers, inputs if self.keeps_inputs else None, part).packed()
 
 
 class RecordingScorer(Scorer):
@@ -68,3 +92,8 @@ class RecordingScorer(Scorer):
         scored = super().score_batch(batch)
         self._ledger.append([self.request.entry(self, batch, scored, f"{next(self._parts):08}")])
         return scored
+
+    def answer(self, pool: Pool) -> ScoredUnits:
+        units = super().answer(pool)
+        self._ledger.append([self.request.units_entry(self, units, f"{next(self._parts):08}")])
+        return units

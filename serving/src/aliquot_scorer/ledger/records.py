@@ -73,6 +73,14 @@ class Answers(msgspec.Struct, omit_defaults=True, gc=False):
     def names(self) -> set[str]:
         return set(filter(None, (*self.ids, *self.patients, *self.listed_as, *self.units, self.reference)))
 
+    def followed_by(self, other: Self) -> Self:
+        lists = {
+            name: (own or [None] * len(self.ids)) + (getattr(other, name) or [None] * len(other.ids))
+            for name, own in msgspec.structs.asdict(self).items()
+            if isinstance(own, list) and (own or getattr(other, name))
+        }
+        return msgspec.structs.replace(self, **lists)
+
     def take(self, rows: Sequence[int]) -> Self:
         lists = {name: each for name, each in msgspec.structs.asdict(self).items() if isinstance(each, list)}
         return msgspec.structs.replace(

@@ -17,6 +17,9 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     probabilities: dict[str, float] = {}
     reason: str | None = None  # why the sample is unfamiliar or refused
     identified: bool = True  # false if `id` only says where the sample stood, as `row 269` does
+    unit: str | None = None  # of a sample: the unit that it was declared to be of
+    samples: int | None = None  # of a unit: how many familiar samples it has
+    left_out: int | None = None  # and how many unfamiliar or refused ones
 
 
 class Answer(NamedTuple):

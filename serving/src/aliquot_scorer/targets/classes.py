@@ -4,10 +4,35 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.targets.base import Answer, DecisionRule, Result
+
+# Keeps the logarithm of a raw 0 finite, and bounds how much a rounding error in a raw score is magnified.
+EPSILON = 1e-3
+
+
+class ClassCalibration(msgspec.Struct, frozen=True):
+    """`softmax(slope * log(raw + EPSILON) + intercepts)`: for two classes, one sigmoid on the logit."""
+
+    slope: float
+    intercepts: tuple[float, ...]
+
+    def apply(self, raw: FloatArray) -> FloatArray:
+        """Calibrate scores whose last axis is the classes."""
+        by_class = np.ascontiguousarray(raw.reshape(-1, raw.shape[-1]).T)
+        logits = self.slope * np.log(by_class + EPSILON) + np.array(self.intercepts)[:, None]
+        return softmax(logits)[0].T.reshape(raw.shape)
+
+
+def softmax(logits: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Of classes x rows: the probabilities, and the logarithm of each row's normaliser."""
+    top = logits.max(axis=0)
+    odds = np.exp(logits - top)
+    totals = odds.sum(axis=0)
+    return odds / totals, top + np.log(totals)
 
 
 class ClassRule(DecisionRule, frozen=True, tag="classes"):

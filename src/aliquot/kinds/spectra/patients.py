@@ -8,8 +8,8 @@ from aliquot.cohort.cohort import Finding
 from aliquot.cohort.source import Source
 from aliquot_scorer.arrays import IntArray, StrArray
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.io.manifest import PATIENTS as COLUMN
 
-COLUMN = "spectra_per_patient"
 BLOCKS = 10
 
 _RUN = re.compile(r"(?:([1-9]\d{0,5})[x×])?([1-9]\d{0,5})")

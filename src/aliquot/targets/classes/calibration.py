@@ -2,26 +2,21 @@
 
 from typing import TYPE_CHECKING, Self
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
 from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.targets.classes import EPSILON, ClassCalibration, softmax
 
 if TYPE_CHECKING:
     from aliquot.estimators.graph import Graph
 
-# Keeps the logarithm of a raw 0 finite, and bounds how much a rounding error in a raw score is magnified.
-EPSILON = 1e-3
 # In log-odds per standard deviation of the score: on noise, a free slope is negative a time in four.
 LEAST_SLOPE = 0.01
 
 
-class Calibration(msgspec.Struct, frozen=True):
-    """`softmax(slope * log(raw + EPSILON) + intercepts)`: for two classes, one sigmoid on the logit."""
-
-    slope: float
-    intercepts: tuple[float, ...]
+class Calibration(ClassCalibration, frozen=True):
+    """The scorer's calibration, with the means to fit it and to write it into a graph."""
 
     @classmethod
     def fit(cls, raw: FloatArray, labels: IntArray, patients: ArrayLike, start: Self | None = None) -> Self:
@@ -44,12 +39,6 @@ class Calibration(msgspec.Struct, frozen=True):
         if weights[0] < least or spread <= 1e-9:
             weights = fit_softmax(logs, targets, np.append(least, np.zeros(width)), free_slope=False)
         return cls(float(weights[0]), tuple(weights[1:].tolist()))
-
-    def apply(self, raw: FloatArray) -> FloatArray:
-        """Calibrate scores whose last axis is the classes."""
-        by_class = np.ascontiguousarray(raw.reshape(-1, raw.shape[-1]).T)
-        logits = self.slope * np.log(by_class + EPSILON) + np.array(self.intercepts)[:, None]
-        return _softmax(logits)[0].T.reshape(raw.shape)
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
         logs = graph.op("Log", graph.op("Add", x, np.array(EPSILON)))
@@ -93,7 +82,7 @@ def fit_softmax(
     weights, step, best = start.copy(), np.zeros(width + 1), np.inf
     curvature = np.empty((width + 1, width + 1))
     for _ in range(200):
-        fitted, log_totals = _softmax(weights[0] * logs + weights[1:, None])
+        fitted, log_totals = softmax(weights[0] * logs + weights[1:, None])
         loss = log_totals.sum() - observed @ weights
         if loss > best:
             step /= 2
@@ -115,11 +104,3 @@ def fit_softmax(
         if step @ gradient < 1e-7 * rows:
             break
     return weights
-
-
-def _softmax(logits: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Of classes x rows: the probabilities, and the logarithm of each row's normaliser."""
-    top = logits.max(axis=0)
-    odds = np.exp(logits - top)
-    totals = odds.sum(axis=0)
-    return odds / totals, top + np.log(totals)

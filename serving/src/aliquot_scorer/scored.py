@@ -1,0 +1,51 @@
+"""The results of a batch of samples, and of the units that they are pooled into."""
+
+import msgspec
+
+from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.kinds.base import Batch
+from aliquot_scorer.names import Place
+from aliquot_scorer.targets.base import Answer, DecisionRule, Result
+
+
+class ScoredBatch(msgspec.Struct, gc=False):
+    """A batch's results. Most samples share a few answers, which is quicker than one `Result` a sample."""
+
+    rule: DecisionRule
+    ids: list[str]
+    scores: FloatArray
+    answers: list[Answer]
+    picks: list[int]  # each sample's position in `answers`
+    units: "ScoredUnits | None" = None  # of a whole request that declares any
+    unit_names: list[str | None] | None = None  # then each sample's
+
+    def part(self, start: int, stop: int) -> "ScoredBatch":
+        rows = slice(start, stop)
+        return ScoredBatch(self.rule, self.ids[rows], self.scores[rows], self.answers, self.picks[rows])
+
+    def results(self) -> list[Result]:
+        result, answers = self.rule.result, map(self.answers.__getitem__, self.picks)
+        results = [
+            result(str(name), answer, scores, type(name) is not Place)
+            if answer.status != "refused"
+            else Result(str(name), "refused", reason=answer.reason, identified=type(name) is not Place)
+            for name, answer, scores in zip(self.ids, answers, self.scores.tolist(), strict=True)
+        ]
+        if self.unit_names:
+            for each, unit in zip(results, self.unit_names, strict=True):
+                each.unit = unit
+        return results
+
+
+class ScoredUnits(msgspec.Struct, gc=False):
+    batch: Batch  # a row for each unit: the mean of its prepared samples
+    scored: ScoredBatch
+    samples: list[int]  # how many familiar ones each has
+    left_out: list[int]  # and how many unfamiliar or refused ones
+    pooled_rows: list[IntArray]  # the samples that its score is the mean of
+
+    def results(self) -> list[Result]:
+        results = self.scored.results()
+        for each, samples, left_out in zip(results, self.samples, self.left_out, strict=True):
+            each.samples, each.left_out = samples, left_out
+        return results

@@ -1,0 +1,77 @@
+"""How a unit's samples are pooled, and how many of them a laboratory should measure."""
+
+from aliquot.evidence.unit_findings import UnitFindings
+from aliquot.evidence.unit_sizes import LEAST_AGREEMENT, MOST_LOST
+from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
+from aliquot.report.charts import trend_figure
+from aliquot.report.estimates import interval
+from aliquot.report.facts import Facts
+from aliquot.report.sharing import all_aggregate
+from aliquot.report.wording import counted, joined, percent
+
+
+def applies(facts: Facts) -> bool:
+    return facts.assessment.unit is not None
+
+
+def render(facts: Facts) -> Section:
+    found, samples, unit = facts.assessment.unit, facts.cohort.traits.samples, facts.unit
+    assert found
+    points, rule = found.by_size, found.rule
+    rows = [[point.samples, interval(point.estimate), percent(point.agreement)] for point in points]
+    rows[-1][0] = "all"
+    label = f"{samples.capitalize()} per {unit}, at most"
+    caption = (
+        f"Each {unit}'s familiar {samples} were drawn at random, and one with fewer gave all. The AUCs have "
+        "95% intervals, and are not corrected for the choice of the winner."
+    )
+    blocks: list[Block] = [
+        Paragraph(
+            f"A {unit}'s score is {rule.pooling.phrase}, calibrated for {unit}s. {_rivals(found)} "
+            f"Per {unit} the AUC is {interval(facts.assessment.auc)}; for single {samples}, which keep a "
+            f"calibration and threshold of their own, it is {interval(facts.assessment.of_samples.auc)}."
+        ),
+        Paragraph(
+            f"{_enough(found, samples)} Unfamiliar {samples} do not count: {found.set_aside:,} of "
+            f"{len(facts.cohort.labels):,} held-out ones were set aside, which left "
+            f"{counted(found.too_few, unit)} with too few. Such a {unit} is “unfamiliar”, and still "
+            "counts in the headline."
+        ),
+        trend_figure(
+            "samples-per-unit", caption, label, [(each.samples, each.estimate) for each in points], log=True
+        ),
+        TableBlock([label, "AUC", "Called as with all"], rows, caption, "samples-per-unit-calls"),
+    ]
+    methods = (
+        f"The model was fitted on single {samples}. Before the choice of the winner, each {unit}'s "
+        f"out-of-fold scores were pooled, without the {samples} that were unfamiliar to the training folds; "
+        f"the calibration, threshold, conformal sets and estimates are per {unit}. The pooling rule, "
+        f"{rule.pooling.phrase}, was chosen among {len(found.wins)}, anew in each bootstrap draw: the mean "
+        "was kept unless another exceeded it by more than one standard error of the paired difference."
+    )
+    return all_aggregate(Section(f"One answer per {unit}", blocks, methods=methods))
+
+
+def _rivals(found: UnitFindings) -> str:
+    chosen = found.rule.pooling.phrase
+    others = [
+        f"{phrase} in {percent(share)}" for phrase, share in found.wins.items() if share and phrase != chosen
+    ]
+    return (
+        f"Of {len(found.wins)} rules that were tried, the bootstrap draws chose this one in "
+        f"{percent(found.wins[chosen])}{f', and {joined(others)}' if others else ''}."
+    )
+
+
+def _enough(found: UnitFindings, samples: str) -> str:
+    least, unit = found.rule.least_samples, found.rule.name
+    aim = (
+        f"the AUC is within {MOST_LOST} of that with all, and {percent(LEAST_AGREEMENT)} of the calls are "
+        "the same"
+    )
+    if found.is_capped:
+        return (
+            f"The least number of {samples} for a {unit} is {least}, as nine in ten here had that many. "
+            f"Measure more if you can: it takes more before {aim}."
+        )
+    return f"The least number of {samples} for a {unit} is {least}: with that many, {aim}."

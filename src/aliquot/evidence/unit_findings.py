@@ -1,0 +1,21 @@
+"""What validation found about pooling, as it is saved."""
+
+import msgspec
+
+from aliquot.evidence.intervals import Estimate
+from aliquot_scorer.units import UnitRule
+
+
+class SizePoint(msgspec.Struct, frozen=True):
+    samples: int  # drawn from each unit; one that has fewer gives all
+    estimate: Estimate  # of the criterion, not corrected for the choice
+    agreement: float  # the share of units that are called as they are with all their samples
+
+
+class UnitFindings(msgspec.Struct, frozen=True):
+    rule: UnitRule
+    wins: dict[str, float]  # each pooling's phrase: the share of bootstrap draws whose winner used it
+    set_aside: int  # unfamiliar samples
+    too_few: int  # units that were left with fewer than `rule.least_samples`
+    by_size: list[SizePoint]  # the last is of all samples
+    is_capped: bool  # more than `least_samples` would be better, but too few units had them
