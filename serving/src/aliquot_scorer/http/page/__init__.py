@@ -10,6 +10,8 @@ from starlette.responses import Response
 
 from aliquot_scorer.http.endpoint import Call, Operation
 
+_SCRIPTS = ("elements", "wording", "drawing", "server", "files", "saving", "form", "results", "page")
+
 
 def page(call: Call) -> Response:
     """A page on which to read the model card, score samples and see them explained."""
@@ -25,7 +27,7 @@ def _assembled() -> tuple[str, str]:
     def allowed(text: str) -> str:
         return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
-    style, script = read("page.css"), read("drawing.js") + read("page.js")
+    style, script = read("page.css"), "".join(read(f"{name}.js") for name in _SCRIPTS)
     policy = (
         f"default-src 'none'; script-src {allowed(script)}; style-src {allowed(style)}; connect-src 'self'; "
         "img-src data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

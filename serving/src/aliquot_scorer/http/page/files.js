@@ -1,0 +1,100 @@
+// Chosen and dropped files, whose they are, and the requests that carry them. An upload is { path, file, unit }.
+
+const UNWANTED = /(^|\/)(\.|(thumbs\.db|desktop\.ini)$)/i;
+const PART_BYTES = 2000; // more than the headers of a file in a request
+
+const folderOf = ({ path }) => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
+const byPath = (a, b) => a.path.localeCompare(b.path, "en", { numeric: true });
+const chosen = (files) => [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
+
+async function below(entry, path) {
+  if (UNWANTED.test(entry.name)) return [];
+  if (entry.isFile) return [{ path, file: await new Promise((...ends) => entry.file(...ends)).catch(() => null) }];
+  const [reader, members] = [entry.createReader(), []];
+  for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length; ) members.push(...some);
+  return (await Promise.all(members.map((member) => below(member, `${path}/${member.name}`)))).flat();
+}
+
+// Two folders of one name, from different places, stay two.
+async function dropped(transfer) {
+  const entries = [...transfer.items].filter(({ kind }) => kind === "file").map((item) => item.webkitGetAsEntry());
+  if (!entries.some((entry) => entry?.isDirectory)) return chosen(transfer.files);
+  const taken = new Set();
+  const walks = entries.filter(Boolean).map((entry) => {
+    let name = entry.name;
+    for (let copy = 2; taken.has(name); copy++) name = `${entry.name} (${copy})`;
+    taken.add(name);
+    return below(entry, name);
+  });
+  return (await Promise.all(walks)).flat();
+}
+
+// Each folder that holds files and no further folder, with the shortest end of the paths that tells all apart.
+function innermostFolders(uploads) {
+  const folders = [...new Set(uploads.map(folderOf))].filter(Boolean);
+  const parents = new Set(folders.flatMap((folder) => folder.split("/").map((_, at, steps) => steps.slice(0, at).join("/"))));
+  const inner = folders.filter((folder) => !parents.has(folder));
+  for (let depth = 1; ; depth++) {
+    const names = inner.map((folder) => folder.split("/").slice(-depth).join("/"));
+    if (new Set(names).size === inner.length) return new Map(inner.map((folder, at) => [folder, names[at]]));
+  }
+}
+
+// A copy, so that a row which is explained later is the one that was scored, even if its file has changed.
+const copyOf = async (file) => new Blob([await file.arrayBuffer()]);
+
+function formData(uploads, axis) {
+  const body = new FormData();
+  for (const { path, file } of uploads) body.append("file", file, path);
+  if (uploads.some(({ unit }) => unit !== undefined)) for (const { unit } of uploads) body.append("unit", unit ?? "");
+  if (axis) body.append("axis", axis.file, axis.path);
+  return body;
+}
+
+// As few requests as the server's limits allow. Files that may be of one unit stay in one request.
+function packed(uploads, axis, { limits, unit }) {
+  const size = (some) => total(some.map(({ file }) => file.size + PART_BYTES));
+  const [mostBytes, mostFiles] = [limits.bytes - size(axis ? [axis] : []), limits.files - Boolean(axis)];
+  const groups = new Map();
+  for (const upload of uploads) {
+    const key = upload.unit || (unit && upload.unit === undefined ? null : upload);
+    groups.set(key, groups.get(key) ?? []).get(key).push(upload);
+  }
+  const [requests, tooLarge] = [[], []];
+  let room = 0;
+  for (const group of groups.values()) {
+    const bytes = size(group);
+    if (bytes > mostBytes || group.length > mostFiles) tooLarge.push(group);
+    else if (bytes > room || requests.at(-1).length + group.length > mostFiles) {
+      requests.push([...group]);
+      room = mostBytes - bytes;
+    } else {
+      requests.at(-1).push(...group);
+      room -= bytes;
+    }
+  }
+  return { requests, tooLarge };
+}
+
+// Asked anew for every upload: an answer that was remembered could pool the next folder's strangers.
+function askWhose(uploads, { unit: { name: noun } }, go) {
+  const folders = innermostFolders(uploads);
+  const names = [...folders.values()];
+  const listed = names.slice(0, 6).join(", ") + (names.length > 6 ? ` and ${whole(names.length - 6)} more` : "");
+  const loose = uploads.filter((upload) => !folders.has(folderOf(upload))).length;
+  const declare = (unitOf) => go(uploads.map((upload) => ({ ...upload, unit: unitOf(upload) })));
+  const id = html("input", { id: "whose-id", required: "", pattern: ".*\\S.*", autocomplete: "off" });
+  const one = html("form", { class: "way" }, html("label", {}, `All are of one ${noun}, with the id`, id), html("button", { class: "plain" }, `Score as one ${noun}`));
+  onSubmit(one, () => declare(() => id.value.trim()));
+  const way = (text, hint, act) => html("div", { class: "way" }, button(text, act), html("small", {}, hint));
+  const rest = loose ? ` Outside these, and so not pooled: ${counted(loose, "file")}.` : "";
+  fill(
+    "whose",
+    html("h3", {}, `Whose ${uploads.length === 1 ? "is this file" : `are these ${counted(uploads.length, "file")}`}?`),
+    html("p", { class: "muted" }, `This model gives one answer for each ${noun}, from all its samples.`),
+    names.length > 0 && way(`Each folder is one ${noun}`, `${counted(names.length, "folder")}: ${listed}.${rest}`, () => declare((upload) => folders.get(folderOf(upload)) ?? null)),
+    one,
+    way("Only as the files say", `Samples are pooled only where a file names their ${noun}, or is a slide.`, () => declare(() => null)),
+  );
+  part("whose").scrollIntoView({ block: "nearest" });
+}

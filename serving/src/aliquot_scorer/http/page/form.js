@@ -1,0 +1,32 @@
+// The form for one sample of named values.
+
+const MOST_FIELDS = 100;
+let controls = new Map(); // by input
+
+const titleOf = ({ name, title }) => (title ? `${title} (${name})` : name);
+const shapeOf = ({ inputs }) => JSON.stringify(inputs.map(({ name, levels }) => [name, levels]));
+
+// What was typed is kept wherever the model still has a place for it.
+function buildForm({ inputs }) {
+  const typed = controls;
+  controls = new Map();
+  part("form").hidden = !inputs.length || inputs.length > MOST_FIELDS;
+  if (part("form").hidden) return fill("fields");
+  const fields = inputs.map((input) => {
+    const { name, levels, usual } = input;
+    const placeholder = usual ? usual.map((end) => measure(end, 3)).join(" to ") : "";
+    const control = levels
+      ? html("select", {}, ["", ...levels].map((level) => html("option", { value: level }, level)))
+      : html("input", { inputmode: usual?.[0] >= 0 ? "decimal" : "text", autocomplete: "off", placeholder }); // a phone's decimal pad has no minus
+    control.value = typed.get(name)?.value ?? "";
+    controls.set(name, control);
+    return html("label", {}, titleOf(input), control);
+  });
+  fill("fields", fields);
+}
+
+function enteredSample() {
+  const values = Object.fromEntries([...controls].map(([name, control]) => [name, control.value.trim() || null]));
+  const id = part("sample-id").value.trim();
+  return id ? { id, ...values } : values;
+}

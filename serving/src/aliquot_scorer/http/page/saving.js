@@ -1,0 +1,42 @@
+// Results as a file and on paper.
+
+// The rule of the predict command's CSV: a spreadsheet that opens it runs no formula.
+const FORMULA = /^(\s*[=+\-@]|\t)/;
+const HARMLESS = /^([+-]+|[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)$/;
+
+function csvCell(value) {
+  if (typeof value !== "string") return value ?? "";
+  const text = value.replace(/\r\n?/g, "\n");
+  const safe = FORMULA.test(text) && !HARMLESS.test(text) ? `'${text}` : text;
+  return /[",;\t\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
+}
+
+function saveCsv(items, { model }, noun, extras) {
+  const header = ["id", "prediction", ...model.classes.map((name) => `p_${name}`), "status", "reason", ...extras, "version", "warnings"];
+  const rows = items.map(({ result, request }) => [
+    result.id,
+    result.prediction,
+    ...model.classes.map((name) => result.probabilities?.[name]),
+    result.status,
+    result.reason,
+    ...extras.map((name) => result[name]),
+    model.model.version,
+    request?.warnings?.join(" "),
+  ]);
+  const lines = [header, ...rows].map((row) => `${row.map(csvCell).join(",")}\r\n`);
+  // Without the byte order mark, Excel reads UTF-8 in the local code page.
+  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+  html("a", { href, download: `${model.model.name}-${noun}-results.csv` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// The style sheet leaves out what is not wanted. The browser's own Print gives the lists, if there are any.
+function printOne() {
+  document.body.classList.add("one");
+  window.print();
+}
+function printAll() {
+  document.body.classList.remove("one");
+  window.print();
+}
+window.addEventListener("afterprint", () => document.body.classList.remove("one"));

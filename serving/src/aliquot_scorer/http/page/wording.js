@@ -1,0 +1,54 @@
+// Numbers and results in words.
+
+const STATUSES = ["ok", "uncertain", "unfamiliar", "refused"];
+const CODE = /^([-+]?[\d.,]*|.|yes|no|true|false|pos(itive)?|neg(ative)?)$/i; // says nothing without its column
+
+const whole = (count) => count.toLocaleString("en");
+const plural = (noun) => (/^[a-z]*[^s\W]$/.test(noun) ? `${noun}s` : `values of “${noun}”`);
+const counted = (count, noun) => `${whole(count)} ${count === 1 ? noun : plural(noun)}`;
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const digits = (value, count = 3) => String(Number(value.toPrecision(count)));
+const measure = (value, count) => (Math.abs(value) >= 1e7 ? value.toExponential(count - 1) : digits(value, count));
+const signed = (value) => (value < 0 ? "−" : "+") + (Math.abs(value) < 0.0005 ? "0.000" : Math.abs(value).toFixed(3));
+const percent = (share) => (share < 0.001 ? "<0.1%" : share > 0.999 ? ">99.9%" : `${(100 * share).toFixed(1)}%`);
+const versionOf = ({ model }) => `${model.name}, version ${model.version}`;
+
+const isCoded = (model) => model.classes.some((name) => CODE.test(name));
+const className = (model, name) => (!isCoded(model) ? name : model.outcome ? `${model.outcome} = ${name}` : `class ${name}`);
+const quoted = (model, name) => `“${className(model, name)}”`;
+
+// A unit has a threshold and cut-offs of its own.
+const ruleOf = (model, isUnit) => ({ ...(isUnit ? model.unit : model), noun: isUnit ? model.unit.name : "sample" });
+
+// Which of two classes the model looks for, and why a call can go against the larger probability.
+function sideOf({ prediction, probabilities }, model, { threshold }) {
+  if (threshold === null) return null;
+  const sought = model.classes[1];
+  const isPositive = prediction === sought;
+  const side = isPositive ? "reaches" : "is below";
+  return `${isPositive ? "Positive" : "Negative"}: the model looks for ${quoted(model, sought)}. Its probability, ${percent(probabilities[sought])}, ${side} the threshold of ${percent(threshold)}.`;
+}
+
+const MEANINGS = {
+  ok({ prediction, probabilities }, model, { noun }) {
+    const others = model.classes.filter((name) => name !== prediction);
+    const [which, chance] = others.length === 1 ? Array(2).fill(quoted(model, others[0])) : ["each other class", "the other classes"];
+    return (
+      `“ok” means that no check found this ${noun} unlike training, and that it scores lower for ${which} than most true cases did. ` +
+      `It does not promise that the call is right: the model still gives ${chance} ${percent(1 - probabilities[prediction])}.`
+    );
+  },
+  uncertain({ prediction, probabilities }, model, { cutoffs }) {
+    const rivals = model.classes.filter((name, at) => name !== prediction && probabilities[name] >= cutoffs[at]);
+    if (!rivals.length) return `The probability is lower than in most true cases of ${quoted(model, prediction)}. Treat the call as open.`;
+    const isAlways = rivals.some((name) => cutoffs[model.classes.indexOf(name)] === 0);
+    const cause = isAlways ? "Training had too few patients of some classes to ever exclude them." : "True cases have scored like this.";
+    return `The model cannot exclude ${rivals.map((name) => quoted(model, name)).join(", ")}. ${cause} Treat the call as open.`;
+  },
+  unfamiliar: ({ reason }) => `Do not rely on this result: ${reason}.`,
+  refused: ({ reason }) => reason,
+};
+
+const LEGEND =
+  "ok: like training, and other classes score lower than most of their true cases did; the call can still be wrong. " +
+  "uncertain: the call is open. unfamiliar: unlike training, so do not rely on it. refused: not scored.";
