@@ -12,6 +12,10 @@ from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 if TYPE_CHECKING:
     from aliquot.study.settings import Decision
 
+_TIE = 1e-4  # probabilities this close are the same to a reader
+_LUMP = 0.1  # of the samples; where so many tie, a limit among them would part them by their last digits
+_CLEARANCE = 0.01
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -38,7 +42,10 @@ class Rule:
         threshold = find_threshold(probabilities[:, 1], labels == 1, decision) if width == 2 else None
         members = [labels == position for position in range(width)]
         cutoffs = tuple(
-            conformal_cutoff(probabilities[member, position], shares[member], decision.coverage)
+            below_ties(
+                conformal_cutoff(probabilities[member, position], shares[member], decision.coverage),
+                probabilities[:, position],
+            )
             for position, member in enumerate(members)
         )
         return cls(calibration, threshold, cutoffs)
@@ -64,6 +71,7 @@ def find_threshold(probability: FloatArray, truth: BoolArray, decision: "Decisio
     order = np.argsort(probability)
     ordered, cases = probability[order], truth[order]
     starts = np.flatnonzero(np.diff(ordered, prepend=-1.0) > 1e-12)  # the first sample called positive
+    starts = _between_lumps(ordered, starts)
     missed: IntArray = (np.cumsum(cases) - cases)[starts]
     sensitivity, specificity = 1 - missed / cases.sum(), (starts - missed) / (~cases).sum()
     if decision.threshold == "min-sensitivity":
@@ -74,6 +82,32 @@ def find_threshold(probability: FloatArray, truth: BoolArray, decision: "Decisio
         best = starts[merit >= merit.max() - 1e-12]
         start = best[len(best) // 2]
     return float((ordered[start] + (ordered[start - 1] if start else 0)) / 2)
+
+
+def _lump(samples: int) -> int:
+    return max(5, int(_LUMP * samples))
+
+
+def _between_lumps(ordered: FloatArray, starts: IntArray) -> IntArray:
+    """Those `starts` that part no lump of near ties, unless there is nothing else to part."""
+    size = _lump(len(ordered))
+    is_tight = ordered[size - 1 :] - ordered[: max(0, len(ordered) - size + 1)] < _TIE
+    if not is_tight.any():
+        return starts
+    tight = np.flatnonzero(is_tight)
+    # A start is inside the run of `size` samples that begins at most `size - 1` before it.
+    is_inside = np.searchsorted(tight, starts) > np.searchsorted(tight, starts - size + 1)
+    return starts[~is_inside] if (~is_inside).sum() > 1 else starts
+
+
+def below_ties(cutoff: float, probability: FloatArray) -> float:
+    """A cut-off that lies in a lump of near ties goes clearly below it, which only adds to the coverage.
+
+    A saturated model, such as naive Bayes on spectra, gives nearly all samples one of a few probabilities.
+    """
+    while cutoff > 0 and np.count_nonzero(np.abs(probability - cutoff) < _TIE) >= _lump(len(probability)):
+        cutoff = max(0.0, cutoff - _CLEARANCE)
+    return cutoff
 
 
 def conformal_cutoff(probability: FloatArray, shares: FloatArray, coverage: float) -> float:
