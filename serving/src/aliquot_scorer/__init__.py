@@ -11,7 +11,12 @@ __version__ = "0.1.0"
 
 API_KEY_VARIABLE = "ALIQUOT_API_KEY"
 LEDGER_VARIABLE = "ALIQUOT_LEDGER"
-_HOMES = {"InputError": "errors", "Scorer": "scorer", "read_spectra": "kinds.spectra.readers"}
+_HOMES = {
+    "InputError": "errors",
+    "MovedWarning": "movement",
+    "Scorer": "scorer",
+    "read_spectra": "kinds.spectra.readers",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.intake import Intake, Item
 from aliquot_scorer.io.csv_output import write_csv
 from aliquot_scorer.kinds.base import Batch
+from aliquot_scorer.movement import Watch
 from aliquot_scorer.names import called
 from aliquot_scorer.pool import Pool
 from aliquot_scorer.scorer import Scorer
@@ -43,8 +44,9 @@ def predict_to_csv(
         )
     if intake.passed_over:
         click.echo(f"Not read, as in training: {listing(intake.passed_over, 4)}.", err=True)
+    watch = Watch(scorer)
     results: Iterator[Result] = chain.from_iterable(
-        _results(scorer, intake, item, maps, len(items) > 1, pool) for item in items
+        _results(scorer, intake, item, maps, len(items) > 1, pool, watch) for item in items
     )
     if pool:
         deque(results, maxlen=0)
@@ -57,15 +59,28 @@ def predict_to_csv(
         version = (scorer.version,) * with_version
         write_csv(output, header + ["version"] * with_version, (row[: len(header)] + version for row in rows))
         output.flush()
+    warnings = watch.warnings()
+    for warning in warnings[:_MOST_NOTICES]:
+        click.echo(f"Warning: {warning}", err=True)
+    if len(warnings) > _MOST_NOTICES:
+        click.echo(f"Warning: {len(warnings):,} files have moved as a whole.", err=True)
 
 
 def _results(
-    scorer: Scorer, intake: Intake, item: Item, maps: Path | None, is_one_of_several: bool, pool: Pool | None
+    scorer: Scorer,
+    intake: Intake,
+    item: Item,
+    maps: Path | None,
+    is_one_of_several: bool,
+    pool: Pool | None,
+    watch: Watch,
 ) -> Iterator[Result]:
     def score(batch: Batch) -> list[Result]:
         return (scorer.score_into(pool, batch) if pool else scorer.score_batch(batch)).results()
 
-    results = chain.from_iterable(map(score, intake.batches(item, is_one_of_several)))
+    results = chain.from_iterable(
+        map(score, watch.passing(intake.batches(item, is_one_of_several), item.name))
+    )
     if not scorer.preparation.has_maps(item.path, item.name):
         yield from results
         return

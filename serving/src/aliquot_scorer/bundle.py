@@ -13,6 +13,7 @@ from aliquot_scorer.drift import Reference
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.kinds.registry import AnyPreparation
+from aliquot_scorer.movement import Offsets
 from aliquot_scorer.novelty import Novelty
 from aliquot_scorer.targets import AnyRule
 from aliquot_scorer.targets.base import DecisionRule
@@ -43,6 +44,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     preparation: AnyPreparation
     novelty: Novelty
     reference: Reference
+    offsets: Offsets | None = None
 
     def __post_init__(self) -> None:
         if self.inputs != self.preparation.columns().names or len(self.inputs) != len(self.novelty.low):
@@ -75,6 +77,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             preparation=preparation,
             novelty=Novelty.fit(matrix, columns, groups),
             reference=Reference.fit(matrix, scores, groups),
+            offsets=Offsets.fit(preparation, matrix, groups),
         )
 
 

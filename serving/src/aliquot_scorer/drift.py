@@ -53,15 +53,27 @@ class Reference(msgspec.Struct, frozen=True, dict=True):
         samples = int(counts[0].sum())
         if samples < FEWEST_SAMPLES:
             return []
-        training = np.array(self.counts)
-        difference = counts / samples - training / training[0].sum()
-        distances = np.abs(difference.cumsum(axis=1)).max(axis=1)
-        size = samples * self.patients / (samples + self.patients)
-        limit = max(math.sqrt(math.log(2 * len(names) / _FALSE_ALARMS) / (2 * size)), _LEAST_DISTANCE)
+        distances, limit = self._compared(counts, samples)
         return [
             Shift(name, round(distance, 4), distance > limit)
             for name, distance in zip(names, distances.tolist(), strict=True)
         ]
+
+    def drifted_inputs(self, matrix: FloatArray, patients: float) -> list[int]:
+        """The same test of prepared rows, which are of so many patients. The furthest input comes first."""
+        counts = _binned(matrix[:, self.watched], self._edges[: len(self.watched)])
+        distances, limit = self._compared(counts, patients)
+        return [self.watched[at] for at in np.argsort(-distances, kind="stable")[: (distances > limit).sum()]]
+
+    @cached_property
+    def _shares(self) -> FloatArray:
+        return np.array(self.counts) / sum(self.counts[0])
+
+    def _compared(self, counts: IntArray, patients: float) -> tuple[FloatArray, float]:
+        difference = counts / counts[0].sum() - self._shares[: len(counts)]
+        size = patients * self.patients / (patients + self.patients)
+        limit = max(math.sqrt(math.log(2 * len(counts) / _FALSE_ALARMS) / (2 * size)), _LEAST_DISTANCE)
+        return np.abs(difference.cumsum(axis=1)).max(axis=1), limit
 
 
 def _binned(values: FloatArray, edges: FloatArray) -> IntArray:

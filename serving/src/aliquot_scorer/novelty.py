@@ -12,14 +12,21 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.kinds.base import Columns
-from aliquot_scorer.summaries import FEWEST_PATIENTS, column_quantiles, patients_with, rounded, shareable
+from aliquot_scorer.kinds.base import Columns, Preparation
+from aliquot_scorer.pattern import Pattern
+from aliquot_scorer.summaries import (
+    FEWEST_PATIENTS,
+    USUAL,
+    column_quantiles,
+    held_out_masks,
+    patients_with,
+    rounded,
+    shareable,
+)
 
-_FOLDS = 5
 _TAIL = 0.002  # the usual range leaves out this share at each end, so one wild value does not define it
 _MOST_CODES = 10
 _MOST_CELLS = 10_000_000  # of a larger matrix, evenly spaced rows are summary enough
-_USUAL = 0.985  # the quantile of held-out scores from which a limit starts
 _SHORT_ROW = 200
 _NO_ROWS = np.empty(0, dtype=np.int64)
 
@@ -42,6 +49,7 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
     codes: dict[int, list[int]]  # column: its values, where these are a few whole numbers
     profile: list[float] | None  # the mean spectrum, centred and of length one
     limits: Checks = Checks(0, 0, 0, 0, 0)
+    pattern: Pattern | None = None  # of columns that are no curve; a curve's preparation has its own
 
     @classmethod
     def fit(cls, matrix: FloatArray, columns: Columns, groups: IntArray | None = None) -> Self:
@@ -49,12 +57,12 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
         rows = slice(None, None, 1 + matrix.size // _MOST_CELLS)
         matrix, groups = matrix[rows], None if groups is None else groups[rows]
         patients = np.arange(len(matrix)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        held_out = [patients % _FOLDS == fold for fold in range(min(_FOLDS, patients.max() + 1))]
+        held_out = held_out_masks(patients)
         shared = shareable(matrix, patients)
         scores = np.hstack(
             [cls._summary(shared[~out], columns, patients[~out])._scores(matrix[out]) for out in held_out]
         )
-        usual = Checks(*np.quantile(scores, _USUAL, axis=1))
+        usual = Checks(*np.quantile(scores, USUAL, axis=1))
         limits = Checks(
             gaps=min(1.5 * usual.gaps, (1 + usual.gaps) / 2),
             codes=np.floor(2 * usual.codes),
@@ -64,14 +72,18 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
             excess=np.clip(1.5 * usual.excess, 0.3, max(5, 1.5 * np.quantile(scores[-1], 0.95))),
         )
         summary = cls._summary(shared, columns, patients)
-        return msgspec.structs.replace(summary, limits=Checks(*rounded(limits)))
+        pattern = Pattern.fit(shared, columns, patients) if columns.axis is None else None
+        return msgspec.structs.replace(summary, limits=Checks(*rounded(limits)), pattern=pattern)
 
-    def reasons(self, matrix: FloatArray, columns: Columns) -> dict[int, str]:
+    def reasons(
+        self, matrix: FloatArray, columns: Columns, advice: str = Preparation.advice
+    ) -> dict[int, str]:
         """Why each unfamiliar row is so. Familiar rows are left out."""
+        as_a_whole = self.pattern.reasons(matrix, columns, advice) if self.pattern else {}
         if not len(rows := self._suspects(matrix)):
-            return {}
+            return as_a_whole
         failed = self._scores(matrix[rows]) > np.array(self.limits)[:, None]
-        return {
+        return as_a_whole | {
             int(rows[at]): self._reason(Checks._fields[failed[:, at].argmax()], matrix[rows[at]], columns)
             for at in np.flatnonzero(failed.any(axis=0))
         }

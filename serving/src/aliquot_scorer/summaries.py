@@ -9,6 +9,14 @@ from numpy.typing import ArrayLike
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 FEWEST_PATIENTS = 5  # behind any level, range or quantile that leaves a study
+USUAL = 0.985  # the quantile of held-out scores from which a limit starts
+_FOLDS = 5
+
+
+def held_out_masks(groups: IntArray) -> list[BoolArray]:
+    """The rows of each fold of patients, on which the limits of a check are set."""
+    patients = np.unique(groups, return_inverse=True)[1]
+    return [patients % _FOLDS == fold for fold in range(min(_FOLDS, patients.max() + 1))]
 
 
 def patients_with(mask: BoolArray, groups: IntArray) -> IntArray:
@@ -44,6 +52,8 @@ def column_quantiles(matrix: FloatArray, shares: Sequence[float]) -> FloatArray:
 
 def rounded(values: ArrayLike) -> Any:
     """Nested lists of six significant digits, which also hides the last bits that differ between machines."""
+    if not np.ndim(values):
+        return rounded(np.reshape(values, 1))[0]
     array = np.asarray(values, dtype=np.float64)
     digits = 5 - np.floor(np.log10(np.abs(array), out=np.zeros_like(array), where=array != 0))
     power = 10.0 ** np.minimum(np.abs(digits), 300)

@@ -28,15 +28,21 @@ class Familiarity:
 
     @classmethod
     def fit(cls, view: View, groups: IntArray) -> Self:
-        preparation = view.preparation.with_usual(view.measured, groups)
+        preparation = with_usual(view, groups)
         return cls(preparation, Novelty.fit(view.matrix, preparation.columns(), groups))
 
     def reasons(self, view: View) -> dict[int, str]:
         return {
-            **self.novelty.reasons(view.matrix, self.preparation.columns()),
+            **self.novelty.reasons(view.matrix, self.preparation.columns(), self.preparation.advice),
             **self.preparation.doubts(view.matrix, view.measured),
             **view.warnings,
         }
+
+
+def with_usual(view: View, groups: IntArray) -> Preparation:
+    """The view's preparation, as it ships. Samples that it warns of anyway must not widen its limits."""
+    sound = np.setdiff1d(np.arange(len(groups)), list(view.warnings))
+    return view.preparation.with_usual(None if view.measured is None else view.measured[sound], groups[sound])
 
 
 def held_out_reasons(

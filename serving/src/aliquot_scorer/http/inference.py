@@ -20,6 +20,7 @@ from aliquot_scorer.http.live import MOST_SAMPLES, LiveModel
 from aliquot_scorer.http.tensors import Tensor, TensorParameters, read_tensors, text_bytes
 from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.kinds.request import tensor
+from aliquot_scorer.movement import moved
 from aliquot_scorer.names import row_name
 from aliquot_scorer.scorer import ScoredBatch
 
@@ -48,11 +49,12 @@ class InferenceRequest(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     parameters: InferenceParameters | None = None
 
 
-class InferenceResponse(msgspec.Struct, gc=False):
+class InferenceResponse(msgspec.Struct, omit_defaults=True, gc=False):
     model_name: str
     model_version: str
     id: str
     outputs: list[Tensor]
+    parameters: dict[str, str] | None = None  # a `warning` about the samples as a whole
 
 
 _REQUEST = msgspec.json.Decoder(InferenceRequest)
@@ -70,17 +72,17 @@ def infer(call: Call) -> Scoring:
     length = int(stated or 0) or len(body)
     request = decoded(_REQUEST, body[:length], '{"inputs": [{"name", "shape", "datatype", "data"}]}')
     check_values(sum(math.prod(given.shape) for given in request.inputs))
-    return Scoring(
-        _batch(live, read_tensors(request.inputs, memoryview(body)[length:])),
-        partial(_respond, live, request, call.request_id),
-    )
+    batch = _batch(live, read_tensors(request.inputs, memoryview(body)[length:]))
+    return Scoring(batch, partial(_respond, live, request, call.request_id, batch))
 
 
 def _respond(
-    live: LiveModel, request: InferenceRequest, request_id: str | None, scored: ScoredBatch
+    live: LiveModel, request: InferenceRequest, request_id: str | None, batch: Batch, scored: ScoredBatch
 ) -> Response:
     outputs, binary = _outputs(request, scored)
     response = InferenceResponse(live.name.name, live.name.version, request.id or request_id or "", outputs)
+    for warning in moved(live.scorer, batch):
+        response.parameters = {"warning": warning}
     if not binary:
         return answer(response)
     head = msgspec.json.encode(response)

@@ -13,6 +13,7 @@ from aliquot_scorer.http.endpoint import JSON, Call, Operation, Scoring, answer,
 from aliquot_scorer.http.live import LiveModel, ModelName
 from aliquot_scorer.http.uploads import FILE, Upload, prepare_uploads
 from aliquot_scorer.kinds.base import Batch, Sample
+from aliquot_scorer.movement import moved
 from aliquot_scorer.names import Place, row_name
 from aliquot_scorer.scorer import ScoredBatch
 from aliquot_scorer.targets.base import Result
@@ -48,6 +49,7 @@ class InvocationAnswer(msgspec.Struct, omit_defaults=True):
     model: ModelName
     results: list[Result]
     request_id: str | None = None  # in the ledger
+    warnings: list[str] = []  # about the samples as a whole
 
 
 def invocations(call: Call) -> Scoring:
@@ -71,7 +73,16 @@ def invocations(call: Call) -> Scoring:
         elif params.output == "results":
             header, rows = live.scorer.table(results)
             predictions = [dict(zip(header, row, strict=True)) for row in rows]
-        return answer(InvocationAnswer(predictions, live.scorer.classes, live.name, results, call.request_id))
+        return answer(
+            InvocationAnswer(
+                predictions,
+                live.scorer.classes,
+                live.name,
+                results,
+                call.request_id,
+                moved(live.scorer, batch),
+            )
+        )
 
     return Scoring(batch, respond)
 

@@ -116,6 +116,8 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
     """
 
     traits: ClassVar[InputTraits]
+    # What to do about a sample, or a whole file, that is unlike training.
+    advice: ClassVar[str] = "check the units, and that each value is in its own column"
 
     def columns(self) -> Columns:
         raise NotImplementedError
@@ -195,6 +197,14 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
     def doubts(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
         """Why samples are unlike training as a whole. Its batches' `unfamiliar` must hold the same."""
         return {}
+
+    def offsets(self, matrix: FloatArray, centre: FloatArray) -> FloatArray | None:
+        """How far each sample lies from the mean one, if this kind has one direction in which it drifts."""
+        return None
+
+    def offset_in_words(self, offset: float) -> str | None:
+        """What to do if many samples share this offset. None if it is too small to matter."""
+        return None
 
     def has_maps(self, path: Path, name: str) -> bool:
         """Whether the file's samples have places, so that `write_maps` can draw their results."""

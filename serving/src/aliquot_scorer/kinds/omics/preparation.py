@@ -25,6 +25,7 @@ from aliquot_scorer.names import called
 LARGEST_PANEL = 100  # up to here every analyte must be present; a larger search never finds the same list
 _BATCH_CELLS = 1_000_000
 _NO_LIMIT = 1e30
+_LEAST_OFFSET = 0.2  # in log2; runs of one assay differ by less
 
 
 class Analyte(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -79,6 +80,8 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
         invitation="Drop a table here, or choose one",
         formats="A matrix, or a search engine's protein report",
     )
+
+    advice: ClassVar[str] = "check the kind of specimen, the assay and its normalisation"
 
     analytes: tuple[Analyte, ...]
     scale: Scale
@@ -255,6 +258,20 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
 
     def doubts(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
         return self.unfamiliar(matrix[:, : len(self.analytes)])
+
+    def offsets(self, matrix: FloatArray, centre: FloatArray) -> FloatArray | None:
+        """The mean excess of a sample's analytes: on a log scale, a factor that they share."""
+        excess = (matrix - centre)[:, : len(self.analytes)]
+        return np.nansum(excess, axis=1) / np.maximum((~np.isnan(excess)).sum(axis=1), 1)
+
+    def offset_in_words(self, offset: float) -> str | None:
+        if self.scale.is_logged:
+            size = f"{abs(offset):.2g} {'higher' if offset > 0 else 'lower'} than in training"
+        elif abs(offset) >= _LEAST_OFFSET:
+            size = f"{2 ** min(offset, 1000):.2g} times those of training"
+        else:
+            return None
+        return f"their values are about {size}: check the dilution and the normalisation"
 
     def unfamiliar(self, values: FloatArray) -> dict[int, str]:
         """Why rows of prepared abundances look like failed runs, or are on another scale."""

@@ -1,13 +1,14 @@
 """A grid and the steps on it, frozen for a bundle."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
+import msgspec
 import numpy as np
 
-from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, Columns, InputTraits, NamedFile, Preparation, Sample, joined
 from aliquot_scorer.kinds.named import sample_ids
@@ -22,7 +23,9 @@ from aliquot_scorer.kinds.spectra.readers.spectra import FEWEST_POINTS, Unit
 from aliquot_scorer.kinds.spectra.readers.wide import axis_columns, wide_spectra
 from aliquot_scorer.kinds.spectra.request import SpectrumSchema
 from aliquot_scorer.kinds.spectra.samples import sample_spectra
+from aliquot_scorer.kinds.spectra.shift import Template, curvatures, shift_in_words
 from aliquot_scorer.kinds.spectra.steps import Steps
+from aliquot_scorer.kinds.spectra.usual import LEAST_SHIFT, UsualSpectra
 
 BLOCK_ROWS = 256  # keeps each step's arrays in the processor's cache
 
@@ -44,11 +47,14 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
         formats="Text, CSV, Excel, JCAMP-DX, WDF, SPC, SPA, SPG, OPUS, SP, SPE or MATLAB",
     )
 
+    advice: ClassVar[str] = "check the instrument's calibration and the sample's preparation"
+
     grid: Grid
     steps: Steps = Steps()
     despike: bool = True
     id_column: str | None = None
     column: str | None = None  # which of a file's columns, blocks or variables are samples
+    usual: UsualSpectra | None = None
 
     def columns(self) -> Columns:
         axis = self.grid.axis
@@ -125,8 +131,30 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
     def from_spectra(self, spectra: Spectra) -> Iterator[Batch]:
         for block in spectra.blocks(BLOCK_ROWS):
             resampled, faults = self.grid.resample(block, self.despike)
-            unfamiliar = fault_reasons(faults, self.despike)
-            yield Batch(list(block.ids), self.steps.scale(self.shape(resampled)), unfamiliar)
+            matrix = self.steps.scale(self.shape(resampled))
+            unfamiliar = self.doubts(matrix, resampled) | fault_reasons(faults, self.despike)
+            yield Batch(list(block.ids), matrix, unfamiliar)
+
+    def with_usual(self, measured: FloatArray | None, groups: IntArray) -> Self:
+        usual = None if measured is None else UsualSpectra.fit(measured, groups, self.grid)
+        return msgspec.structs.replace(self, usual=usual)
+
+    def doubts(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
+        if self.usual is None or measured is None:
+            return {}
+        return self.usual.reasons(measured, self.grid, self._template)
+
+    def offsets(self, matrix: FloatArray, centre: FloatArray) -> FloatArray:
+        template = Template.of(curvatures(centre[None], self.grid)[0], self.grid)
+        return template.shifts(curvatures(matrix, self.grid)).size
+
+    def offset_in_words(self, offset: float) -> str | None:
+        return f"they are {shift_in_words(offset)}" if abs(offset) >= LEAST_SHIFT else None
+
+    @cached_property
+    def _template(self) -> Template:
+        assert self.usual
+        return Template.of(np.array(self.usual.curvature), self.grid)
 
     def shape(self, resampled: FloatArray) -> FloatArray:
         """All steps before scaling. No baseline or filter reaches across a break in the grid."""

@@ -29,7 +29,7 @@ _MOST_THREADS = 16  # each holds a tile's working arrays
 def batch_of_samples(preparation: TileGeometry, samples: Sequence[Sample]) -> Batch:
     ids = [sample_id(sample, None, row) for row, sample in enumerate(samples)]
     names = [f"Sample {row if isinstance(name, Place) else name}" for row, name in enumerate(ids, 1)]
-    return replace(_batch_of_images(preparation, names, map(_decoded, samples, names)), ids=ids)
+    return replace(batch_of_images(preparation, names, map(_decoded, samples, names)), ids=ids)
 
 
 def batches_of_file(preparation: TileGeometry, path: Path, name: str) -> Iterator[Batch]:
@@ -37,7 +37,7 @@ def batches_of_file(preparation: TileGeometry, path: Path, name: str) -> Iterato
         yield from _batches_of_slide(preparation, path, name)
     else:
         check_file(path, name)
-        yield _batch_of_images(preparation, [name], iter([read_image(path, name)]))
+        yield batch_of_images(preparation, [name], iter([read_image(path, name)]))
 
 
 def _decoded(sample: Sample, name: str) -> Pixels:
@@ -54,7 +54,7 @@ def _decoded(sample: Sample, name: str) -> Pixels:
     return read_image(BytesIO(data), name)
 
 
-def _batch_of_images(preparation: TileGeometry, ids: list[str], images: Iterator[Pixels]) -> Batch:
+def batch_of_images(preparation: TileGeometry, ids: list[str], images: Iterator[Pixels]) -> Batch:
     size, matrix, unfamiliar = preparation.size, np.empty((len(ids), len(FEATURES))), {}
     for row, image in enumerate(images):
         shape = f"{image.shape[1]} × {image.shape[0]} pixels"
@@ -67,7 +67,9 @@ def _batch_of_images(preparation: TileGeometry, ids: list[str], images: Iterator
         if isinstance(measured, TileFault):
             raise InputError(f"{ids[row]} is {measured}. Send a tile of tissue.")
         matrix[row] = measured.features[0]
-        if measured.tissue < preparation.min_tissue:
+        if doubts := preparation.doubts(measured.features, measured.colours):
+            unfamiliar[row] = doubts[0]
+        elif measured.tissue < preparation.min_tissue:
             unfamiliar[row] = (
                 f"only {measured.tissue:.0%} of the tile is tissue; training left such tiles out"
             )
@@ -95,9 +97,11 @@ def _batches_of_slide(preparation: TileGeometry, path: Path, name: str) -> Itera
                 if tile is TileFault.UNREADABLE:  # a map with silent holes could miss the lesion
                     raise InputError(f"{name} is damaged near x={x}, y={y}. Copy or export it again.")
                 if isinstance(tile, MeasuredTile):
-                    tiles[tile_id(name, x, y)] = tile.features[0]
+                    tiles[tile_id(name, x, y)] = tile
             if tiles:
                 found += len(tiles)
-                yield Batch(list(tiles), np.array(list(tiles.values())))
+                matrix = np.concatenate([tile.features for tile in tiles.values()])
+                colours = np.concatenate([tile.colours for tile in tiles.values()])
+                yield Batch(list(tiles), matrix, preparation.doubts(matrix, colours))
     if not found:
         raise InputError(f"{name} has no whole tile of {cut.span} pixels with tissue on it. Check the scan.")

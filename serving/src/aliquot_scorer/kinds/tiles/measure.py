@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.kinds.tiles.colours import tile_colours
 from aliquot_scorer.kinds.tiles.definition import FeatureChoices
 from aliquot_scorer.kinds.tiles.features import tile_features
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, UnreadableImage
@@ -29,6 +30,7 @@ class TileFault(StrEnum):
 @dataclass(frozen=True)
 class MeasuredTile:
     features: FloatArray  # sizes × features
+    colours: FloatArray  # sizes × `usual.Colours`
     tissue: float  # the share of stained pixels
     discoloured: bool  # green, which both stains absorb: ink, another stain or a decoding fault
 
@@ -51,9 +53,10 @@ def measure(
     if tissue < min_tissue:
         return TileFault.GLASS
     features = np.array([tile_features(centre(rgb, size), choices) for size in sizes])
-    return (
-        MeasuredTile(features, tissue, green > _MOST_GREEN) if np.isfinite(features).all() else TileFault.FLAT
-    )
+    if not np.isfinite(features).all():
+        return TileFault.FLAT
+    colours = np.array([tile_colours(centre(rgb, size)) for size in sizes])
+    return MeasuredTile(features, colours, tissue, green > _MOST_GREEN)
 
 
 def measure_at(

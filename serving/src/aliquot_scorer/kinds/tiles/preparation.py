@@ -28,6 +28,8 @@ class TilePreparation(TileGeometry, frozen=True, tag="tiles"):
         formats="PNG, JPEG or TIFF",
     )
 
+    advice: ClassVar[str] = "check the stain, the focus and the magnification"
+
     def request_schema(self) -> TileSchema:
         return TileSchema(self.size)
 

@@ -1,0 +1,63 @@
+"""Whether a sample's values go together as they do in training, although each may be in its range."""
+
+from functools import cached_property
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.kinds.base import Columns
+from aliquot_scorer.subspace import MOST_AXES, Subspace, has_enough
+from aliquot_scorer.summaries import rounded
+
+_MOST_COLUMNS = 500  # of a wider matrix, evenly spaced ones show the pattern
+_FEWEST_COLUMNS = 4
+_FURTHEST = 4.0  # standard deviations; one wild value is for its column's range to judge
+_MARGIN = 1.5  # an unusual patient is no fault
+
+
+class Pattern(msgspec.Struct, frozen=True, dict=True):
+    stride: int
+    means: list[float]
+    weights: list[float]  # one over the standard deviation; 0 for a category
+    subspace: Subspace
+
+    @classmethod
+    def fit(cls, matrix: FloatArray, columns: Columns, patients: IntArray) -> Self | None:
+        """`matrix` must be `shareable`."""
+        stride = -(-matrix.shape[1] // _MOST_COLUMNS)
+        values = np.ma.masked_invalid(matrix[:, ::stride])
+        means, spreads = values.mean(axis=0).filled(0), values.std(axis=0).filled(0)
+        varies = (spreads > 1e-9 * np.abs(means)) & ~columns.categorical[::stride]
+        if varies.sum() < _FEWEST_COLUMNS or not has_enough(patients):
+            return None
+        weights = np.divide(1, spreads, out=np.zeros_like(spreads), where=varies)
+        bare = cls(stride, rounded(means), rounded(weights), Subspace([], []))
+        axes = min(MOST_AXES, int(varies.sum()) // 3)
+        subspace = Subspace.fit(bare._standardised(matrix), patients, axes, _MARGIN)
+        return msgspec.structs.replace(bare, subspace=subspace)
+
+    @cached_property
+    def _scales(self) -> tuple[FloatArray, FloatArray]:
+        return np.array(self.means), np.array(self.weights)
+
+    def _standardised(self, matrix: FloatArray) -> FloatArray:
+        means, weights = self._scales
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = (matrix[:, :: self.stride] - means) * weights
+        scores[np.isnan(scores)] = 0
+        return np.minimum(np.maximum(scores, -_FURTHEST), _FURTHEST)
+
+    def reasons(self, matrix: FloatArray, columns: Columns, advice: str) -> dict[int, str]:
+        scores = self._standardised(matrix)
+        is_odd = self.subspace.residuals(scores) > self.subspace.limit
+        if not is_odd.any():
+            return {}
+        rows = np.flatnonzero(is_odd)
+        worst = np.abs(self.subspace.departures(scores[rows])).argmax(axis=1) * self.stride
+        return {
+            row: "its values do not go together as in training, least of all "
+            f"{columns.title(columns.names[column])!r}: {advice}"
+            for row, column in zip(rows.tolist(), worst.tolist(), strict=True)
+        }
