@@ -7,7 +7,13 @@ from aliquot.search.plan import plan
 from aliquot.search.result import search
 from aliquot.study.folder import StudyFolder
 from aliquot.targets.classes.auc import pooled_auc
+from tests.story import assert_one_story, quickly_staged
 from tests.studies import aliquot
+
+SMALL_FAMILY = {
+    "steps": ["impute", {"try": ["none", {"screen": {"k": 10}}]}, "scale", "one-hot"],
+    "models": [{"network": {"hidden": [16], "epochs": 3}}],
+}
 
 
 def made(folder, *options):
@@ -35,3 +41,8 @@ def test_every_candidate_learns_the_demo(tmp_path):
     result = search(Engine(cohort, study), candidates, patient_folds(cohort.labels, cohort.groups, 2, 1, 0))
     assert not result.failures
     assert min(pooled_auc(each, cohort.labels) for each in result.raw) > 0.7
+
+
+def test_the_report_the_card_the_metrics_and_mlflow_tell_one_story(tmp_path):
+    study = quickly_staged(tmp_path / "study", "clinical-ann", {"candidates.families": [SMALL_FAMILY]})
+    assert_one_story(study)

@@ -12,6 +12,7 @@ from aliquot.cohort.storage import load_cohort
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.model_folder import load_model
 from tests.leaks import assert_shareable
+from tests.story import assert_one_story
 from tests.studies import QUICK, aliquot, metrics, run_study
 from tests.tile_files import glass, tissue, write_slide
 
@@ -65,3 +66,7 @@ def test_a_slide_is_tiled_scored_and_drawn(study, tmp_path):
 
 def test_the_shareable_edition_holds_no_sample(study):
     assert_shareable(study)
+
+
+def test_the_report_the_card_the_metrics_and_mlflow_tell_one_story(study):
+    assert_one_story(study)

@@ -10,6 +10,7 @@ from aliquot.evidence.choice import ModelChoice
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from tests.leaks import assert_shareable
+from tests.story import assert_one_story
 from tests.studies import QUICK, aliquot, metrics, run_study
 
 
@@ -78,3 +79,7 @@ def test_twenty_proteins_tell_alzheimers_disease(cohorts, tmp_path):
 
 def test_the_shareable_edition_holds_no_sample(study):
     assert_shareable(study)
+
+
+def test_the_report_the_card_the_metrics_and_mlflow_tell_one_story(study):
+    assert_one_story(study)

@@ -29,6 +29,7 @@ from aliquot.stages import run_stage
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Candidates
 from tests.probes import knowing
+from tests.story import assert_one_story
 
 QUICK_STEPS = ["bands", "ratios", {"boruta": {"seeds": 2, "max_iter": 12}}, {"smote": {"k_neighbors": 10}}]
 
@@ -154,3 +155,9 @@ def test_the_bands_section_names_the_lines_and_shares_out_importance(facts):
     assert on_axis["importance"].sum() == pytest.approx(sum(row[2] for row in blocks["band-features"].rows))
     assert abs(float(on_axis["band"][on_axis["importance"].argmax()]) - np.array([1155, 1516])).min() <= 2
     assert found.metrics()["band_stability"] > 0.9
+
+
+def test_the_report_the_card_the_metrics_and_mlflow_tell_one_story(facts):
+    for stage in "report", "register":
+        run_stage(facts.study, stage)
+    assert_one_story(facts.study)

@@ -11,6 +11,7 @@ from aliquot_scorer import read_spectra
 from tests.leaks import assert_shareable
 from tests.processes import serving
 from tests.spectra_files import jcamp, spc, text, wdf
+from tests.story import assert_one_story
 from tests.studies import QUICK, metrics, run_study
 
 FAMILY = (
@@ -64,3 +65,7 @@ def test_an_uploaded_instrument_file_gets_the_tracked_models_probabilities(study
 
 def test_the_shareable_edition_holds_no_sample(study):
     assert_shareable(study)
+
+
+def test_the_report_the_card_the_metrics_and_mlflow_tell_one_story(study):
+    assert_one_story(study)

@@ -28,9 +28,41 @@ def test_names_stay_unique_across_families():
     assert names(plain, {"steps": ["pca"], "models": ["lda"]}, plain) == [
         "lda",
         "pca + lda",
-        "lda #2",
         "baseline",
     ]
+
+
+@pytest.mark.parametrize(
+    ("families", "expected"),
+    [
+        ([{"models": ["logistic", {"logistic": {"C": 1}}]}], ["logistic (C=None)", "logistic (C=1)"]),
+        (
+            [{"models": ["lda"]}, {"steps": ["scale"], "models": ["lda"]}],
+            ["lda (no scale)", "lda (with scale)"],
+        ),
+        (
+            [{"steps": [{"screen": {"k": k}}], "models": ["lda"]} for k in (3, 9)],
+            ["lda (screen k=3)", "lda (screen k=9)"],
+        ),
+        (
+            [{"steps": steps, "models": ["lda"]} for steps in (["impute", "scale"], ["scale", "impute"])],
+            ["lda (impute + scale + lda)", "lda (scale + impute + lda)"],
+        ),
+    ],
+)
+def test_namesakes_say_how_they_differ(families, expected):
+    assert names(*families) == [*expected, "baseline"]
+
+
+def test_an_extra_model_is_told_from_the_portfolios():
+    found = [each.name for each in plan(COHORT, Candidates(portfolio=True, extra=["logistic"]))]
+    assert {"logistic", "logistic (scale squash=False)"} <= set(found) and len(set(found)) == len(found)
+
+
+def test_of_a_candidate_listed_twice_the_one_that_may_win_stays():
+    families = [{"models": ["lda"], "compare_only": True}, {"models": ["lda"]}]
+    lda, _ = plan(COHORT, Candidates(families=families))
+    assert not lda.compare_only
 
 
 @pytest.mark.parametrize(

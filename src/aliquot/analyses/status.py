@@ -28,7 +28,7 @@ def render(facts: Facts) -> Section:
                 shared.append([*row, _right(count) if count.patients >= FEWEST_PATIENTS else ABSENT])
     caption = (
         "The scorer's statuses. Held-out samples are those of the first repeat, each judged by the model and "
-        "the summaries of other patients. The calibration, the threshold and the cut-offs were set on these "
+        "the summaries of other patients. The calibration and the rule that calls them were set on these "
         "samples, so their accuracies lean slightly high."
     )
     table = TableBlock(_HEADER, rows, caption, "statuses")

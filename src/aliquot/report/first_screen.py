@@ -127,7 +127,8 @@ def _against_baseline(assessment: Assessment) -> list[str]:
     baseline = next((each for each in assessment.leaderboard if each.baseline), None)
     if baseline is None or not has_signal(assessment.auc):
         return []
-    relation = "better" if baseline.difference.low > 0 else "not clearly better"
+    lead = baseline.difference
+    relation = "better" if lead.low > 0 else "worse" if lead.high < 0 else "neither clearly better nor worse"
     return [f"It is {relation} than plain logistic regression (AUC {point(baseline.estimate)})."]
 
 

@@ -74,7 +74,7 @@ def _candidates(facts: Facts) -> str:
     views = len({each.view for each in candidates})
     text = f"We compared {counted(len(candidates), 'candidate')} ({joined([*models, *averages])})"
     text += f", on {views} preparations of the samples," if views > 1 else ""
-    text += " with a plain logistic regression."
+    text += " with each other and" * (len(candidates) > 1) + " with a plain logistic regression."
     if facts.search.failures:
         text += f" Another {len(facts.search.failures)} failed in some fold and took no part."
     if steps := _steps(candidates):

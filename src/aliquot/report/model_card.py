@@ -69,7 +69,7 @@ def model_card(
 
 def _external(externals: Mapping[str, External]) -> list[str]:
     shared = {name: each.evidence.overall for name, each in externals.items() if each.may_be_shared}
-    text = "This model scored these cohorts with its threshold frozen. Per sample, with 95% intervals."
+    text = "This model scored these cohorts with its rule frozen. Per sample, with 95% intervals."
     return ["## External cohorts", text, _table(side_by_side(shared, "", ""))] if shared else []
 
 

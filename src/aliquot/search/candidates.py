@@ -56,6 +56,10 @@ class Step(msgspec.Struct, frozen=True, dict=True):
         identity = [self.name, params, self.params.get("random_state"), digest_of(self.source_file())]
         return json.dumps(identity, sort_keys=True, default=repr)
 
+    def setting(self, name: str) -> Any:
+        """Its value here, or else its default."""
+        return self.params.get(name, self._settings[name].default if name in self._settings else None)
+
     def source_file(self) -> Path:
         """Where the estimator is written."""
         return Path(inspect.getfile(self._factory))

@@ -74,7 +74,9 @@ def _options(choice: Choice, catalogue: Mapping[str, Entry]) -> list[Option]:
     options: list[Option] = []
     for values in product(*grid.values()):
         chosen = dict(zip(grid, values, strict=True))
-        varied = ", ".join(f"{key}={_text(value)}" for key, value in chosen.items() if len(grid[key]) > 1)
+        varied = ", ".join(
+            f"{key}={setting_text(value)}" for key, value in chosen.items() if len(grid[key]) > 1
+        )
         title = name.rpartition(".")[2] + (f" ({varied})" if varied else "")
         options.append((Step(name, chosen), title))
     return options
@@ -88,5 +90,5 @@ def _values(value: Any) -> list[Any]:
     return value["try"]
 
 
-def _text(value: Any) -> str:
-    return "/".join(map(_text, value)) if isinstance(value, list) else str(value)
+def setting_text(value: Any) -> str:
+    return "/".join(map(setting_text, value)) if isinstance(value, list) else str(value)

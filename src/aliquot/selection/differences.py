@@ -16,6 +16,8 @@ class Differences(NamedTuple):
 
     difference: FloatArray  # second minus first; of log2 intensities, the log2 fold change
     p_value: FloatArray
+    error: FloatArray  # the difference's standard error
+    freedom: FloatArray  # of its t distribution; NaN where it was not tested
 
 
 def differences(matrix: FloatArray, first: BoolArray, second: BoolArray, groups: IntArray) -> Differences:
@@ -48,7 +50,12 @@ def _test(matrix: FloatArray, first: BoolArray, second: BoolArray, patients: Int
     with np.errstate(divide="ignore", invalid="ignore"):
         satterthwaite = 1 / (np.square(variances / variance) / freedoms).sum(axis=0)
         p_value = 2 * stdtr(np.nan_to_num(satterthwaite, nan=1), -np.abs(difference) / np.sqrt(variance))
-    return Differences(difference, np.where(testable, p_value, 1.0))
+    return Differences(
+        difference,
+        np.where(testable, p_value, 1.0),
+        np.sqrt(variance),
+        np.where(testable, satterthwaite, np.nan),
+    )
 
 
 class _Side(NamedTuple):

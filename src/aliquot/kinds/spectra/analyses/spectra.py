@@ -50,7 +50,7 @@ def render(facts: Facts) -> Section | None:
     grid, names = preparation.grid, facts.class_names
     methods = (
         f"Spectra were {'despiked and ' if preparation.despike else ''}interpolated linearly to a grid of "
-        f"{grid.step:g} cm-1 from {describe(grid.ranges)}. {_sentence(preparation)}"
+        f"{grid.step:g} cm⁻¹ from {describe(grid.ranges).replace('cm-1', 'cm⁻¹')}. {_sentence(preparation)}"
     )
     after = class_moments(view.matrix, cohort.labels, len(names))
     spread = "each class's mean, with one standard deviation."
@@ -94,7 +94,7 @@ def _sentence(preparation: SpectraPreparation) -> str:
     if steps.smoothing == "spline":
         parts.append(f"a cubic smoothing spline (λ = {steps.spline_lam:g})")
     if steps.smoothing == "savgol":
-        parts.append(f"Savitzky-Golay smoothing over {steps.window:g} cm-1")
+        parts.append(f"Savitzky-Golay smoothing over {steps.window:g} cm⁻¹")
     if steps.derivative:
         parts.append(f"the {'first' if steps.derivative == 1 else 'second'} derivative")
     if steps.subtract_minimum:

@@ -41,9 +41,10 @@ def render(facts: Facts) -> Section:
     assessment, classes = facts.assessment, facts.class_names
     evidence, is_binary = assessment.evidence, len(classes) == 2
     text = (
-        "Each sample was scored by models that had seen nothing of its patient. The winner, its "
-        "calibration and its threshold were chosen again in every bootstrap draw and judged on the "
-        f"patients that the draw left out. {calling_rule(assessment, classes, facts.settings.decision)}"
+        "Each sample was scored by models that had seen nothing of its patient. The winner and "
+        f"its calibration{' and threshold' * is_binary} were chosen again in every bootstrap draw and judged "
+        f"on the patients that the draw left out. "
+        f"{calling_rule(assessment, classes, facts.settings.decision)}"
     )
     blocks: list[Block] = [Paragraph(text), *_tables(facts)]
     if assessment.notes:

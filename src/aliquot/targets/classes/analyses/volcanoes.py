@@ -16,7 +16,7 @@ from aliquot.report.drawing import BLUE, GREY, HALF, ORANGE, figure
 from aliquot.report.facts import Facts
 from aliquot.report.features import feature_noun
 from aliquot.report.sharing import all_aggregate, shared_as
-from aliquot.report.wording import quoted, shortened
+from aliquot.report.wording import counted, quoted, shortened
 from aliquot_scorer.arrays import BoolArray, FloatArray, StrArray
 from aliquot_scorer.errors import listing
 from aliquot_scorer.summaries import FEWEST_PATIENTS, patients_with
@@ -34,11 +34,21 @@ class Contrast:
     crowded: BoolArray  # for each feature: whether five patients on each side have a value
 
 
+@dataclass(frozen=True)
+class Screened:
+    """What the pipeline's own screen did on the whole cohort."""
+
+    offered: int
+    passed: int
+    kept: int
+
+
 class Differences(AnalysisResult):
     view: str
     alpha: float
     known: int  # features that skip the test
     unmatched: list[str]  # known names that are no feature
+    screened: Screened
     by_class: list[Contrast]
     by_subgroup: dict[str, list[Contrast]]
 
@@ -56,14 +66,20 @@ def run(probe: Probe) -> Differences | None:
     from aliquot.selection.differential import match_known
 
     cohort, view = probe.cohort, probe.cohort.views[pipeline.view]
-    screen = next(step for step in pipeline.steps if step.name == "differential").build()
+    steps = pipeline.steps[: [step.name for step in pipeline.steps].index("differential") + 1]
+    (fitted,) = probe.fit_steps(pipeline.view, steps, [np.arange(len(cohort.labels))])
+    screen = dict(fitted.transformers)["differential"]
+    passed = int(np.count_nonzero(screen.p_adjusted_ < screen.alpha))
+    screened = Screened(len(screen.support_), passed, int(screen.support_.sum()))
     matched, absent = match_known(screen.known, view.preparation.columns())
     by_class = _contrasts(probe, view, np.array(probe.class_names)[cohort.labels], probe.class_names)
     by_subgroup = {
         column: _contrasts(probe, view, levels, np.unique(levels).tolist())
         for column, levels in cohort.subgroups.items()
     }
-    return Differences(pipeline.view, screen.alpha, int(matched.sum()), list(absent), by_class, by_subgroup)
+    return Differences(
+        pipeline.view, screen.alpha, int(matched.sum()), list(absent), screened, by_class, by_subgroup
+    )
 
 
 def render(facts: Facts, result: Differences) -> Section:
@@ -71,9 +87,9 @@ def render(facts: Facts, result: Differences) -> Section:
     blocks: list[Block] = [
         Paragraph(
             f"Each {feature_noun(facts)} was tested on its measured values, with each patient counted once, "
-            "and p-values were adjusted for the false discovery rate within each comparison. This describes "
-            "the whole cohort; the screen itself ran anew on each fold's training rows."
+            "and p-values were adjusted for the false discovery rate within each comparison."
         ),
+        Paragraph(_two_counts(result, feature_noun(facts))),
         *_known(result, feature_noun(facts)),
         *_blocks(facts, view, "classes", result.by_class, result.alpha),
     ]
@@ -96,6 +112,18 @@ def render(facts: Facts, result: Differences) -> Section:
         methods=methods,
     )
     return all_aggregate(section)
+
+
+def _two_counts(result: Differences, noun: str) -> str:
+    screened = result.screened
+    return (
+        f"By that test, the classes differ in {counted(result.differing, noun)}. The model's screen is "
+        f"another test: it takes the {screened.offered:,} that the steps before it hand on, with any gaps "
+        f"that they filled. On the whole cohort {screened.passed:,} pass it, and it keeps "
+        f"{screened.kept:,}"
+        + (", as it tops up with the next best and any known ones" if screened.kept > screened.passed else "")
+        + ". For the estimates, it ran anew on each fold's training rows."
+    )
 
 
 def _known(result: Differences, noun: str) -> list[Block]:
@@ -128,7 +156,7 @@ def _contrasts(facts: Facts, view: View, levels: StrArray, order: Sequence[str])
     }
     contrasts = []
     for first, second in combinations(tested, 2):
-        change, p_values = differences(matrix, levels == first, levels == second, groups)
+        change, p_values, *_ = differences(matrix, levels == first, levels == second, groups)
         title = f"{shortened(second, 24)} against {shortened(first, 24)}"
         contrasts.append(
             Contrast(title, change, false_discovery_control(p_values), crowded[first] & crowded[second])
@@ -181,7 +209,13 @@ def _volcano(view: View, name: str, contrast: Contrast, alpha: float, is_logged:
         "p_adjusted": contrast.p_adjusted,
     }
     draw = partial(_draw, contrast, titles, alpha, "log2 fold change" if is_logged else "Difference of means")
-    return figure(f"volcano-{name}-{contrast.title}", f"The test of {contrast.title}.", data, draw, HALF)
+    return figure(
+        f"volcano-{name}-{contrast.title}",
+        f"The test of {contrast.title}. The dotted line is the false discovery rate; the clearest are named.",
+        data,
+        draw,
+        HALF,
+    )
 
 
 def _draw(contrast: Contrast, titles: Sequence[str], alpha: float, x_label: str, axes: Any) -> None:
