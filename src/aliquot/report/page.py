@@ -37,7 +37,12 @@ class FirstScreen:
     files: str = ""  # where the figures' and tables' files lie
 
 
-def render(title: str, sections: Sequence[Section], first_screen: FirstScreen | None = None) -> str:
+def render(
+    title: str,
+    sections: Sequence[Section],
+    first_screen: FirstScreen | None = None,
+    eyebrow: str = "Aliquot validation report",
+) -> str:
     environment = Environment(
         loader=PackageLoader("aliquot.report"),
         autoescape=True,
@@ -47,7 +52,7 @@ def render(title: str, sections: Sequence[Section], first_screen: FirstScreen | 
     )
     environment.filters.update(cell=cell, runs=_runs, numeric_columns=_numeric_columns)
     return environment.get_template("report.html").render(
-        title=title, sections=numbered(sections), first=first_screen, notice=NOTICE
+        title=title, sections=numbered(sections), first=first_screen, notice=NOTICE, eyebrow=eyebrow
     )
 
 

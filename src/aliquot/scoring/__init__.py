@@ -10,11 +10,12 @@ def serve(
     # Imported late: the explaining process imports this package, and needs neither MLflow nor the server.
     from aliquot.monitoring.ledger import ledger_location
     from aliquot.monitoring.outcomes import StudyForm
+    from aliquot.monitoring.screen import StudyScreens
     from aliquot.scoring.champion import ChampionSource
     from aliquot.scoring.explainer import TrackedExplainer
     from aliquot_scorer.http.server import run_server
     from aliquot_scorer.http.service import Records
 
     second = ChampionSource(study, shadow) if shadow else None
-    records = Records(ledger_location(study), StudyForm.of(study.settings.data), second)
+    records = Records(ledger_location(study), StudyForm.of(study.settings.data), second, StudyScreens(study))
     run_server(ChampionSource(study), host, port, workers, TrackedExplainer(), records)

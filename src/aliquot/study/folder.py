@@ -59,6 +59,7 @@ class StudyFolder:
     shareable_report = _Place("results/report-shareable.html")
     shareable_figures = _Place("results/figures-shareable")
     plots = _Place("results/plots")
+    monitor_page = _Place("results/monitor.html")  # no stage's output
 
     @classmethod
     def find(cls, start: Path | None = None) -> Self:

@@ -51,7 +51,7 @@ def _report_hash(study: StudyFolder) -> str:
 def log_run(registry: Registry) -> Run:
     """The finished run of the study's present result and report, logged now unless it is there already."""
     client, study, result = registry.client, registry.study, result_hash(registry.study)
-    experiment = _experiment(registry)
+    experiment = experiment_of(registry)
     study.private.mkdir(exist_ok=True)
     with FileLock(study.private / "logging.lock"):
         _close_abandoned(registry, experiment)
@@ -70,7 +70,7 @@ def log_run(registry: Registry) -> Run:
         name = run_name(label, params, tags, last_run(client, experiment))
         run_id = _start(registry, experiment, name, tags)
         try:
-            _log(registry, run_id, params, metrics)
+            log_values(registry, run_id, params, metrics)
             client.log_inputs(run_id, dataset_inputs(study, tags[DATA_TAG], metrics))
             _log_candidates(registry, experiment, run_id, target)
             _log_files(registry, experiment, run_id)
@@ -82,7 +82,7 @@ def log_run(registry: Registry) -> Run:
         return client.get_run(run_id)
 
 
-def _experiment(registry: Registry) -> str:
+def experiment_of(registry: Registry) -> str:
     client = registry.client
     if (experiment := client.get_experiment_by_name(registry.name)) is None:
         try:
@@ -92,7 +92,7 @@ def _experiment(registry: Registry) -> str:
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
-            return _experiment(registry)
+            return experiment_of(registry)
     if experiment.lifecycle_stage == "deleted":  # its name stays taken
         client.restore_experiment(experiment.experiment_id)
     return experiment.experiment_id
@@ -125,7 +125,7 @@ def _log_candidates(registry: Registry, experiment: str, run_id: str, target: Ta
     for candidate in candidate_runs(registry.study, target):
         tags = {"mlflow.parentRunId": run_id, STANDING_TAG: candidate.standing, _NOTE_TAG: _CANDIDATE_NOTE}
         child = _start(registry, experiment, candidate.name, tags)
-        _log(registry, child, _as_params(candidate.params), candidate.metrics)
+        log_values(registry, child, _as_params(candidate.params), candidate.metrics)
         registry.client.set_terminated(child, candidate.status)
 
 
@@ -149,19 +149,21 @@ def _log_files(registry: Registry, experiment: str, run_id: str) -> None:
 
 def _as_params(values: Mapping[str, Any]) -> dict[str, str]:
     texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in values.items()}
-    return {_key(key): text[:6000] for key, text in texts.items()}
+    return {metric_key(key): text[:6000] for key, text in texts.items()}
 
 
-def _log(registry: Registry, run_id: str, params: Mapping[str, str], metrics: Mapping[str, Any]) -> None:
+def log_values(
+    registry: Registry, run_id: str, params: Mapping[str, str], metrics: Mapping[str, Any]
+) -> None:
     now = int(time.time() * 1000)
     numbers = {key: value for key, value in metrics.items() if isinstance(value, int | float)}
     registry.client.log_batch(
         run_id,
-        [Metric(_key(key), value, now, 0) for key, value in numbers.items()],
+        [Metric(metric_key(key), value, now, 0) for key, value in numbers.items()],
         [Param(key, text) for key, text in params.items()],
     )
 
 
-def _key(name: str) -> str:
+def metric_key(name: str) -> str:
     """MLflow takes few characters in a key, and none that could be read as a path."""
     return re.sub(r"[^\w .-]|^\.|\.\.", lambda found: f"_{ord(found[0][0]):x}_", name)[:250]

@@ -14,6 +14,7 @@ import numpy as np
 
 from aliquot_scorer.drift import FEWEST_SAMPLES, Shift
 from aliquot_scorer.http.live import AnswerCounts, LiveModel, ModelName
+from aliquot_scorer.ledger.alarm import Alarm
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -65,10 +66,12 @@ class Monitor:
     def drift(self, live: LiveModel) -> Drift:
         return _drift(live, self._everyone(live))
 
-    def exposition(self, live: LiveModel, following: bool, recording: bool | None = None) -> bytes:
+    def exposition(
+        self, live: LiveModel, following: bool, recording: bool | None = None, alarm: Alarm | None = None
+    ) -> bytes:
         from prometheus_client import generate_latest
 
-        return generate_latest(_Families(live, self._everyone(live), following, recording))
+        return generate_latest(_Families(live, self._everyone(live), following, recording, alarm))
 
     def _own(self, live: LiveModel) -> _Counts:
         # dict() copies in one step, while other threads go on counting.
@@ -117,6 +120,7 @@ class _Families(msgspec.Struct):
     workers: list[_Counts]
     following: bool
     recording: bool | None
+    alarm: Alarm | None
 
     def collect(self) -> Iterator["Metric"]:
         from prometheus_client.core import GaugeMetricFamily as Gauge
@@ -126,6 +130,12 @@ class _Families(msgspec.Struct):
         yield Gauge("aliquot_source_up", "0 while the wanted model cannot be had.", int(self.following))
         if self.recording is not None:
             yield Gauge("aliquot_ledger_up", "0 while the ledger cannot be written.", int(self.recording))
+        if alarm := self.alarm:
+            yield Gauge(
+                "aliquot_alarm", "1 while outcomes contradict the answers.", int(bool(alarm.standing))
+            )
+            yield Gauge("aliquot_alarm_level", "The evidence for that; 1 raises the alarm.", alarm.level)
+            yield Gauge("aliquot_alarm_outcomes", "Outcomes that the alarm rests on.", alarm.outcomes)
         yield from self._traffic()
         drift = _drift(self.live, self.workers)
         yield Gauge("aliquot_drift_samples", "Recent samples compared with training.", drift.samples)

@@ -16,6 +16,7 @@ from aliquot_scorer.http.monitor import SHARE_SECONDS, Monitor
 from aliquot_scorer.http.recorder import Recorder, unrecorded
 from aliquot_scorer.http.shadow import Shadow
 from aliquot_scorer.http.sources import Explainer, Follower, ModelSource
+from aliquot_scorer.http.watch import Screens, Watch, no_screen
 from aliquot_scorer.ledger.outcomes import OutcomeForm
 from aliquot_scorer.ledger.store import Location
 from aliquot_scorer.scorer import Scorer
@@ -30,6 +31,7 @@ class Records:
     location: Location
     outcome_form: OutcomeForm = field(default_factory=OutcomeForm)
     shadow: ModelSource | None = None
+    screens: Screens = no_screen
 
 
 class Service:
@@ -50,6 +52,9 @@ class Service:
         self.follower = Follower(source, self._adopt)
         self.records = records
         self.recorder = Recorder(records.location.open()) if records else None
+        self.watch = None
+        if records:
+            self.watch = Watch(records.location, records.screens, lambda: self.live.scorer, shared)
         self.shadow = None
         if records and records.shadow and self.recorder:
             self.shadow = Shadow(records.shadow, self.recorder, self.monitor.shadowed)
@@ -66,6 +71,8 @@ class Service:
         chores = [asyncio.create_task(chore) for chore in (self._share_counts(), self.bodies.watch())]
         if self.recorder:
             chores.append(asyncio.create_task(self.recorder.watch()))
+        if self.watch:
+            self.watch.start()
         if self.shadow:
             await self.shadow.start()
         try:
@@ -77,6 +84,8 @@ class Service:
                 chore.cancel()
             scratch.remove_own()
             self.follower.stop()
+            if self.watch:
+                self.watch.stop()
             for threads in (self.scoring_threads, self.explaining_thread):
                 threads.shutdown(wait=False, cancel_futures=True)
             if self.explainer:

@@ -119,9 +119,12 @@ def _unit(unit: UnitRule) -> UnitDescription:
 
 
 def metrics(call: Call) -> Response:
-    """Requests, samples and drift, for Prometheus."""
+    """Requests, samples, drift and the alarm, for Prometheus."""
     service = call.service
-    text = service.monitor.exposition(call.live, service.follower.problem is None, service.is_recording)
+    alarm = service.watch.alarm if service.watch else None
+    text = service.monitor.exposition(
+        call.live, service.follower.problem is None, service.is_recording, alarm
+    )
     return Response(text, media_type="text/plain; version=0.0.4")
 
 

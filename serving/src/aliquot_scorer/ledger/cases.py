@@ -22,16 +22,17 @@ class Case(msgspec.Struct, gc=False):
         return self.answer.patient or (self.outcome.patient if self.outcome else None)
 
 
-def cases(ledger: Ledger, model: str, bundle: str | None = None) -> list[Case]:
+def cases(ledger: Ledger, model: str, bundle: str | None = None, with_outcomes: bool = False) -> list[Case]:
     """One for each bundle and id, in the order of time. Refusals, and samples within a unit, are none.
 
     Of several answers, the last before the outcome counts, so that measuring again in hindsight changes
     nothing. One that was told goes before a shadow's. Answers without an id are told apart by their input.
+    `with_outcomes` spares the memory of those that never had one.
     """
     histories = ledger.outcomes(model)
     chosen: dict[tuple[str, str | None, str], Answer] = {}
     for answer in ledger.answers(model, bundle):
-        if answer.status == "refused" or answer.unit:
+        if answer.status == "refused" or answer.unit or (with_outcomes and answer.id not in histories):
             continue
         key = answer.origin.bundle, answer.id, "" if answer.id else answer.input_hash
         if (other := chosen.setdefault(key, answer)) is not answer:

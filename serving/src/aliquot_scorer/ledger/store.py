@@ -138,6 +138,10 @@ class Ledger:
             histories.setdefault(outcome.id, []).append(outcome)
         return histories if ids is None else {name: histories[name] for name in ids if name in histories}
 
+    def outcomes_mark(self) -> int:
+        """Quick to ask, and changed by each outcome that is added. 0 if there is none."""
+        return self._run("SELECT MAX(number) FROM outcomes")[0][0] or 0
+
     def add_outcomes(self, model: str, outcomes: Sequence[Outcome]) -> list[Outcome | None]:
         """Each is of another id, and is kept if it says something new. Returns those that held before."""
         with self._lock, self._database.transaction():

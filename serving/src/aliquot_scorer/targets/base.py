@@ -1,7 +1,7 @@
 """What the scorer asks of a target."""
 
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -63,3 +63,12 @@ class DecisionRule(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
     def fault(self, scores: FloatArray) -> str | None:
         """What a graph that gives these scores fails to give, if anything."""
         return None if scores.shape[1:] == (len(self.outputs),) else "one score for each output"
+
+    def foresees(self, outcome: Any) -> bool:
+        """Whether an outcome, as the ledger holds it, is one that this rule answers about."""
+        raise NotImplementedError
+
+    def departures(self, scores: FloatArray, outcomes: Sequence[Any]) -> dict[str, FloatArray]:
+        """For the alarm: each way in which the scores may be wrong, as a clause, and each outcome's log
+        likelihood ratio for that against their being right."""
+        raise NotImplementedError

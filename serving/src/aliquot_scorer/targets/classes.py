@@ -13,6 +13,9 @@ from aliquot_scorer.targets.base import Answer, DecisionRule, Result
 # Keeps the logarithm of a raw 0 finite, and bounds how much a rounding error in a raw score is magnified.
 EPSILON = 1e-3
 
+# What the alarm looks for: other odds by this factor, or a calibration slope this low.
+_ODDS, _SLOPE = 3.0, 0.25
+
 
 class ClassCalibration(msgspec.Struct, frozen=True):
     """`softmax(slope * log(raw + EPSILON) + intercepts)`: for two classes, one sigmoid on the logit."""
@@ -69,6 +72,22 @@ class ClassRule(DecisionRule, frozen=True, tag="classes"):
     def fault(self, scores: FloatArray) -> str | None:
         is_sound = not super().fault(scores) and np.allclose(scores.sum(axis=1), 1, atol=1e-4)
         return None if is_sound else "one probability for each class"
+
+    def foresees(self, outcome: Any) -> bool:
+        return outcome in self.classes
+
+    def departures(self, scores: FloatArray, outcomes: Sequence[Any]) -> dict[str, FloatArray]:
+        labels = np.array([self.classes.index(each) for each in outcomes])
+        ratios = {}
+        for position in [1] if len(self.classes) == 2 else range(len(self.classes)):
+            for word, odds in (("more", _ODDS), ("less", 1 / _ODDS)):
+                ratio = np.log(odds) * (labels == position) - np.log1p((odds - 1) * scores[:, position])
+                ratios[f"“{self.classes[position]}” is {word} common than predicted"] = ratio
+        # A model that has lost its signal may still be right on average.
+        logs = np.log(np.maximum(scores, np.finfo(float).tiny))
+        given = logs[np.arange(len(labels)), labels]
+        ratio = (_SLOPE - 1) * given - np.log(np.exp(_SLOPE * logs).sum(axis=1))
+        return ratios | {"the probabilities are overconfident": ratio}
 
 
 def predicted_classes(probabilities: FloatArray, threshold: float | FloatArray | None) -> IntArray:
