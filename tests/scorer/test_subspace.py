@@ -43,3 +43,12 @@ def test_values_that_are_each_in_range_but_do_not_go_together():
     assert not msgspec.structs.replace(novelty, pattern=None).reasons(odd, columns)
     assert "least of all 'f': check the units" in novelty.reasons(odd, columns)[0]
     assert len(novelty.pattern.reasons(matrix[200:], columns, "")) <= 6
+
+
+def test_a_row_alone_is_judged_as_in_a_batch():
+    rng, columns = np.random.default_rng(0), Columns.numeric(list("abcdefghi"))
+    pattern = Novelty.fit(rng.normal(50, 3, (200, 9)), columns).pattern
+    rows = np.where(rng.random((300, 9)) < 0.02, np.nan, rng.normal(50, 6, (300, 9)))
+    together = list(pattern.reasons(rows, columns, ""))
+    assert 50 < len(together) < 250
+    assert [at for at, row in enumerate(rows) if pattern.reasons(row[None], columns, "")] == together

@@ -1,6 +1,8 @@
 """Whether a sample's values go together as they do in training, although each may be in its range."""
 
+import math
 from functools import cached_property
+from operator import mul
 from typing import Self
 
 import msgspec
@@ -13,6 +15,7 @@ from aliquot_scorer.summaries import rounded
 
 _MOST_COLUMNS = 500  # of a wider matrix, evenly spaced ones show the pattern
 _FEWEST_COLUMNS = 4
+_SHORT_ROW = 100
 _FURTHEST = 4.0  # standard deviations; one wild value is for its column's range to judge
 _MARGIN = 1.5  # an unusual patient is no fault
 
@@ -49,7 +52,18 @@ class Pattern(msgspec.Struct, frozen=True, dict=True):
         scores[np.isnan(scores)] = 0
         return np.minimum(np.maximum(scores, -_FURTHEST), _FURTHEST)
 
+    @cached_property
+    def _weighted_centre(self) -> list[float]:
+        return (np.multiply(*self._scales) + self.subspace.centre).tolist()
+
+    def _is_near(self, row: list[float]) -> bool:
+        """A residual is at most the distance from the centre, which plain Python has sooner for one row."""
+        distance = math.dist(list(map(mul, row, self.weights)), self._weighted_centre)
+        return distance * distance < 0.999 * self.subspace.limit
+
     def reasons(self, matrix: FloatArray, columns: Columns, advice: str) -> dict[int, str]:
+        if len(matrix) == 1 and matrix.size <= _SHORT_ROW and self._is_near(matrix.tolist()[0]):
+            return {}
         scores = self._standardised(matrix)
         is_odd = self.subspace.residuals(scores) > self.subspace.limit
         if not is_odd.any():
