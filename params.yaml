@@ -54,6 +54,7 @@ validation:
   folds_file: null            # row,repeat,fold
   seed: 0
 decision:
+  unit: sample                # what gets one answer: sample, patient, or a column
   threshold: g-mean           # g-mean, youden, min-sensitivity, or a probability
   min_sensitivity: 0.9
   prevalence: null            # for predictive values; by default the cohort's

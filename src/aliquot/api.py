@@ -142,20 +142,32 @@ class Study:
         id_column: str | None = None,
         keep_going: bool = False,
         site: str | None = None,
+        unit: str | None = None,
+        unit_column: str | None = None,
+        each: bool = False,
     ) -> "DataFrame":
         """The columns of `aliquot predict --reasons`. Each row of a DataFrame gives one, under its index.
+
+        A model of units gives a row for each unit of a path, or with `each` for each sample. It pools a
+        DataFrame's rows only if `unit` names the one unit of all, or `unit_column` the column of each row's.
 
         The answers are recorded in the ledger. The result's `attrs` have the `version` and the `request_id`.
         """
         from aliquot.tracking.frames import as_frame, score_frame
 
+        if each + (unit is not None) + (unit_column is not None) > 1:
+            raise InputError("`unit`, `unit_column` and `each` exclude one another. Give one of them.")
         with self.recording_scorer(version, site) as scorer:
             if isinstance(data, str | PathLike):
-                frame = as_frame(
-                    scorer, scorer.predict_file(data, id_column=id_column, keep_going=keep_going)
-                )
+                intake = scorer.intake(id_column, keep_going, not each, unit, unit_column)
+                if intake.reading.units:
+                    frame = as_frame(scorer, scorer.score_units(intake.of_path(data)), of_units=True)
+                else:
+                    frame = as_frame(
+                        scorer, scorer.predict_file(data, id_column=id_column, keep_going=keep_going)
+                    )
             else:
-                frame = score_frame(scorer, data, id_column, keep_going)
+                frame = score_frame(scorer, data, id_column, keep_going, unit, unit_column)
         frame.attrs.update(version=scorer.version, request_id=scorer.request.id)
         return frame
 

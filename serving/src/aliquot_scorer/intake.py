@@ -18,7 +18,7 @@ from aliquot_scorer.kinds.named import cell_text, sample_id, sample_ids
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import Place, in_file
 from aliquot_scorer.pool import CUT_SHORT
-from aliquot_scorer.units import UNIT
+from aliquot_scorer.units import UNIT, UnitNames
 
 _ONLY_SAMPLE = re.compile(r"^(Sample|The request, row) 1\b")
 
@@ -119,7 +119,11 @@ class Intake:
                 else:
                     members = self._measured(manifest.members(path, name, axis[0] if axis else None), path)
                     items += [
-                        self.held(Item(*member, axis), _placed(member[0]), path.is_dir())
+                        self.held(
+                            Item(*member, axis or self._axis_beside(*member)),
+                            _placed(member[0]),
+                            path.is_dir(),
+                        )
                         for member in members
                     ]
             except InputError as error:
@@ -128,11 +132,23 @@ class Intake:
 
     def _measured(self, members: list[NamedFile], given: Path) -> list[NamedFile]:
         """Where training read one file of each folder, a folder's other files are passed over."""
-        wanted = self.reading.units and self.reading.units.file_name
+        names = self.reading.units or UnitNames()
+        wanted = names.file_name
         if not (given.is_dir() and any(path.name == wanted for path, _ in members)):
             return members
-        self.passed_over.extend(name for path, name in members if path.name != wanted)
+        self.passed_over.extend(name for path, name in members if path.name not in (wanted, names.axis_name))
         return [(path, name) for path, name in members if path.name == wanted]
+
+    def _axis_beside(self, path: Path, name: str) -> NamedFile | None:
+        names = self.reading.units
+        if (
+            names
+            and names.axis_name
+            and path.name == names.file_name
+            and path.with_name(names.axis_name).is_file()
+        ):
+            return path.with_name(names.axis_name), name.removesuffix(path.name) + names.axis_name
+        return None
 
     def held(self, item: Item, place: PurePath, is_folder_given: bool) -> Item:
         """With its slide, or its folder if training had one for each unit. Loose files declare nothing."""
@@ -223,7 +239,9 @@ class Intake:
         told = (
             item.about if ids == [item.id] or item.id == item.name else {**item.about, "listed_as": item.id}
         )
-        about = {topic: [cell] * len(ids) for topic, cell in told.items() if cell}
+        about: dict[str, list[str | None]] = {
+            topic: [cell] * len(ids) for topic, cell in told.items() if cell
+        }
         yield replace(batch, ids=ids, about={**batch.about, **about})
 
 

@@ -15,6 +15,7 @@ from aliquot_scorer.arrays import INPUT, OUTPUT, RAW, FloatArray
 from aliquot_scorer.bundle import GRAPH, Bundle, damaged, read_bundle
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.intake import Intake, Item
+from aliquot_scorer.io.cells import key
 from aliquot_scorer.kinds.base import Batch, NamedFile, Sample
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import called
@@ -24,7 +25,7 @@ from aliquot_scorer.scored import ScoredUnits
 from aliquot_scorer.targets.base import Answer, DecisionRule, Result
 from aliquot_scorer.tree_roots import for_this_runtime
 from aliquot_scorer.trial import TOLERANCE, trial_rows
-from aliquot_scorer.units import UNIT
+from aliquot_scorer.units import UNIT, UnitNames
 
 
 class Scorer:
@@ -89,20 +90,25 @@ class Scorer:
         keep_going: bool = False,
         pools: bool = False,
         unit: str | None = None,
+        unit_column: str | None = None,
     ) -> Intake:
         """`id_column` names the samples. With `keep_going` a bad one is refused, and the rest are scored.
 
-        With `pools`, batches tell each sample's unit, if the model has units. `unit` names that of all.
+        With `pools`, batches tell each sample's unit, if the model has units. `unit` names that of all, and
+        `unit_column` a column to read them from in place of the study's.
         """
         width, patient = len(self.columns.names), self.manifest.patient_column
         reading = Reading(width, keep_going, id_column, self._study_id, patient, self.manifest.site_column)
-        if unit is not None and not self.manifest.unit:
+        if (unit is not None or unit_column is not None) and not self.manifest.unit:
             raise without_units("Naming a unit")
         if unit is not None and not unit.strip():
             raise InputError("The unit's name is empty. Give one.")
         if self.manifest.unit and (pools or unit):
             has_key = UNIT not in self.columns.names  # else it is one of the model's inputs
-            reading = replace(reading, units=self.manifest.unit.names, has_unit_key=has_key)
+            names = self.manifest.unit.names
+            if unit_column and key(unit_column) != key(names.column or ""):
+                names = UnitNames(unit_column)
+            reading = replace(reading, units=names, has_unit_key=has_key)
         return Intake(self.preparation, reading, unit and unit.strip())
 
     def prepare(

@@ -64,6 +64,7 @@ class UnitNames(msgspec.Struct, frozen=True, omit_defaults=True):
     pattern: str | None = None  # whose first group takes the name out of that column
     by_folder: bool = False  # each had a folder of its own
     file_name: str | None = None  # of the only file that was read in each folder, if all were called alike
+    axis_name: str | None = None  # of the file beside it that held its axis
 
     def in_cell(self, cell: str | None) -> str | None:
         if not cell or is_gap(cell):

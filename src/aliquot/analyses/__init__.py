@@ -18,6 +18,7 @@ ANALYSES = {
     "results": [
         "aliquot.targets.classes.analyses.performance",
         "aliquot.targets.classes.analyses.calibration",
+        "aliquot.analyses.units",
         "aliquot.analyses.leaderboard",
         "aliquot.analyses.leave_one_out",
         "aliquot.kinds.tiles.analyses.tile_comparison",

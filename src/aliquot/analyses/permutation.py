@@ -10,6 +10,7 @@ from aliquot.analyses.probe import Probe, stored
 from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import patient_folds
+from aliquot.cohort.units import by_unit
 from aliquot.evidence.patients import Patients
 from aliquot.report.blocks import Paragraph, Section
 from aliquot.report.drawing import GREY, ORANGE, WIDE, Axes, figure
@@ -46,10 +47,11 @@ def applies(facts: Facts) -> bool:
 @stored
 def run(probe: Probe) -> Permutation:
     from aliquot.runtime.parallel import with_progress
-    from aliquot.targets.classes.auc import pooled_auc
+    from aliquot.search.choice import choice_of
 
     count = probe.settings.stress.permutations
-    observed, null = pooled_auc(probe.raw_out_of_fold, probe.cohort.labels), []
+    real = choice_of(probe.search, probe.cohort, probe.settings)
+    observed, null = float(real.pooled[probe.search.candidates.index(probe.winner)]), []
     for number in with_progress(range(count), "Shuffling labels", count):
         choice = shuffled_choice(
             probe.study, probe.cohort, probe.search.candidates, probe.search.folds, number
@@ -63,14 +65,14 @@ def shuffled_choice(
     study: StudyFolder, cohort: Cohort, candidates: Sequence[Candidate], folds: IntArray, number: int
 ) -> "ModelChoice":
     """The search and the choice after the shuffle with this number, on as many folds stratified anew."""
-    from aliquot.evidence.choice import ModelChoice
+    from aliquot.search.choice import choice_of
     from aliquot.search.engine import Engine
 
     seed = study.settings.validation.seed
     cohort = replace(cohort, labels=shuffled_labels(cohort, np.random.default_rng([seed, number])))
     folds = patient_folds(cohort.labels, cohort.groups, len(np.unique(folds[0])), len(folds), seed)
     result = search(Engine(cohort, study), candidates, folds, f"Shuffle {number + 1}")
-    return ModelChoice.of(result.scores(cohort, study.settings.decision.allow_training_rows), seed)
+    return choice_of(result, cohort, study.settings)
 
 
 def shuffled_labels(cohort: Cohort, rng: np.random.Generator) -> IntArray:
@@ -78,6 +80,8 @@ def shuffled_labels(cohort: Cohort, rng: np.random.Generator) -> IntArray:
 
     Replicates keep sharing a label, and each site its mix of classes: the null hypothesis allows both.
     """
+    if cohort.units is not None:
+        return shuffled_labels(by_unit(cohort), rng)[cohort.unit_numbers]
     patients = Patients(cohort.labels, cohort.groups, len(cohort.classes))
     starts, owners = np.cumsum(patients.sizes) - patients.sizes, np.sort(cohort.groups)
     ranks = np.arange(len(owners)) - starts[owners]

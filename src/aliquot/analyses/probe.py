@@ -92,6 +92,7 @@ def _state(probe: Probe) -> str:
         sources_digest(modules_in(study.root, own_names(settings.candidates))),
         settings.model_dump_json(include={"data", "prepare", "validation", "stress"}),
         settings.decision.allow_training_rows,
+        settings.decision.unit,
         msgspec.json.encode([probe.winner, search.candidates, [view.preparation for view in views]]),
         *(cohort.labels, cohort.groups, cohort.ids, cohort.sites, search.folds),
         *(view.matrix for view in views),

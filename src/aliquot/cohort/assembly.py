@@ -8,6 +8,7 @@ from aliquot.cohort import roles
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding
 from aliquot.cohort.kind import kind_named
 from aliquot.cohort.source import Source
+from aliquot.cohort.units import with_units
 from aliquot.study.folder import StudyFolder
 from aliquot.targets.base import Labelling, Target
 from aliquot.targets.classes.target import Classes
@@ -15,6 +16,7 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table, read_table
 from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.names import Place
+from aliquot_scorer.units import PATIENT, SAMPLE
 
 
 def read_sheet(study: StudyFolder, name: str) -> Table:
@@ -36,6 +38,8 @@ def labelled_source(
     if len(reasons) == len(sheet):
         raise InputError(f"{sheet.name}: no row has both a label and a patient. Check `data.patient`.")
     kept = np.setdiff1d(np.arange(len(sheet)), list(reasons))
+    unit = study.settings.decision.unit
+    names_units = None if unit in (SAMPLE, PATIENT) else sheet.find(unit)
     source = Source(
         study,
         study.root / name,
@@ -46,7 +50,7 @@ def labelled_source(
         np.array(patients)[kept],
         labelling.stratum_names,
         target.strata(labelling.labels[kept]),
-        roles.features(sheet, data),
+        tuple(position for position in roles.features(sheet, data) if position != names_units),
     )
     return (
         source,
@@ -63,8 +67,10 @@ def assemble(
     frozen: Preparation | None = None,
     known: Target | None = None,
     may_use_cluster: bool = False,
+    unit: str | None = None,
 ) -> Cohort:
-    data = study.settings.data
+    """`unit` is that of a frozen model, which may not be the study's any more."""
+    data, unit = study.settings.data, unit or study.settings.decision.unit
     source, target, labelling, exclusions = labelled_source(study, name, sheet, known)
     samples = kind_named(data.kind).read(replace(source, frozen=frozen, may_use_cluster=may_use_cluster))
     exclusions += samples.exclusions
@@ -73,7 +79,7 @@ def assemble(
         raise InputError(f"{name}: every sample was left out{cause}. Check the file.")
     names = source.ids[samples.positions].tolist() if samples.ids is None else samples.ids
     positions, sites = samples.positions, roles.sites(source.sheet, data)
-    return Cohort(
+    cohort = Cohort(
         kind=data.kind,
         target=target,
         labels=labelling.labels[positions],
@@ -90,3 +96,4 @@ def assemble(
         details=samples.details,
         identified=np.array([not isinstance(name, Place) for name in names]),
     )
+    return with_units(cohort, unit, source.sheet, positions)

@@ -17,6 +17,7 @@ from aliquot.targets.base import Target
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Preparation
+from aliquot_scorer.units import SAMPLE
 
 if TYPE_CHECKING:
     from aliquot_scorer.scorer import Scorer
@@ -48,17 +49,23 @@ def read_cohort(study: StudyFolder) -> Cohort:
     return replace(cohort, findings=tuple(sorted(findings, key=lambda finding: not finding.urgent)))
 
 
-def read_external(study: StudyFolder, name: str, preparation: Preparation, target: Target) -> Cohort:
+def read_external(
+    study: StudyFolder, name: str, preparation: Preparation, target: Target, unit: str | None = None
+) -> Cohort:
     """An external cohort with one view, prepared as a bundle prepares it.
 
     It is also read to promote a model, which must not need a cluster. So only this machine's cores work.
     """
     path = study.settings.data.external[name]
-    return assemble(study, path, external_sheet(study, name), preparation, target)
+    return assemble(study, path, external_sheet(study, name), preparation, target, unit=unit)
 
 
 def score_external(study: StudyFolder, name: str, scorer: "Scorer") -> tuple[Cohort, FloatArray]:
     """An external cohort as a bundle reads it, and the bundle's scores."""
-    cohort = read_external(study, name, scorer.preparation, target_of(scorer.rule))
+    cohort = read_external(study, name, scorer.preparation, target_of(scorer.rule), unit_of(scorer))
     (view,) = cohort.views.values()
     return cohort, scorer.outputs(view.matrix)
+
+
+def unit_of(scorer: "Scorer") -> str:
+    return scorer.manifest.unit.name if scorer.manifest.unit else SAMPLE

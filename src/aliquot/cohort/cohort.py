@@ -70,6 +70,7 @@ class Cohort:
     details: object = None  # of the type that its kind states
     rare_cells: IntArray | None = None  # the row and column of each rare level that became a gap
     identified: BoolArray | None = None  # false where the id only says where the sample stood: `row 269`
+    units: StrArray | None = None  # each sample's, unless `decision.unit` is the sample itself
 
     @property
     def traits(self) -> Traits:
@@ -85,6 +86,13 @@ class Cohort:
 
     def for_storage(self) -> Self:
         return replace(self, findings=tuple(each for each in self.findings if not each.on_screen_only))
+
+    @cached_property
+    def unit_numbers(self) -> IntArray:
+        """The units as the numbers 0, 1, ..."""
+        return (
+            np.arange(len(self.ids)) if self.units is None else np.unique(self.units, return_inverse=True)[1]
+        )
 
     @cached_property
     def groups(self) -> IntArray:

@@ -13,6 +13,10 @@ def check_cohort_effects(study: StudyFolder, cohort: Cohort) -> None:
         reason = f"it is for two classes, and of these {len(cohort.classes)} the likeliest is called"
         for key in ("threshold", "min_sensitivity", "prevalence"):
             refuse_if_chosen(settings, f"decision.{key}", reason)
+    if cohort.units is not None and cohort.unit_numbers.max() + 1 == len(cohort.ids):
+        raise idle_error(
+            "decision.unit", f"no {settings.decision.unit} has more than one sample", "Set it to sample."
+        )
     kind_named(cohort.kind).check_effects(settings, cohort)
     ids = cohort.ids.tolist()
     for sample in set(study.waterfall_ids()) - set(ids):

@@ -46,6 +46,14 @@ class Kind(Traits, ABC):
         """The column whose repeated values mark rows that `read` averages."""
         return None
 
+    def is_pooled_by_default(self) -> bool:
+        """Whether a patient's samples are as a rule parts of one measurement, so that `init` pools them."""
+        return False
+
+    def lists_several(self, sheet: Table, row: int, folder: Path, settings: "Settings") -> bool:
+        """Whether this row stands for several samples of each of its patients. Such a kind needs it."""
+        return False
+
     def is_too_large_to_copy(self, file: Path) -> bool:
         """Whether `init` leaves a listed file where it is."""
         return False

@@ -15,7 +15,7 @@ from aliquot_scorer.arrays import FloatArray, StrArray
 from aliquot_scorer.kinds.registry import AnyPreparation
 
 _INDEX = "cohort.json"
-_ARRAYS = ("labels", "ids", "rows", "patients", "sites", "identified", "rare_cells")
+_ARRAYS = ("labels", "ids", "rows", "patients", "sites", "identified", "rare_cells", "units")
 
 
 class _Index(msgspec.Struct):

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
+
 from aliquot.cohort.assembly import read_sheet
 from aliquot.cohort.cohort import Cohort
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.io import manifest
+from aliquot_scorer.io.cells import is_gap
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 from aliquot_scorer.units import PATIENT, UnitNames
 
@@ -16,25 +19,35 @@ def unit_names(study: StudyFolder, cohort: Cohort) -> tuple[UnitNames, UnitNames
     data, unit = study.settings.data, study.settings.decision.unit
     named_in = data.patient or ((data.id or manifest.FILE) if data.patient_pattern else None)
     column, pattern = (named_in, data.patient_pattern) if unit == PATIENT else (unit, None)
-    files = _own_folders(study, cohort)
-    names = {file.name for each in files for file in each}
-    is_alike = len(names) == 1 and cohort.groups.max() + 1 >= FEWEST_PATIENTS
-    units = UnitNames(column, pattern, bool(files), names.pop() if is_alike else None)
+    files, axes = _own_folders(study, cohort)
+    file_name = _one_name(files) if cohort.groups.max() + 1 >= FEWEST_PATIENTS else None
+    units = UnitNames(column, pattern, bool(files), file_name, _one_name(axes) if file_name else None)
     return units, UnitNames(named_in, data.patient_pattern)
 
 
-def _own_folders(study: StudyFolder, cohort: Cohort) -> list[set[Path]]:
-    """Each unit's files, if they lie in one folder that holds no other unit's."""
-    data = study.settings.data
-    if data.path not in study.settings.manifests():
-        return []
-    sheet = read_sheet(study, data.path)
+def _one_name(files: set[Path]) -> str | None:
+    names = {file.name for file in files}
+    return names.pop() if len(names) == 1 else None
+
+
+def _own_folders(study: StudyFolder, cohort: Cohort) -> tuple[set[Path], set[Path]]:
+    """The samples' files and any axes beside them, if each unit has one folder that holds no other's."""
+    path, nothing = study.settings.data.path, (set[Path](), set[Path]())
+    if path not in study.settings.manifests():
+        return nothing
+    sheet, folder = read_sheet(study, path), (study.root / path).parent
     if not next(iter(cohort.views.values())).preparation.is_manifest(sheet):
-        return []
-    cells, files = dict(zip(sheet.rows.tolist(), sheet.text(manifest.FILE), strict=True)), defaultdict(set)
-    for row, unit in set(zip(cohort.rows.tolist(), cohort.unit_numbers.tolist(), strict=True)):
-        path = manifest.resolve((study.root / data.path).parent, cells[row])
-        files[unit] |= {member for member, _ in manifest.members(path, cells[row])}
+        return nothing
+    cells = sheet.text(manifest.FILE)
+    axis_cells = [""] * len(sheet) if sheet.find("axis") is None else sheet.text("axis")
+    files, axes = defaultdict[int, set[Path]](set), set[Path]()
+    for row, unit in set(zip(np.searchsorted(sheet.rows, cohort.rows), cohort.unit_numbers, strict=True)):
+        axis = None if is_gap(axis_cells[row]) else manifest.resolve(folder, axis_cells[row])
+        own = [file for file, _ in manifest.members(manifest.resolve(folder, cells[row]), cells[row], axis)]
+        files[unit].update(own)
+        if axis and axis.parent == own[0].parent:
+            axes.add(axis)
     folders = [{file.parent for file in each} for each in files.values()]
-    is_own = all(len(each) == 1 for each in folders) and len(set().union(*folders)) == len(folders)
-    return list(files.values()) if is_own else []
+    if all(len(each) == 1 for each in folders) and len(set().union(*folders)) == len(folders):
+        return set().union(*files.values()), axes
+    return nothing

@@ -70,6 +70,15 @@ class ModelChoice:
         """The winner-corrected criterion."""
         return self.scores.target.interval(float(self._corrected.mean()), self._corrected, self.patients)
 
+    def raw_in(self, draw: int) -> FloatArray:
+        """The scores of that draw's own winner."""
+        return self.scores.raw[self.winners[draw]]
+
+    @property
+    def of_samples(self) -> "ModelChoice":
+        """The same choice with a row for each sample, which it has unless it is of units."""
+        return self
+
     @property
     def naive(self) -> float:
         return float(self.pooled[self.scores.eligible].max())

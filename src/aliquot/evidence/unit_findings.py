@@ -5,6 +5,8 @@ import msgspec
 from aliquot.evidence.intervals import Estimate
 from aliquot_scorer.units import UnitRule
 
+OF_SAMPLES = "sample_"  # before the keys of `metrics.json` that are of single samples, beside those of units
+
 
 class SizePoint(msgspec.Struct, frozen=True):
     samples: int  # drawn from each unit; one that has fewer gives all

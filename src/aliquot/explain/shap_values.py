@@ -1,5 +1,6 @@
 """SHAP values of a fitted candidate, in its user's feature names and on the scale that its user sees."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
@@ -15,13 +16,14 @@ from aliquot.models.catalogue import STEPS
 from aliquot.models.ensemble import Ensemble, columns_after
 from aliquot.models.protocols import Selector
 from aliquot.targets.base import Calibrator
-from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
     from aliquot.models.pipeline import StudyPipeline
     from aliquot.models.tracked import TrackedClassifier
 
+Link = Callable[[FloatArray], FloatArray]
 _ROWS_FOR_MANY_CLASSES = 8  # of the background: shap walks a forest once for each row and class
 
 
@@ -55,22 +57,41 @@ class ShapExplainer:
         return cls(model.ensemble, model.background, columns, model.calibration)
 
     def explain(self, matrix: FloatArray) -> Explanation:
+        return self._calibrated(*self._raw(matrix), self._calibration.apply)
+
+    def explain_units(self, matrices: Sequence[FloatArray], calibrate: Link) -> Explanation:
+        """Each unit's raw score is the mean of its matrix's, and so are the values that add up to it."""
+        parts = [self._raw(matrix) for matrix in matrices]
+        values = np.array([each.mean(axis=0) for _, each, _ in parts])
+        data = np.array([_summary(each, self.columns.categorical) for _, _, each in parts])
+        return self._calibrated(parts[0][0], values, data, calibrate)
+
+    def _raw(self, matrix: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         base = np.mean([member.base for member in self._members], axis=0)
         values = np.zeros((len(matrix), len(self.columns.names), len(base)))
         data = np.empty(values.shape[:2])
         for member, places in zip(self._members, self._places, strict=True):
             own, data[:, places] = member.explain(matrix)
             values[:, places] += own / len(self._members)
+        return base, values, data
+
+    def _calibrated(self, base: FloatArray, values: FloatArray, data: FloatArray, link: Link) -> Explanation:
         return Explanation(
             columns=self.columns,
-            values=carried(values, base, self._calibration.apply),
+            values=carried(values, base, link),
             data=data,
-            base=np.tile(self._calibration.apply(base), (len(matrix), 1)),
-            rest=np.zeros((len(matrix), len(base))),
-            rows=np.arange(len(matrix)),
+            base=np.tile(link(base), (len(data), 1)),
+            rest=np.zeros((len(data), len(base))),
+            rows=np.arange(len(data)),
             scale="calibrated probability",
             methods=tuple(dict.fromkeys(member.method for member in self._members)),
         )
+
+
+def _summary(data: FloatArray, categorical: BoolArray) -> FloatArray:
+    """Each feature's mean where it was measured. A category has one only if the samples agree."""
+    is_mixed = categorical & (data != data[0]).any(axis=0)
+    return np.where(is_mixed, np.nan, np.ma.masked_invalid(data).mean(axis=0).filled(np.nan))
 
 
 class _Member:

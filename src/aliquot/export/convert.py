@@ -17,11 +17,16 @@ from aliquot_scorer.arrays import INPUT
 def to_onnx(model: TrackedModel) -> onnx.ModelProto:
     """From the prepared inputs that the model uses to calibrated scores."""
     graph = Graph()
-    scores = write_calibrated(graph, model["model"], INPUT)
-    return graph.model(scores, len(model.positions), len(model.rule.outputs))
+    raw = _write_raw(graph, model["model"], INPUT)
+    scores = model.calibration.to_onnx(graph, raw)
+    return graph.model(scores, len(model.positions), len(model.rule.outputs), raw if model.unit else None)
 
 
 def write_calibrated(graph: Graph, model: CalibratedEnsemble, x: str) -> str:
+    return model.calibration.to_onnx(graph, _write_raw(graph, model, x))
+
+
+def _write_raw(graph: Graph, model: CalibratedEnsemble, x: str) -> str:
     used = len(model.positions)
     if used < model.width:
         sources = np.full(model.width, used)
@@ -31,8 +36,7 @@ def write_calibrated(graph: Graph, model: CalibratedEnsemble, x: str) -> str:
     raw = members[0]
     for member in members[1:]:
         raw = graph.op("Add", raw, member)
-    raw = graph.op("Div", raw, float(len(members)))
-    return model.calibration.to_onnx(graph, raw)
+    return graph.op("Div", raw, float(len(members)))
 
 
 def write_pipeline(graph: Graph, pipeline: StudyPipeline, x: str, width: int) -> str:

@@ -1,7 +1,7 @@
 """The external cohorts as the bundle scored them: once, for its card, the metrics and the report."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.storage import load_cohort, save_cohort
@@ -11,8 +11,10 @@ from aliquot.targets.classes.assessment import Evidence
 from aliquot.targets.classes.statuses import Statuses
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
+from aliquot_scorer.targets.classes import ClassRule
 
 if TYPE_CHECKING:
+    from aliquot.cohort.units import Answered
     from aliquot_scorer.scorer import Scorer
 
 _SCORES = "scores.msgpack"
@@ -22,7 +24,7 @@ _SCORES = "scores.msgpack"
 class External:
     cohort: Cohort  # one view, as the bundle prepares it
     probabilities: FloatArray  # the bundle's, samples x classes
-    evidence: Evidence
+    evidence: Evidence  # per unit, if the bundle has units, as are the statuses
     statuses: Statuses
 
     @property
@@ -32,24 +34,29 @@ class External:
 
 def assess_external(study: StudyFolder, name: str, scorer: "Scorer") -> External:
     from aliquot.cohort.build import score_external
-    from aliquot.cohort.familiarity import reasons_of
+    from aliquot.cohort.units import answered
     from aliquot.targets.classes.frozen import assess_frozen
 
-    (cohort, probabilities), manifest = score_external(study, name, scorer), scorer.manifest
-    unfamiliar = reasons_of(cohort, manifest)
-    statuses = Statuses.count(manifest.target, probabilities, unfamiliar, cohort.labels, cohort.groups)
+    cohort, probabilities = score_external(study, name, scorer)
+    told = answered(cohort, scorer)
+    statuses, rule = statuses_of(told), cast(ClassRule, told.rule)
     evidence = assess_frozen(
-        probabilities,
-        cohort.labels,
-        cohort.groups,
-        manifest.target.classes,
-        manifest.target.threshold,
-        manifest.target.cutoffs,
-        cohort.subgroups,
+        told.scores,
+        told.cohort.labels,
+        told.cohort.groups,
+        rule.classes,
+        rule.threshold,
+        rule.cutoffs,
+        told.cohort.subgroups,
         study.settings.decision.prevalence,
         study.settings.validation.seed,
     )
     return External(cohort, probabilities, evidence, statuses)
+
+
+def statuses_of(told: "Answered") -> Statuses:
+    rule, cohort = cast(ClassRule, told.rule), told.cohort
+    return Statuses.count(rule, told.scores, told.unfamiliar, cohort.labels, cohort.groups)
 
 
 def save_externals(externals: dict[str, External], study: StudyFolder) -> None:

@@ -10,6 +10,7 @@ from aliquot.targets.base import Calibrator
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.targets.base import DecisionRule
+from aliquot_scorer.units import UnitRule
 
 
 def _of_step(step: str, attribute: str) -> Any:
@@ -31,6 +32,7 @@ class TrackedModel(Pipeline):
     calibration: Calibrator = _of_step("model", "calibration")
     rule: DecisionRule = _of_step("model", "rule")
     background: FloatArray = _of_step("model", "background")
+    unit: UnitRule | None = _of_step("model", "unit")
 
     @classmethod
     def of(cls, preparation: Preparation, *model: Any, **named: Any) -> Self:

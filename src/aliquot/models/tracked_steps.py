@@ -13,6 +13,7 @@ from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.targets.base import DecisionRule
 from aliquot_scorer.targets.classes import ClassRule, predicted_classes
+from aliquot_scorer.units import UnitRule
 
 
 class Prepare(TransformerMixin, BaseEstimator):
@@ -57,6 +58,8 @@ class CalibratedEnsemble(BaseEstimator):
         From that score to an answer, as in the bundle.
     background : array
         A summary of the view, for SHAP.
+    unit : UnitRule, optional
+        How the samples of a patient, specimen or slide are pooled, if the model answers for those.
     """
 
     def __init__(
@@ -67,6 +70,7 @@ class CalibratedEnsemble(BaseEstimator):
         calibration: Calibrator,
         rule: DecisionRule,
         background: FloatArray,
+        unit: UnitRule | None = None,
     ) -> None:
         self.positions = positions
         self.width = width
@@ -74,6 +78,7 @@ class CalibratedEnsemble(BaseEstimator):
         self.calibration = calibration
         self.rule = rule
         self.background = background
+        self.unit = unit
 
     @property
     def n_features_in_(self) -> int:

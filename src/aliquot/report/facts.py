@@ -40,7 +40,7 @@ class Facts:
     @property
     def unit(self) -> str:
         """What the headline counts."""
-        return "sample"
+        return self.settings.decision.unit
 
     @cached_property
     def class_names(self) -> list[str]:
@@ -78,7 +78,7 @@ class Facts:
     @cached_property
     def out_of_fold(self) -> FloatArray:
         """The winner's calibrated probabilities: repeats x samples x classes."""
-        return self.assessment.calibration.apply(self.raw_out_of_fold)
+        return self.assessment.of_samples.calibration.apply(self.raw_out_of_fold)
 
     @property
     def raw_out_of_fold(self) -> FloatArray:

@@ -15,6 +15,7 @@ from ruamel.yaml.comments import CommentedMap
 from aliquot.cohort.kind import kind_named
 from aliquot.cohort.propose import propose
 from aliquot.scaffold.inputs import copy_input
+from aliquot.scaffold.unit import answers_for_patients
 from aliquot.search.grid import check_names
 from aliquot.study import params, repository
 from aliquot.study.data import Data
@@ -24,6 +25,7 @@ from aliquot.study.migrations.settings import moved_settings
 from aliquot.study.path_length import require_room
 from aliquot.study.recipes import TEMPLATE, preset
 from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.units import PATIENT
 
 _ENTRIES = (
     "params.yaml",
@@ -104,6 +106,13 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
         params.assign(tree, keys, value)
     check_names(params.validate(tree).candidates)
     choices = [] if is_demo else _propose(tree, recipe, given)
+    # A paper's protocol keeps the paper's unit.
+    is_open = not (is_demo or paper or {("decision",), ("decision", "unit")} & given.keys())
+    if is_open and answers_for_patients(params.validate(tree)):
+        params.assign(tree, ("decision", "unit"), PATIENT)
+        choices.append(
+            f"decision.unit: {PATIENT} (each patient has one label, and most have several samples)"
+        )
     check_effects(settings := params.validate(tree))
     for keys, path in settings.input_files().items():
         if keys in given or keys[:2] in given or keys[:1] in given:

@@ -15,16 +15,28 @@ import numpy as np
 from aliquot_scorer.arrays import FloatArray
 
 if TYPE_CHECKING:
+    from aliquot.explain.explanation import Explanation
     from aliquot.explain.shap_values import ShapExplainer
     from aliquot.models.tracked import TrackedClassifier
 
 
 def attributions(folder: Path, prepared: FloatArray) -> list[dict[str, Any]]:
-    """Of two classes the positive one is explained; of more, the likeliest."""
     model, explainer = _loaded(folder)
-    explanation = explainer.explain(model.widen(prepared))
+    return _described(model, explainer.explain(model.widen(prepared)))
+
+
+def unit_attributions(folder: Path, units: list[FloatArray]) -> list[dict[str, Any]]:
+    """For each unit, from the prepared rows that its score is the mean of."""
+    model, explainer = _loaded(folder)
+    assert model.unit
+    matrices = list(map(model.widen, units))
+    return _described(model, explainer.explain_units(matrices, model.unit.calibration.apply))
+
+
+def _described(model: "TrackedClassifier", explanation: "Explanation") -> list[dict[str, Any]]:
+    """Of two classes the positive one is explained; of more, the likeliest."""
     is_binary = len(model.classes) == 2
-    chosen = np.ones(len(prepared), int) if is_binary else model.predict_prepared(prepared).argmax(axis=1)
+    chosen = np.ones(len(explanation.rows), int) if is_binary else explanation.output.argmax(axis=1)
     names = explanation.columns.names
     return [
         {
@@ -48,6 +60,12 @@ def _loaded(folder: Path) -> tuple["TrackedClassifier", "ShapExplainer"]:
     return model, ShapExplainer.of(model)
 
 
+def _answer(folder: Path, asked: Any) -> list[dict[str, Any]]:
+    if isinstance(asked, dict):
+        return unit_attributions(folder, [np.array(rows, dtype=np.float64) for rows in asked["units"]])
+    return attributions(folder, np.array(asked, dtype=np.float64))
+
+
 def main(folder: Path) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints stays out of the replies
@@ -56,9 +74,7 @@ def main(folder: Path) -> None:
     for line in sys.stdin.buffer:
         reply: dict[str, Any]
         try:
-            reply = {
-                "attributions": attributions(folder, np.array(msgspec.json.decode(line), dtype=np.float64))
-            }
+            reply = {"attributions": _answer(folder, msgspec.json.decode(line))}
         except Exception as error:
             reply = {"failure": f"{type(error).__name__}: {error}"}
         replies.write(msgspec.json.encode(reply) + b"\n")

@@ -4,15 +4,16 @@ import msgspec
 
 from aliquot.cohort.familiarity import held_out_reasons
 from aliquot.cohort.storage import load_cohort
+from aliquot.cohort.unit_names import unit_names
+from aliquot.cohort.units import Answered, unit_answers
 from aliquot.export.convert import to_onnx
-from aliquot.export.external import assess_external, save_externals
+from aliquot.export.external import assess_external, save_externals, statuses_of
 from aliquot.export.parity import checked_error, run_graph
 from aliquot.report.model_card import model_card
 from aliquot.runtime.store import digest
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.targets.classes.assessment import Assessment
-from aliquot.targets.classes.statuses import Statuses
 from aliquot.tracking.model_folder import load_model
 from aliquot_scorer.bundle import Bundle, Manifest, write_bundle
 from aliquot_scorer.scorer import Scorer
@@ -28,7 +29,13 @@ def run(study: StudyFolder) -> None:
     error = checked_error(graph, model, view, allows_gaps=cohort.traits.allows_gaps)
     held_out = model.calibration.apply(search.raw[search.candidates.index(winner), 0])
     unfamiliar = held_out_reasons(cohort, winner.view, search.folds[0], model.preparation.columns().names)
-    statuses = Statuses.count(model.rule, held_out, unfamiliar, cohort.labels, cohort.groups)
+    raw, unit = search.raw[search.candidates.index(winner), 0], model.unit
+    told = (
+        unit_answers(cohort, raw, unfamiliar, unit)
+        if unit
+        else Answered(cohort, held_out, model.rule, list(unfamiliar))
+    )
+    statuses = statuses_of(told)
     study.statuses.write_bytes(msgspec.json.encode(statuses))
     manifest = Manifest.describe(
         name=study.settings.study.name,
@@ -51,6 +58,11 @@ def run(study: StudyFolder) -> None:
     manifest = msgspec.structs.replace(
         manifest, answers=answers, id_column=data.id, patient_column=data.patient, site_column=data.site
     )
+    if unit:
+        names, patients = unit_names(study, cohort)
+        manifest = msgspec.structs.replace(
+            manifest, unit=msgspec.structs.replace(unit, names=names, patients=patients)
+        )
     scorer = Scorer(Bundle(study.bundle, manifest, graph, card="", digest=""))  # its card needs these scores
     externals = {name: assess_external(study, name, scorer) for name in data.external}
     save_externals(externals, study)

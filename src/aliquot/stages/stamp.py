@@ -15,7 +15,11 @@ def run(study: StudyFolder) -> None:
         study.waterfalls_stamp: digest(
             study.waterfall_ids()
         ),  # DVC cannot watch a setting that may be absent
-        study.outside_stamp: digest([remembered_digest(file, study.cache) for file in outside_files(study)]),
+        # Ingest reads the unit, which may be absent too.
+        study.outside_stamp: digest(
+            [remembered_digest(file, study.cache) for file in outside_files(study)],
+            study.settings.decision.unit,
+        ),
     }
     for file, stamp in stamps.items():
         file.write_bytes(f"{stamp}\n".encode())

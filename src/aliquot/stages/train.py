@@ -13,6 +13,7 @@ from aliquot.study.folder import StudyFolder
 from aliquot.targets.base import Calibrator
 from aliquot.tracking.model_folder import save_model
 from aliquot_scorer.targets.base import DecisionRule
+from aliquot_scorer.units import UnitRule
 
 
 def run(study: StudyFolder) -> None:
@@ -21,12 +22,19 @@ def run(study: StudyFolder) -> None:
     winner = SearchResult.load(study.search).candidate(assessment.winner)
     (ensemble,) = Engine(cohort, study).fit(winner, [np.arange(len(cohort.labels))])
     seed = study.settings.validation.seed
-    model = tracked_model(cohort, winner.view, ensemble, assessment.calibration, assessment.rule, seed)
+    single, unit = assessment.of_samples, assessment.unit.rule if assessment.unit else None
+    model = tracked_model(cohort, winner.view, ensemble, single.calibration, single.rule, seed, unit)
     save_model(model, study.tracked_model, study.imported_code())
 
 
 def tracked_model(
-    cohort: Cohort, view_name: str, ensemble: Ensemble, calibration: Calibrator, rule: DecisionRule, seed: int
+    cohort: Cohort,
+    view_name: str,
+    ensemble: Ensemble,
+    calibration: Calibrator,
+    rule: DecisionRule,
+    seed: int,
+    unit: UnitRule | None = None,
 ) -> TrackedModel:
     view = cohort.views[view_name]
     columns = view.preparation.columns()
@@ -41,4 +49,5 @@ def tracked_model(
         calibration=calibration,
         rule=rule,
         background=shipped_background(view.matrix, columns, seed, cohort.groups),
+        unit=unit,
     )

@@ -65,6 +65,8 @@ class Validation(SettingsGroup):
 
 
 class Decision(SettingsGroup):
+    unit: str = Field("sample", min_length=1)
+    """What gets one answer: a `sample`, a `patient`, or each value of a column such as a specimen's."""
     threshold: Literal["g-mean", "youden", "min-sensitivity"] | Share = "youden"
     """The rule that sets the probability above which a sample is called positive, or that probability."""
     min_sensitivity: Share = 0.9

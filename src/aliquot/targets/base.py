@@ -19,12 +19,14 @@ if TYPE_CHECKING:  # whatever this module imported would enter the key of every 
     from aliquot.evidence.intervals import Estimate
     from aliquot.evidence.patients import Counts, Patients
     from aliquot.evidence.scores import Labels
+    from aliquot.evidence.unit_findings import UnitFindings
     from aliquot.study.data import Data
     from aliquot.study.kinds import Traits
     from aliquot.study.settings import Decision
     from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
     from aliquot_scorer.io.table import Table
     from aliquot_scorer.targets.base import DecisionRule
+    from aliquot_scorer.units import Pooling
 
 Part = tuple[str, dict[str, Any]]  # a step or a model of the catalogue, and its settings
 
@@ -65,6 +67,16 @@ class Assessed(Protocol):
 
     @property
     def rule(self) -> DecisionRule: ...
+
+    @property
+    def unit(self) -> UnitFindings | None: ...
+
+    @property
+    def of_samples(self) -> Assessed:
+        """The same winner's assessment on single samples."""
+
+    def pooled(self, unit: UnitFindings, samples: Any) -> Assessed:
+        """This assessment of units, with what pooling found, and with that of single samples."""
 
     def headline(self) -> dict[str, float]: ...
 
@@ -121,6 +133,12 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     def portfolio(self, traits: Traits | None, samples: int, width: int) -> dict[str, tuple[Part, ...]]:
         """The pipelines that `auto` averages, by name. A panel of picked columns has no `traits`."""
         raise NotImplementedError
+
+    def poolings(self) -> list[Pooling]:
+        """The ways to pool a unit's scores that compete. The first is kept unless another does better."""
+        from aliquot_scorer.units import Pooling
+
+        return [Pooling()]
 
     def criterion(self, raw: FloatArray, labels: Labels, units: IntArray, weights: Counts) -> FloatArray:
         """See `evidence.scores.Criterion`, also for `interval`."""

@@ -26,6 +26,7 @@ class ModelFunction:
             "probabilities": self._model.scores,
             "prediction": self._model.predict,
             "results": self._results,
+            "units": self._units,
         }
         chosen = {**DEFAULT_PARAMS, **(params or {})}
         if chosen.keys() != DEFAULT_PARAMS.keys() or str(chosen["output"]) not in outputs:
@@ -39,6 +40,12 @@ class ModelFunction:
         """What `aliquot predict --reasons` prints, from the bundle that ships."""
         results = self._scorer.predict(as_samples(data, self._scorer.columns.names))
         frame = as_frame(self._scorer, results, data.index if isinstance(data, pd.DataFrame) else None)
+        return frame.assign(reason=frame["reason"].astype(object).where(frame["reason"].notna(), None))
+
+    def _units(self, data: Any) -> pd.DataFrame:
+        """A row for each unit that the samples declare."""
+        results = self._scorer.predict_units(as_samples(data, self._scorer.columns.names))
+        frame = as_frame(self._scorer, results, of_units=True)
         return frame.assign(reason=frame["reason"].astype(object).where(frame["reason"].notna(), None))
 
     @cached_property

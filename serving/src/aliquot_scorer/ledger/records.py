@@ -35,7 +35,9 @@ def search_key(name: str) -> str:
 def input_hashes(matrix: FloatArray) -> list[str]:
     """Of each prepared row, so that a sample has the same one on every route."""
     doubles = np.ascontiguousarray(matrix, "<f8")
-    rows = [doubles] if len(matrix) == 1 else doubles.view(f"V{8 * matrix.shape[1]}").ravel().tolist()
+    rows: list[Any] = (
+        [doubles] if len(matrix) == 1 else doubles.view(f"V{8 * matrix.shape[1]}").ravel().tolist()
+    )
     return [digest.hexdigest()[:_HASH_DIGITS] for digest in map(hashlib.sha256, rows)]
 
 

@@ -113,7 +113,7 @@ def _typical(facts: Facts, explanation: Explanation) -> dict[str, int]:
     """Places of the median sample of a few classes, and of the surest mistakes."""
     labels, output = facts.cohort.labels[explanation.rows], explanation.output
     order = np.argsort(output[np.arange(len(labels)), labels], kind="stable")
-    is_wrong = predicted_classes(output, facts.assessment.threshold) != labels
+    is_wrong = predicted_classes(output, facts.assessment.of_samples.threshold) != labels
     is_binary, chosen = len(facts.class_names) == 2, {}
     for code in np.unique(labels)[::-1] if is_binary else np.unique(labels)[:_MOST_CLASSES]:
         members = order[labels[order] == code]

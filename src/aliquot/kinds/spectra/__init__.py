@@ -12,6 +12,7 @@ from aliquot_scorer.kinds.spectra import PREPARATION
 
 if TYPE_CHECKING:
     from aliquot.cohort.source import PreparedSamples, Source
+    from aliquot.study.settings import Settings
 
 
 class SpectraKind(Kind):
@@ -24,6 +25,14 @@ class SpectraKind(Kind):
         from aliquot.kinds.spectra.recognition import recognise
 
         return recognise(sheet, matrix)
+
+    def is_pooled_by_default(self) -> bool:
+        return True
+
+    def lists_several(self, sheet: Table, row: int, folder: Path, settings: "Settings") -> bool:
+        from aliquot.kinds.spectra.replicates import lists_several
+
+        return lists_several(sheet, row, folder, settings)
 
 
 KIND = SpectraKind(

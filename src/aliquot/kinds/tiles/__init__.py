@@ -11,6 +11,7 @@ from aliquot_scorer.kinds.tiles import PREPARATION
 
 if TYPE_CHECKING:
     from aliquot.cohort.source import PreparedSamples, Source
+    from aliquot.study.settings import Settings
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".svs", ".ndpi", ".scn", ".bif", ".qptiff")
 
@@ -28,6 +29,17 @@ class TilesKind(Kind):
             return None
         images = sum(cell.lower().endswith(_IMAGES) for cell in sheet.text("file"))
         return Clue("the column 'file' lists images") if images > len(sheet) / 2 else None
+
+    def is_pooled_by_default(self) -> bool:
+        return True
+
+    def lists_several(self, sheet: Table, row: int, folder: Path, settings: "Settings") -> bool:
+        from aliquot_scorer.io import manifest
+        from aliquot_scorer.kinds.tiles.readers.slide import is_slide
+
+        path = manifest.existing(sheet, folder, row, sheet.position(manifest.FILE))
+        first, *others = manifest.members(path, path.name)
+        return bool(others) or is_slide(*first)
 
     def is_too_large_to_copy(self, file: Path) -> bool:
         from aliquot_scorer.kinds.tiles.readers.slide import is_slide

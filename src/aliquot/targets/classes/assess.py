@@ -43,8 +43,8 @@ def assess(
         return Rule.fit(scores.raw[candidate], patients, np.arange(len(scores.labels)), decision)
 
     evaluated = []
-    for counts, winner in zip(choice.counts[: affordable_draws(patients)], choice.winners, strict=False):
-        raw, start = scores.raw[winner], on_everyone(int(winner)).calibration
+    for draw, counts in enumerate(choice.counts[: affordable_draws(patients)]):
+        raw, start = choice.raw_in(draw), on_everyone(int(choice.winners[draw])).calibration
         rule = Rule.fit(raw, patients, patients.rows_of(drawn(counts)), decision, start)
         left_out = np.flatnonzero(counts == 0)
         held_out = rule.calibration.apply(raw.take(patients.rows_of(left_out), axis=1))

@@ -8,8 +8,10 @@ import msgspec
 
 from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.leaderboard import LeaderboardRow
+from aliquot.evidence.unit_findings import OF_SAMPLES, UnitFindings
 from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.targets.classes import ClassRule
+from aliquot_scorer.units import PATIENT
 
 
 class Performance(msgspec.Struct, frozen=True):
@@ -92,6 +94,8 @@ class Assessment(msgspec.Struct, frozen=True):
     sample_size: SampleSize
     draws: int
     notes: list[str]  # what a reader should know about these estimates, as sentences
+    unit: UnitFindings | None = None  # with one, all of the above is per unit, and its "samples" are units
+    samples: "Assessment | None" = None  # and this is the same winner's on single samples
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -106,6 +110,29 @@ class Assessment(msgspec.Struct, frozen=True):
     def rule(self) -> ClassRule:
         return ClassRule(self.classes, self.threshold, self.cutoffs)
 
+    @property
+    def of_samples(self) -> "Assessment":
+        return self.samples or self
+
+    def pooled(self, unit: UnitFindings, samples: "Assessment") -> "Assessment":
+        return msgspec.structs.replace(self, unit=unit, samples=samples)
+
+    def _beside_units(self) -> dict[str, float]:
+        if not (self.unit and self.samples):
+            return {}
+        units, own = flat_metrics(self.evidence), self.samples.headline()
+        figures = {
+            key: value for key, value in own.items() if not key.startswith("patient") and key != "samples"
+        }
+        per_patient = {key: units[key] for key in figures if key in units and self.unit.rule.name == PATIENT}
+        return {
+            "samples": own["samples"],
+            "units": units["samples"],
+            "least_samples": self.unit.rule.least_samples,
+            **{f"{OF_SAMPLES}{key}": value for key, value in figures.items()},
+            **{f"patient_{key}": value for key, value in per_patient.items()},
+        }
+
     def headline(self) -> dict[str, float]:
         """The figures of `metrics.json`."""
         threshold = {} if self.threshold is None else {"threshold": self.threshold}
@@ -115,7 +142,13 @@ class Assessment(msgspec.Struct, frozen=True):
             for rate in ("sensitivity", "specificity")
             if len(self.classes) > 2 and rate in figures
         }
-        return flat_metrics(self.evidence) | rates | {"auc_naive": self.naive_auc} | threshold
+        return (
+            flat_metrics(self.evidence)
+            | rates
+            | {"auc_naive": self.naive_auc}
+            | threshold
+            | self._beside_units()
+        )
 
 
 def class_key(name: str, figure: str) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
+
 from aliquot.evidence.patients import Counts, Patients
 from aliquot.targets.base import GateFigures, Labelling, Paired, Part, Target
 from aliquot.targets.classes.assessment import Assessment, compared_keys
@@ -12,6 +14,7 @@ from aliquot.targets.classes.output import ClassProbabilities
 from aliquot.targets.classes.portfolio import members
 from aliquot.targets.classes.rule import cross_calibrated
 from aliquot_scorer.targets.classes import ClassRule
+from aliquot_scorer.units import Pooling
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
     from aliquot.study.settings import Decision
     from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
     from aliquot_scorer.io.table import Table
+
+_FOCAL_SHARES = (0.1, 0.02)
 
 
 class Classes(Target, frozen=True, tag="classes"):
@@ -63,6 +68,20 @@ class Classes(Target, frozen=True, tag="classes"):
 
     def portfolio(self, traits: Traits | None, samples: int, width: int) -> dict[str, tuple[Part, ...]]:
         return members(traits, samples, width)
+
+    def poolings(self) -> list[Pooling]:
+        """A disease may show in few samples: the most like the positive class, or the least like any."""
+        ends = [
+            (f"least like {name!r}", -row)
+            for name, row in zip(self.classes, np.eye(len(self.classes)), strict=True)
+        ]
+        if len(self.classes) == 2:
+            ends = [(f"most like {self.classes[1]!r}", np.array([0.0, 1.0]))]
+        return super().poolings() + [
+            Pooling(f"the mean of the {share:.0%} of scores that are {words}", share, tuple(towards.tolist()))
+            for share in _FOCAL_SHARES
+            for words, towards in ends
+        ]
 
     def criterion(self, raw: FloatArray, labels: IntArray, units: IntArray, weights: Counts) -> FloatArray:
         from aliquot.targets.classes.auc import weighted_auc

@@ -37,7 +37,10 @@ def _table(
     facts: Facts, name: str, levels: StrArray, cohort: Cohort, probabilities: FloatArray
 ) -> TableBlock:
     truth = cohort.labels
-    calls, classes = predicted_classes(probabilities, facts.assessment.threshold), facts.class_names
+    calls, classes = (
+        predicted_classes(probabilities, facts.assessment.of_samples.threshold),
+        facts.class_names,
+    )
     rows: list[list[object]] = []
     for level in np.unique(levels).tolist():
         for label in np.unique(truth[levels == level]):
