@@ -120,7 +120,9 @@ def test_shuffled_labels_keep_one_for_each_slide(study):
 def test_a_unit_that_cannot_have_one_answer_is_refused(study, tmp_path, unit, change, message):
     root = shutil.copytree(study.root, tmp_path / "study", ignore=shutil.ignore_patterns("results", ".git"))
     slides(20, 0).assign(**change).to_csv(root / study.settings.data.path, index=False)
-    (root / "params.yaml").write_text((root / "params.yaml").read_text().replace("unit: slide", f"unit: {unit}"))
+    (root / "params.yaml").write_text(
+        (root / "params.yaml").read_text().replace("unit: slide", f"unit: {unit}")
+    )
     with pytest.raises(InputError, match=message):
         Study(root).check()
 

@@ -54,7 +54,7 @@ def _inputs(facts: Facts) -> TableBlock:
 
 
 def _flow(facts: Facts) -> Flow:
-    cohort, overall = facts.cohort, facts.assessment.evidence.overall
+    cohort, overall = facts.cohort, facts.assessment.of_samples.evidence.overall
     reasons = Counter(exclusion.reason for exclusion in cohort.exclusions).most_common()
     left_out = [f"{reason}: {count:,}" for reason, count in reasons[:_MOST_REASONS]]
     if rest := sum(count for _, count in reasons[_MOST_REASONS:]):
@@ -72,7 +72,7 @@ def _flow(facts: Facts) -> Flow:
 
 
 def _outcome(facts: Facts) -> Paragraph:
-    cohort, data, overall = facts.cohort, facts.settings.data, facts.assessment.evidence.overall
+    cohort, data, overall = facts.cohort, facts.settings.data, facts.assessment.of_samples.evidence.overall
     text = f"The outcome is the column {quoted(data.label)}."
     if len(cohort.classes) == 2:
         text += f" The positive class is {quoted(cohort.classes[1])}."
@@ -93,7 +93,7 @@ def _outcome(facts: Facts) -> Paragraph:
 
 
 def _classes(facts: Facts) -> TableBlock:
-    overall = facts.assessment.evidence.overall
+    overall = facts.assessment.of_samples.evidence.overall
     gaps = np.isnan(facts.cohort.views[facts.winner.view].matrix).mean(axis=1)
     rows = [
         [
@@ -164,7 +164,7 @@ def _caveat(cohort: Cohort) -> str:
 
 
 def _methods(facts: Facts) -> str:
-    cohort, overall = facts.cohort, facts.assessment.evidence.overall
+    cohort, overall = facts.cohort, facts.assessment.of_samples.evidence.overall
     counts = joined(
         f"{count:,} {quoted(name)}"
         for name, count in zip(facts.class_names, overall.class_samples, strict=True)

@@ -97,7 +97,7 @@ def _comparison(facts: Facts, externals: dict[str, External]) -> TableBlock:
     columns = {_INTERNAL: facts.assessment.evidence.overall} | columns
     return side_by_side(
         columns,
-        "The external cohorts beside the cross-validation: per sample, with 95% intervals.",
+        f"The external cohorts beside the cross-validation: per {facts.unit}, with 95% intervals.",
         "external",
     )
 
@@ -120,7 +120,7 @@ def _concerns(facts: Facts, name: str, external: External) -> list[str]:
     elif len(facts.class_names) == 2 and intercept and _is_off(intercept):
         clauses.append(_shift(intercept, overall, internal, facts.class_names[1]))
     if (unfamiliar := external.statuses.unfamiliar.share.value) > _MANY_UNFAMILIAR:
-        clauses.append(f"{percent(unfamiliar)} of the samples were unlike those of training")
+        clauses.append(f"{percent(unfamiliar)} of the {facts.unit}s were unlike those of training")
     return [f"On the external cohort {quoted(name)}, {'; '.join(clauses)}."] if clauses else []
 
 
@@ -128,7 +128,9 @@ def _shift(intercept: Estimate, overall: Performance, internal: Performance, pos
     """A rarer class makes probabilities too high, and a commoner one too low: only then is it a reason."""
     there, here = (each.class_samples[1] / each.samples for each in (overall, internal))
     explained = np.log(there / (1 - there) * (1 - here) / here) / intercept.value
-    mix = f"{percent(there)} of its samples are {quoted(positive)}, against {percent(here)} in training"
+    mix = (
+        f"{percent(there)} of its {overall.unit}s are {quoted(positive)}, against {percent(here)} in training"
+    )
     cause = f"as {mix}" if explained >= _MOST_OF_IT else "which its mix of classes does not explain"
     return f"the probabilities ran too {'high' if intercept.value < 0 else 'low'}, {cause}"
 
@@ -139,7 +141,7 @@ def _is_off(intercept: Estimate) -> bool:
 
 def _figures(facts: Facts, name: str, external: External, stem: str) -> list[Figure]:
     internal, evidence = facts.assessment.evidence, external.evidence
-    caption = f"Confusion matrix on {quoted(name)}, in samples."
+    caption = f"Confusion matrix on {quoted(name)}, in {facts.unit}s."
     confusion = charts.confusion_figure(f"{stem}-confusion", caption, facts.class_names, evidence.overall)
     binned = _curves(
         facts,
@@ -186,7 +188,7 @@ def _tables(facts: Facts, external: External, stem: str) -> list[TableBlock]:
         caption += " Per patient counts each patient with one class once, by the mean probability." * len(
             per_patient
         )
-        everyone, name = ("All samples", evidence.overall), f"{stem}-groups"
+        everyone, name = (f"All {facts.unit}s", evidence.overall), f"{stem}-groups"
         shared = [everyone, *crowded_groups(dict(per_patient)).items(), *crowded_subgroups(evidence)]
         table = by_group("Group", [everyone, *groups], caption, name)
         tables.append(shared_as(table, by_group("Group", shared, f"{caption} {SMALL_GROUPS}", name)))

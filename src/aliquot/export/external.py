@@ -7,7 +7,7 @@ from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.storage import load_cohort, save_cohort
 from aliquot.runtime import packing
 from aliquot.study.folder import StudyFolder
-from aliquot.targets.classes.assessment import Evidence
+from aliquot.targets.classes.assessment import Evidence, per_unit
 from aliquot.targets.classes.statuses import Statuses
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
@@ -33,7 +33,7 @@ class External:
 
 
 def assess_external(study: StudyFolder, name: str, scorer: "Scorer") -> External:
-    from aliquot.cohort.build import score_external
+    from aliquot.cohort.build import score_external, unit_of
     from aliquot.cohort.units import answered
     from aliquot.targets.classes.frozen import assess_frozen
 
@@ -51,7 +51,7 @@ def assess_external(study: StudyFolder, name: str, scorer: "Scorer") -> External
         study.settings.decision.prevalence,
         study.settings.validation.seed,
     )
-    return External(cohort, probabilities, evidence, statuses)
+    return External(cohort, probabilities, per_unit(evidence, unit_of(scorer)), statuses)
 
 
 def statuses_of(told: "Answered") -> Statuses:

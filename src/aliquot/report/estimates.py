@@ -9,6 +9,7 @@ from aliquot.report.blocks import TableBlock
 from aliquot.report.crowds import crowded_groups
 from aliquot.report.wording import ABSENT, decimal, percent
 from aliquot.targets.classes.assessment import Evidence, Performance
+from aliquot_scorer.units import PATIENT, SAMPLE
 
 NAMES = {
     "auc": "AUC",
@@ -99,10 +100,13 @@ def losses(new: Performance, old: Performance) -> list[str]:
 
 def side_by_side(columns: Mapping[str, Performance], caption: str, name: str | None = None) -> TableBlock:
     """One row for each metric."""
+    counts = {name: {each.unit: each.samples} for name, each in columns.items() if name != PER_PATIENT}
     rows: list[list[object]] = [
-        ["Samples", *(None if name == PER_PATIENT else each.samples for name, each in columns.items())],
-        ["Patients", *(each.patients for each in columns.values())],
+        [_plural(unit), *(counts.get(name, {}).get(unit) for name in columns)]
+        for unit in dict.fromkeys(each.unit for each in columns.values())
+        if unit != PATIENT
     ]
+    rows.append(["Patients", *(each.patients for each in columns.values())])
     for key, title in NAMES.items():
         if any(key in each.metrics for each in columns.values()):
             rows.append([title, *(interval(each.metrics.get(key), key) for each in columns.values())])
@@ -113,7 +117,15 @@ def side_by_side(columns: Mapping[str, Performance], caption: str, name: str | N
     return TableBlock(["Measure", *columns], rows, caption, name, marked=2)
 
 
-def per_sample_and_patient(evidence: Evidence) -> TableBlock:
+def _plural(unit: str) -> str:
+    return f"{unit[0].upper()}{unit[1:]}s"
+
+
+def per_sample_and_patient(evidence: Evidence, of_samples: Evidence | None = None) -> TableBlock:
+    """`of_samples` stands beside the evidence of units."""
+    if of_samples and (unit := evidence.overall.unit) != SAMPLE:
+        columns = {f"Per {unit}": evidence.overall, "Per sample": of_samples.overall}
+        return side_by_side(columns, "Estimates with 95% intervals.", "performance")
     per_patient = {PER_PATIENT: evidence.per_patient} if evidence.per_patient else {}
     return side_by_side(
         {"Per sample": evidence.overall} | per_patient, "Estimates with 95% intervals.", "performance"
@@ -129,7 +141,7 @@ def by_group(
     header = [
         heading,
         "Patients",
-        "Samples",
+        "Answers" if groups[0][1].unit == PATIENT else _plural(groups[0][1].unit),
         *(["Positive"] if is_binary else []),
         *(NAMES[key] for key in keys),
     ]

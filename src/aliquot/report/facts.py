@@ -80,6 +80,17 @@ class Facts:
         """The winner's calibrated probabilities: repeats x samples x classes."""
         return self.assessment.of_samples.calibration.apply(self.raw_out_of_fold)
 
+    @cached_property
+    def answers(self) -> tuple[Cohort, FloatArray]:
+        """The cohort with a row for each unit, and those rows' probabilities in the first repeat."""
+        if not (unit := self.assessment.unit):
+            return self.cohort, self.out_of_fold[0]
+        from aliquot.cohort.familiarity import held_out_reasons
+        from aliquot.cohort.units import unit_answers
+
+        unfamiliar = held_out_reasons(self.cohort, self.winner.view, self.search.folds[0])
+        return unit_answers(self.cohort, self.raw_out_of_fold[0], unfamiliar, unit.rule)[:2]
+
     @property
     def raw_out_of_fold(self) -> FloatArray:
         return self.search.raw[self.search.candidates.index(self.winner)]

@@ -76,17 +76,18 @@ def threshold_rule(decision: Decision) -> str:
 
 
 def calling_rule(assessment: Assessment, classes: Sequence[str], decision: Decision) -> str:
+    unit = assessment.evidence.overall.unit
     if assessment.threshold is None:
-        return "A sample is given its likeliest class."
+        return f"A {unit} is given its likeliest class."
     return (
-        f"A sample is called {quoted(classes[1])} from a probability of {assessment.threshold:.3g}, "
+        f"A {unit} is called {quoted(classes[1])} from a probability of {assessment.threshold:.3g}, "
         f"a threshold {threshold_rule(decision)}."
     )
 
 
-def status_rates(statuses: Statuses) -> str:
+def status_rates(statuses: Statuses, unit: str = "sample") -> str:
     shares = (f"{percent(each.share.value)} {quoted(name)}" for name, each in statuses.by_name.items())
-    return f"Of the held-out samples, it marks {joined(shares)}."
+    return f"Of the held-out {unit}s, it marks {joined(shares)}."
 
 
 def too_few_patients(assessment: Assessment) -> list[str]:

@@ -146,7 +146,8 @@ def _results(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
         else (FILLED, "There is no external cohort."),
         "21": (
             FILLED,
-            f"{counted(overall.patients, 'patient')}; samples: {counts}. Each table gives its own numbers.",
+            f"{counted(overall.patients, 'patient')}; {overall.unit}s: {counts}. "
+            "Each table gives its own numbers.",
         ),
         "22": (
             DRAFTED,

@@ -15,6 +15,7 @@ from aliquot_scorer.http.uploads import FILE, Upload, prepare_uploads
 from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.movement import moved
 from aliquot_scorer.names import Place, row_name
+from aliquot_scorer.pool import Pool
 from aliquot_scorer.scorer import ScoredBatch
 from aliquot_scorer.targets.base import Result
 
@@ -31,7 +32,7 @@ class SplitFrame(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Params(msgspec.Struct, forbid_unknown_fields=True):
-    output: Literal["probabilities", "prediction", "results"] = "probabilities"
+    output: Literal["probabilities", "prediction", "results", "units"] = "probabilities"
 
 
 class Invocation(msgspec.Struct, forbid_unknown_fields=True):
@@ -59,7 +60,8 @@ def invocations(call: Call) -> Scoring:
         batch = prepare_uploads(live, [Upload(FILE, "request.csv", call.body)])
     elif call.media_type == JSON.encode():
         invocation = _invocation(call.body)
-        batch, params = live.prepare(_samples(live, invocation)), invocation.params or params
+        samples, params = _samples(live, invocation), invocation.params or params
+        batch = _of_units(live, samples) if params.output == "units" else live.prepare(samples)
         if invocation.dataframe_split and invocation.dataframe_split.index is not None:
             batch = _under_index(batch, invocation.dataframe_split.index)
     else:
@@ -70,8 +72,9 @@ def invocations(call: Call) -> Scoring:
         predictions: list[Any] = scored.scores.tolist()
         if params.output == "prediction":
             predictions = [result.prediction for result in results]
-        elif params.output == "results":
-            header, rows = live.scorer.table(results)
+        elif params.output != "probabilities":
+            pooled = scored.units.results() if scored.units else None
+            header, rows = live.scorer.table(pooled or results, bool(pooled))
             predictions = [dict(zip(header, row, strict=True)) for row in rows]
         return answer(
             InvocationAnswer(
@@ -85,6 +88,12 @@ def invocations(call: Call) -> Scoring:
         )
 
     return Scoring(batch, respond)
+
+
+def _of_units(live: LiveModel, samples: list[Sample]) -> Batch:
+    live.check_count(len(samples))
+    Pool(live.scorer).require_units(batch := live.scorer.intake(pools=True).samples(samples))
+    return batch
 
 
 def ping(call: Call) -> Response:

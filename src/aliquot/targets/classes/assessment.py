@@ -11,7 +11,7 @@ from aliquot.evidence.leaderboard import LeaderboardRow
 from aliquot.evidence.unit_findings import OF_SAMPLES, UnitFindings
 from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.targets.classes import ClassRule
-from aliquot_scorer.units import PATIENT
+from aliquot_scorer.units import PATIENT, SAMPLE
 
 
 class Performance(msgspec.Struct, frozen=True):
@@ -33,6 +33,7 @@ class Performance(msgspec.Struct, frozen=True):
     metrics: dict[str, Estimate]
     by_class: dict[str, dict[str, Estimate]]  # each class against the rest; of two, the positive one
     confusion: list[list[Estimate]]  # [truth][call] in samples; expected counts under cross-validation
+    unit: str = SAMPLE  # what its "samples" are
 
 
 class Curve(msgspec.Struct, frozen=True):
@@ -115,7 +116,9 @@ class Assessment(msgspec.Struct, frozen=True):
         return self.samples or self
 
     def pooled(self, unit: UnitFindings, samples: "Assessment") -> "Assessment":
-        return msgspec.structs.replace(self, unit=unit, samples=samples)
+        return msgspec.structs.replace(
+            self, evidence=per_unit(self.evidence, unit.rule.name), unit=unit, samples=samples
+        )
 
     def _beside_units(self) -> dict[str, float]:
         if not (self.unit and self.samples):
@@ -149,6 +152,24 @@ class Assessment(msgspec.Struct, frozen=True):
             | threshold
             | self._beside_units()
         )
+
+
+def per_unit(evidence: Evidence, unit: str) -> Evidence:
+    """With the name of what it counts, and without means over patients, which its scorer never gives."""
+    if unit == SAMPLE:
+        return evidence
+    replace = msgspec.structs.replace
+    subgroups = {
+        column: {level: replace(each, unit=unit) for level, each in levels.items()}
+        for column, levels in evidence.subgroups.items()
+    }
+    return replace(
+        evidence,
+        overall=replace(evidence.overall, unit=unit),
+        subgroups=subgroups,
+        per_patient=None,
+        patient_roc={},
+    )
 
 
 def class_key(name: str, figure: str) -> str:

@@ -19,9 +19,7 @@ _BINS = "Each holds five or more patients, scored in the first repeat."
 def render(facts: Facts) -> Section:
     evidence, classes = facts.assessment.evidence, facts.name_of_class
     lines = charts.class_lines(evidence, classes, "calibration")
-    caption = (
-        "Calibration, in groups of samples with like probabilities. On the diagonal, they mean what they say."
-    )
+    caption = "Calibration, in groups with like probabilities. On the diagonal, they mean what they say."
     blocks = [
         Paragraph(_calibration(facts)),
         Paragraph(
@@ -69,7 +67,8 @@ def _calibration(facts: Facts) -> str:
     if len(facts.class_names) == 2:
         share = percent(overall.class_samples[1] / overall.samples)
         sentences.append(
-            f"Its probabilities assume that {share} of samples are {quoted(facts.class_names[1])}, as here. "
+            f"Its probabilities assume that {share} of {facts.unit}s are "
+            f"{quoted(facts.class_names[1])}, as here. "
             "Where that class is rarer, they are too high."
         )
     else:
