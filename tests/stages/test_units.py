@@ -40,7 +40,10 @@ def slides(patients, seed):
 
 
 def created(root, frame, **settings):
-    model = {"candidates.portfolio": False, "candidates.families": [{"models": ["logistic"]}]}
+    model = {
+        "candidates.portfolio": False,
+        "candidates.families": [{"steps": ["impute"], "models": ["logistic"]}],
+    }
     settings = {"decision.unit": "slide", "validation.repeats": 1, "compute.jobs": 1} | model | settings
     return Study.create(root, frame, label="diagnosis", patient="patient", settings=settings)
 

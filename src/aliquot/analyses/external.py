@@ -51,6 +51,9 @@ def run(probe: Probe) -> ExternalFigures:
         if external.may_be_shared:
             prefix = f"external_{slug}_"
             figures |= flat_metrics(external.evidence, prefix) | external.statuses.metrics(prefix)
+            if external.of_units is not None:
+                counts = {"samples": len(external.cohort.ids), "units": len(external.of_units)}
+                figures |= {prefix + key: count for key, count in counts.items()}
     return ExternalFigures(figures)
 
 
@@ -146,8 +149,8 @@ def _figures(facts: Facts, name: str, external: External, stem: str) -> list[Fig
     binned = _curves(
         facts,
         name,
-        coarse(internal, facts.cohort, facts.out_of_fold[0]),
-        coarse(evidence, external.cohort, external.probabilities),
+        coarse(internal, *facts.answers),
+        coarse(evidence, *external.answers),
         stem,
     )
     full = _curves(facts, name, internal, evidence, stem)

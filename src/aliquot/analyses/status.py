@@ -13,7 +13,7 @@ from aliquot_scorer.summaries import FEWEST_PATIENTS
 _FEWEST_CALLS = 10  # for a percentage
 _MOSTLY = 0.5
 _MANY_UNFAMILIAR = 0.15
-_HEADER = ("Samples", "Status", "Number", "Share", "Called correctly")
+_HEADER = ("Cohort", "Status", "Number", "Share", "Called correctly")
 
 
 def render(facts: Facts) -> Section:
@@ -27,17 +27,18 @@ def render(facts: Facts) -> Section:
             if may_be_shared:
                 shared.append([*row, _right(count) if count.patients >= FEWEST_PATIENTS else ABSENT])
     caption = (
-        "The scorer's statuses. Held-out samples are those of the first repeat, each judged by the model and "
-        "the summaries of other patients. The calibration and the rule that calls them were set on these "
-        "samples, so their accuracies lean slightly high."
+        f"The scorer's statuses. Held-out {facts.unit}s are those of the first repeat, each judged by the "
+        "model and the summaries of other patients. The calibration and the rule that calls them were set on "
+        "them, so their accuracies lean slightly high."
     )
     table = TableBlock(_HEADER, rows, caption, "statuses")
     hidden = "What became of fewer than five patients' calls is left out."
+    unlike = "it has too few familiar samples" if facts.assessment.unit else "it is unlike those of training"
     blocks: list[Block] = [
         Paragraph(
-            "The scorer gives each sample one status. It is “unfamiliar” if it is unlike those of training, "
+            f"The scorer gives each {facts.unit} one status. It is “unfamiliar” if {unlike}, "
             "else “uncertain” if its conformal set, the classes that cannot be ruled out, is not just the "
-            f"class that is called, and else “ok”. {status_rates(facts.statuses)}"
+            f"class that is called, and else “ok”. {status_rates(facts.statuses, facts.unit)}"
         ),
         Paragraph(_coverage(facts)),
         shared_as(table, replace(table, rows=shared, caption=f"{caption} {hidden}")),
@@ -58,7 +59,8 @@ def _right(count: StatusCount) -> str:
 
 def _coverage(facts: Facts) -> str:
     text = (
-        f"Each class is meant to be in the set of {percent(facts.settings.decision.coverage)} of its samples."
+        f"Each class is meant to be in the set of {percent(facts.settings.decision.coverage)} of its "
+        f"{facts.unit}s."
     )
     if (sets := facts.assessment.evidence.sets) is None:
         return text
@@ -72,5 +74,5 @@ def _coverage(facts: Facts) -> str:
 def _concerns(facts: Facts) -> list[str]:
     statuses = facts.statuses
     if statuses.ok.share.value < _MOSTLY or statuses.unfamiliar.share.value > _MANY_UNFAMILIAR:
-        return [f"The scorer is often in doubt. {status_rates(statuses)}"]
+        return [f"The scorer is often in doubt. {status_rates(statuses, facts.unit)}"]
     return []

@@ -26,6 +26,14 @@ class External:
     probabilities: FloatArray  # the bundle's, samples x classes
     evidence: Evidence  # per unit, if the bundle has units, as are the statuses
     statuses: Statuses
+    of_units: FloatArray | None = None  # the probabilities of its units
+
+    @property
+    def answers(self) -> tuple[Cohort, FloatArray]:
+        """The cohort with a row for each answer, and those rows' probabilities."""
+        from aliquot.cohort.units import by_unit
+
+        return by_unit(self.cohort), self.probabilities if self.of_units is None else self.of_units
 
     @property
     def may_be_shared(self) -> bool:
@@ -51,7 +59,8 @@ def assess_external(study: StudyFolder, name: str, scorer: "Scorer") -> External
         study.settings.decision.prevalence,
         study.settings.validation.seed,
     )
-    return External(cohort, probabilities, per_unit(evidence, unit_of(scorer)), statuses)
+    of_units = told.scores if scorer.manifest.unit else None
+    return External(cohort, probabilities, per_unit(evidence, unit_of(scorer)), statuses, of_units)
 
 
 def statuses_of(told: "Answered") -> Statuses:
@@ -62,12 +71,17 @@ def statuses_of(told: "Answered") -> Statuses:
 def save_externals(externals: dict[str, External], study: StudyFolder) -> None:
     for number, each in enumerate(externals.values()):
         save_cohort(each.cohort.for_storage(), study.externals / str(number))
-    scores = {name: (each.probabilities, each.evidence, each.statuses) for name, each in externals.items()}
+    scores = {
+        name: (each.probabilities, each.evidence, each.statuses, each.of_units)
+        for name, each in externals.items()
+    }
     packing.save(scores, study.externals / _SCORES)
 
 
 def load_externals(study: StudyFolder) -> dict[str, External]:
-    scores = packing.load(study.externals / _SCORES, dict[str, tuple[FloatArray, Evidence, Statuses]])
+    scores = packing.load(
+        study.externals / _SCORES, dict[str, tuple[FloatArray, Evidence, Statuses, FloatArray | None]]
+    )
     return {
         name: External(load_cohort(study.externals / str(number)), *each)
         for number, (name, each) in enumerate(scores.items())

@@ -30,7 +30,10 @@ def model_card(
     statuses: Statuses,
 ) -> str:
     classes, evidence = class_names(settings.data.label, cohort.classes), assessment.evidence
-    counts = list(zip(classes, evidence.overall.class_patients, evidence.overall.class_samples, strict=True))
+    single, unit = assessment.of_samples, evidence.overall.unit
+    counts = list(
+        zip(classes, evidence.overall.class_patients, single.evidence.overall.class_samples, strict=True)
+    )
     pipelines = [f"{each.name}: {phrases.pipeline_phrase(each)}" for each in winner.pipelines]
     parts = [
         f"# {_text(manifest.name)}",
@@ -39,16 +42,17 @@ def model_card(
         _bullets(_limits(settings, cohort, assessment)),
         "## Performance",
         "From cross-validation by patient, corrected for the choice among candidates, with 95% intervals.",
-        _table(per_sample_and_patient(evidence)),
-        *_external(externals),
+        _table(per_sample_and_patient(evidence, single.evidence)),
+        *_external(externals, unit),
         "## Input and output",
         _text(_inputs(manifest, cohort.traits.input_phrase)),
         _text(
             "It gives a calibrated probability for each class. "
             f"{phrases.calling_rule(assessment, classes, settings.decision)} The status is “uncertain” "
-            "where the other classes cannot be ruled out, and “unfamiliar” where the sample is unlike "
-            f"those of training. {phrases.status_rates(statuses)}"
+            f"where the other classes cannot be ruled out, and “unfamiliar” where the {unit} is unlike "
+            f"those of training. {phrases.status_rates(statuses, unit)}"
         ),
+        *_pooling(assessment, classes, settings),
         "## Training data",
         _text(
             f"{phrases.cohort_size(cohort, manifest.simulated)}. The outcome is "
@@ -67,10 +71,22 @@ def model_card(
     return "\n\n".join(parts) + "\n"
 
 
-def _external(externals: Mapping[str, External]) -> list[str]:
+def _pooling(assessment: Assessment, classes: list[str], settings: Settings) -> list[str]:
+    if not assessment.unit:
+        return []
+    rule = assessment.unit.rule
+    text = (
+        f"It answers for each {rule.name}, from {rule.pooling.phrase}. Unfamiliar samples are left out, and "
+        f"with fewer than {rule.least_samples} others the {rule.name} is unfamiliar. Single samples have a "
+        f"calibration of their own. {phrases.calling_rule(assessment.of_samples, classes, settings.decision)}"
+    )
+    return [_text(text)]
+
+
+def _external(externals: Mapping[str, External], unit: str) -> list[str]:
     shared = {name: each.evidence.overall for name, each in externals.items() if each.may_be_shared}
-    text = "This model scored these cohorts with its rule frozen. Per sample, with 95% intervals."
-    return ["## External cohorts", text, _table(side_by_side(shared, "", ""))] if shared else []
+    text = f"This model scored these cohorts with its rule frozen. Per {unit}, with 95% intervals."
+    return ["## External cohorts", _text(text), _table(side_by_side(shared, "", ""))] if shared else []
 
 
 def _limits(settings: Settings, cohort: Cohort, assessment: Assessment) -> list[str]:

@@ -28,7 +28,7 @@ def render(facts: Facts) -> Section:
             f"everyone and acting on no one.{_other_prevalence(facts)}"
         ),
     ]
-    binned = coarse(evidence, facts.cohort, facts.out_of_fold[0])
+    binned = coarse(evidence, *facts.answers)
     bins = charts.class_lines(binned, classes, "calibration")
     figures = [
         shared_as(

@@ -31,7 +31,7 @@ _EDGES = np.linspace(0, 1, 21)
 _BY_CLASS = ("auc", "sensitivity", "specificity", "ppv")
 _BAND = "The band is a pointwise 95% interval, and the dot is the threshold."
 _GLOSSARY = (
-    "AUC is the chance that a positive sample scores above a negative one. PPV and NPV are the shares of "
+    "AUC is the chance that a positive case scores above a negative one. PPV and NPV are the shares of "
     "positive and negative calls that are right. MCC is the correlation between calls and truth. The Brier "
     "score is the mean squared error of the probabilities, so lower is better."
 )
@@ -49,7 +49,7 @@ def render(facts: Facts) -> Section:
     blocks: list[Block] = [Paragraph(text), *_tables(facts)]
     if assessment.notes:
         blocks.append(Bullets(assessment.notes))
-    binned = coarse(evidence, facts.cohort, facts.out_of_fold[0])
+    binned = coarse(evidence, *facts.answers)
     blocks += [
         *(
             shared_as(draw(facts, evidence), draw(facts, binned) if binned.curves else None)
@@ -58,8 +58,8 @@ def render(facts: Facts) -> Section:
         *_patient_roc(facts),
         charts.confusion_figure(
             "confusion",
-            "Confusion matrix: expected numbers of samples, rounded, shaded by their share of the true "
-            "class.",
+            f"Confusion matrix: expected numbers of {facts.unit}s, rounded, shaded by their share of the "
+            "true class.",
             classes,
             evidence.overall,
         ),
@@ -68,7 +68,7 @@ def render(facts: Facts) -> Section:
         else shared_as(_true_class_probabilities(facts), _mean_probabilities(facts)),
     ]
     missed = _missed_classes(facts)
-    caveat = "it misses most samples of a class" if missed else ""
+    caveat = f"it misses most {facts.unit}s of a class" if missed else ""
     concerns = [*missed, *_worse_per_patient(evidence)]
     return all_aggregate(Section("Performance", blocks, concerns, caveat))
 
@@ -84,7 +84,7 @@ def _tables(facts: Facts) -> list[Block]:
         notes.append(
             "Accuracy and MCC come from the whole confusion matrix; the others are means over classes."
         )
-    table = per_sample_and_patient(evidence)
+    table = per_sample_and_patient(evidence, facts.assessment.of_samples.evidence)
     return [table, Paragraph(" ".join(notes)), *([] if is_binary else [_by_class(facts)])]
 
 
@@ -117,7 +117,7 @@ def _missed_classes(facts: Facts) -> list[str]:
     )
     missed = np.flatnonzero(confusion.diagonal() < confusion.sum(axis=1) / 2)
     names = joined(quoted(facts.class_names[code]) for code in missed)
-    return [f"Most samples of {names} are called something else."] if len(missed) else []
+    return [f"Most {facts.unit}s of {names} are called something else."] if len(missed) else []
 
 
 def _worse_per_patient(evidence: Evidence) -> list[str]:
@@ -196,7 +196,7 @@ def _merged_histograms(facts: Facts) -> Figure | None:
 def _histograms(
     facts: Facts, edges: Sequence[FloatArray] = (_EDGES, _EDGES), repeats: int | None = None, note: str = ""
 ) -> Figure:
-    labels, classes, threshold = facts.cohort.labels, facts.class_names, facts.assessment.threshold
+    labels, classes, threshold = facts.cohort.labels, facts.class_names, facts.assessment.of_samples.threshold
     chosen = [facts.out_of_fold[:repeats, labels == code, 1] for code in (0, 1)]
     shares = [np.histogram(values, own)[0] / values.size for values, own in zip(chosen, edges, strict=True)]
 
@@ -215,7 +215,7 @@ def _histograms(
         "to": np.concatenate([own[1:] for own in edges]).round(2),
         "share": np.concatenate(shares),
     }
-    caption = f"Out-of-fold probabilities by true class. The dashed line is the threshold.{note}"
+    caption = f"Single samples' out-of-fold probabilities by class. The dashed line is their threshold.{note}"
     return figure("probabilities", caption, data, draw)
 
 
