@@ -24,6 +24,9 @@ class OneAtATime:
         assert self.may_finish.wait(60)
         return [self._one(scorer, row) for row in matrix]
 
+    def explain_units(self, scorer, matrices):
+        return [self._one(scorer, matrix.mean(axis=0)) for matrix in matrices]
+
     def _one(self, scorer, row):
         varied = row[None].repeat(len(row) + 1, axis=0)
         varied[range(len(row)), range(len(row))] = self.average

@@ -27,8 +27,9 @@ from tests.scorer.browsing import (
     upload,
     write_files,
 )
-from tests.scorer.bundles import AXIS, csv_text, omics_bundle, spectrum_text, table_bundle
+from tests.scorer.bundles import AXIS, csv_text, omics_bundle, spectra_bundle, spectrum_text, table_bundle
 from tests.scorer.servers import OneAtATime, served
+from tests.scorer.test_units import expected, with_unit
 from tests.tile_files import tissue, write_image, write_slide
 
 KEY = "k" * 16
@@ -273,6 +274,100 @@ def test_files_beyond_one_request_go_in_several(visit, spectra):
         large, *rows = saved(page)[1]
         assert len(sent) == 3 and "predict command" in large["reason"]
         np.testing.assert_allclose([float(row["p_malignant"]) for row in rows], spectra.made.expected[:5, 1])
+
+
+@pytest.fixture(scope="module")
+def patients(tmp_path_factory):
+    """Training had a folder for each patient, so the server would pool by folder unless told otherwise."""
+    made = with_unit(spectra_bundle(tmp_path_factory.mktemp("model")), by_folder=True)
+    location = Location(str(tmp_path_factory.mktemp("ledger") / "ledger.db"))
+    with own(made, records=Records(location)) as server:
+        server.made, server.location = made, location
+        yield server
+
+
+def in_folders(made, root, folders):
+    """Four familiar spectra in each. Returns their rows."""
+    rows = {folder: made.familiar[4 * at : 4 * at + 4] for at, folder in enumerate(folders)}
+    for folder, own_rows in rows.items():
+        write_files(root / folder, {f"{row}.txt": spectrum_text(made.samples[row]) for row in own_rows})
+    return list(rows.values())
+
+
+def test_a_folder_for_each_patient_gives_an_answer_for_each(visit, patients, tmp_path):
+    first, second, _ = in_folders(made := patients.made, tmp_path, ["week/P1", "week/P2", "week"])
+    write_files(tmp_path, {"week/P2/bad.txt": "no spectrum"})
+    with visit(patients) as page:
+        page.locator("#main").wait_for()
+        drop(page, tmp_path / "week")
+        assert "2 folders: P1, P2. Outside these, and so not pooled: 4 files" in text(page, "#whose")
+        click(page, "Each folder is one patient")
+        assert names_in(page, "#units") == ["P1", "P2"]
+        assert "No patient is named for 4 samples" in text(page, "#warnings")
+        rows = saved(page, "Save patients as CSV")[1]
+        assert [(row["samples"], row["left_out"]) for row in rows] == [("4", "0"), ("4", "1")]
+        pooled = [expected(made, first), expected(made, second)]
+        np.testing.assert_allclose([float(row["p_malignant"]) for row in rows], pooled)
+        click(page, "P2")
+        page.locator("#spectrum").wait_for()
+        assert text(page, ".who") == "Patient P2" and "from 55.0% upwards" in shown(page)
+        assert printed(page, "Print this result")[0] == 1
+        page.locator("#samples summary").click()
+        click(page, f"week/P1/{first[1]}.txt")
+        page.locator("#spectrum").wait_for()
+        assert "One sample of the patient P1" in text(page, "#result") and "from 40.0% upwards" in shown(page)
+    with patients.location.open() as ledger:
+        assert {answer.origin.route for answer in ledger.answers("thyroid")} == {"/predict"}
+
+
+def test_files_are_pooled_only_when_the_user_says_so(visit, patients, tmp_path):
+    (rows,) = in_folders(patients.made, tmp_path, ["cases"])
+    with visit(patients) as page:
+        page.locator("#main").wait_for()
+        drop(page, tmp_path / "cases")
+        click(page, "Only as the files say")
+        assert len(names_in(page, "#samples")) == 4 and page.locator("#units").count() == 0
+        click(page, "Say whose they are")
+        page.get_by_label("All are of one patient").fill("<b>Ø7</b>")
+        click(page, "Score as one patient")
+        assert text(page, ".who") == "Patient <b>Ø7</b>"
+        assert f"{expected(patients.made, rows):.1%}" in shown(page)
+        drop(page, tmp_path / "cases")
+        assert page.get_by_label("All are of one patient").input_value() == ""
+        assert page.locator("#result *").count() == 0
+
+
+@pytest.mark.parametrize(
+    ("folders", "dropped"),
+    [(["a/P1", "b/P1"], ["a", "b"]), (["a/P1", "b/P1"], ["a/P1", "b/P1"]), (["a/P 1", "a/p  1"], ["a"])],
+)
+def test_folders_of_one_name_stay_strangers(visit, patients, tmp_path, folders, dropped):
+    in_folders(patients.made, tmp_path, folders)
+    with visit(patients) as page:
+        page.locator("#main").wait_for()
+        drop(page, *(tmp_path / name for name in dropped))
+        click(page, "Each folder is one patient")
+        assert [row["samples"] for row in saved(page, "Save patients as CSV")[1]] == ["4", "4"]
+
+
+def test_a_tables_column_names_its_patients(visit, tmp_path):
+    made = with_unit(table_bundle(tmp_path))
+    rows = made.familiar[:5]
+    samples = [made.samples[row] | {"patient": name} for row, name in zip(rows, "AaABB", strict=True)]
+    with own(made) as server, visit(server) as page:
+        upload(page, {"a.csv": csv_text(samples)})
+        page.get_by_label("All are of one patient").fill("A")
+        click(page, "Score as one patient")
+        assert "the input names 'B'" in text(page, "#error")
+        click(page, "Try again")
+        click(page, "Only as the files say")
+        assert f"{expected(made, rows[:3]):.1%}" in shown(page)
+        assert "pooled over the samples" in text(page, "#waterfall")
+        click(page, "B")
+        assert "needs 3: measure more" in text(page, "#meaning")
+        enter(page, {"Patient id": "C"} | made.samples[rows[0]])
+        click(page, "Score")
+        assert text(page, ".who") == "Patient C"
 
 
 def test_tiles_of_any_format_and_of_slides_have_a_picture(visit, tiles, tmp_path):

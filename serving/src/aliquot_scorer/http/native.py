@@ -21,6 +21,7 @@ from aliquot_scorer.pool import with_units
 from aliquot_scorer.scored import ScoredBatch
 from aliquot_scorer.scorer import Scorer
 from aliquot_scorer.targets.base import Result
+from aliquot_scorer.units import UNIT
 
 MOST_EXPLAINED = 100
 MULTIPART = "multipart/form-data"
@@ -123,9 +124,9 @@ def _explained(
 
 def _batch(call: Call) -> Batch:
     if call.media_type == b"multipart/form-data":
-        return prepare_uploads(
-            call.live, read_multipart(call.headers[b"content-type"], call.body), call.query, pools=True
-        )
+        texts = [UNIT] if call.live.scorer.manifest.unit else []
+        uploads = read_multipart(call.headers[b"content-type"], call.body, texts)
+        return prepare_uploads(call.live, uploads, call.query, pools=True)
     samples = decoded(_SAMPLES, call.body, '{"samples": [{...}, ...]}').samples
     if call.live.scorer.manifest.unit or call.query.unit:
         call.live.check_count(len(samples))

@@ -17,9 +17,10 @@ from aliquot_scorer.units import UNIT
 
 _BINARY = {"type": "string", "format": "binary"}
 _FILES = {"type": "array", "minItems": 1, "items": _BINARY}
+_UNITS = {"type": "array", "items": {"type": "string"}, "description": "Of each file, for a model of units."}
 _UPLOAD = {
     "type": "object",
-    "properties": {FILE: _FILES, AXIS: _BINARY},
+    "properties": {FILE: _FILES, AXIS: _BINARY, UNIT: _UNITS},
     "required": [FILE],
     "additionalProperties": False,
 }

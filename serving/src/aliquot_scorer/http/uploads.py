@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from aliquot_scorer.http.scratch import upload_folder
 from aliquot_scorer.intake import Item, shortened
 from aliquot_scorer.io.allowance import check_wanted
 from aliquot_scorer.kinds.base import Batch, NamedFile, joined
+from aliquot_scorer.units import UNIT
 
 FILE, AXIS = "file", "axis"
 MOST_FILES = 1_000
@@ -25,16 +27,19 @@ class Upload(NamedTuple):
     content: bytes
 
 
-def read_multipart(content_type: bytes, body: bytes) -> list[Upload]:
+def read_multipart(content_type: bytes, body: bytes, texts: Sequence[str] = ()) -> list[Upload]:
+    """The files, and then any of the text fields `texts`."""
     from python_multipart import create_form_parser
     from python_multipart.multipart import Field, File
 
     parts: list[Field | File] = []
     ended: list[bool] = []
+    counts = [0, 0]  # of texts, and of files
 
     def take(part: Field | File) -> None:
         parts.append(part)
-        if len(parts) > MOST_FILES:
+        counts[isinstance(part, File)] += 1
+        if max(counts) > MOST_FILES:
             raise InputError(f"A request may hold {MOST_FILES:,} files. Split it.")
 
     try:
@@ -52,17 +57,17 @@ def read_multipart(content_type: bytes, body: bytes) -> list[Upload]:
     if strays := [
         _text(part.field_name)
         for part in parts
-        if not isinstance(part, File) or _text(part.field_name) not in (FILE, AXIS)
+        if _text(part.field_name) not in ((FILE, AXIS) if isinstance(part, File) else texts)
     ]:
         raise InputError(
             f"The form's fields {listing(strays)} would have no effect. It takes files in {FILE!r} and "
-            f"{AXIS!r}, and nothing else."
+            f"{AXIS!r}, {''.join(f'text in {name!r}, ' for name in texts)}and nothing else."
         )
     return [
         Upload(_text(part.field_name), _text(part.file_name) or "upload", part.file_object.getvalue())
         for part in parts
         if isinstance(part, File) and isinstance(part.file_object, io.BytesIO)
-    ]
+    ] + [Upload(_text(part.field_name), "", part.value or b"") for part in parts if isinstance(part, Field)]
 
 
 def prepare_uploads(
@@ -71,23 +76,38 @@ def prepare_uploads(
     files, axes = ([upload for upload in uploads if upload.field == field] for field in (FILE, AXIS))
     if not files or len(axes) > 1:
         raise InputError(f"Upload one file or more in the field {FILE!r}, and at most one in {AXIS!r}.")
+    units = _declared(uploads, len(files), query)
     batches, samples = [], 0
     intake = live.scorer.intake(query.id, query.keep_going, pools, query.unit)
     # Units go by their folders' last names only if those cannot clash.
-    is_flat = len({PurePosixPath(file.name.replace("\\", "/")).parent.parent for file in files}) == 1
+    is_flat = (
+        not units and len({PurePosixPath(file.name.replace("\\", "/")).parent.parent for file in files}) == 1
+    )
     with upload_folder() as folder:
         axis = saved(axes[0], folder) if axes else None
-        for file in files:
+        for number, file in enumerate(files):
             place = PurePosixPath(file.name.replace("\\", "/"))  # a dropped folder's files keep their paths
-            item = intake.held(Item(*saved(file, folder), axis), place, is_folder_given=True)
+            item = intake.held(Item(*saved(file, folder), axis), place, is_folder_given=not units)
             (item,) = shortened([item]) if is_flat else [item]
-            for batch in intake.batches(item, len(files) > 1):
+            own = replace(intake, unit=units[number]) if units else intake
+            for batch in own.batches(item, len(files) > 1):
                 check_wanted()
                 batches.append(batch)
                 if (samples := samples + len(batch.ids)) > live.most_samples:
                     live.check_count(samples)
     live.check_count(samples)
     return joined(batches)
+
+
+def _declared(uploads: Sequence[Upload], files: int, query: Query) -> list[str | None]:
+    """Each file's unit, if the form gives them. Then the names of folders declare nothing."""
+    units = [_text(upload.content).strip() or None for upload in uploads if upload.field == UNIT]
+    if units and (query.unit or len(units) != files):
+        raise InputError(
+            f"Give the field {UNIT!r} once for each file, in their order and empty for none, "
+            f"or else one {UNIT!r} for all in the query."
+        )
+    return units
 
 
 def saved(upload: Upload, folder: Path) -> NamedFile:

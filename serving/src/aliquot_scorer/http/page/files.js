@@ -4,6 +4,8 @@ const UNWANTED = /(^|\/)(\.|(thumbs\.db|desktop\.ini)$)/i;
 const PART_BYTES = 2000; // more than the headers of a file in a request
 
 const folderOf = ({ path }) => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
+// The server takes names that differ only in letter case or spacing for one.
+const folded = (name) => name?.normalize().replaceAll("\u200b", "").replace(/\s+/g, " ").trim().toLowerCase().toUpperCase();
 const byPath = (a, b) => a.path.localeCompare(b.path, "en", { numeric: true });
 const chosen = (files) => [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
 
@@ -34,10 +36,10 @@ function innermostFolders(uploads) {
   const folders = [...new Set(uploads.map(folderOf))].filter(Boolean);
   const parents = new Set(folders.flatMap((folder) => folder.split("/").map((_, at, steps) => steps.slice(0, at).join("/"))));
   const inner = folders.filter((folder) => !parents.has(folder));
-  for (let depth = 1; ; depth++) {
-    const names = inner.map((folder) => folder.split("/").slice(-depth).join("/"));
-    if (new Set(names).size === inner.length) return new Map(inner.map((folder, at) => [folder, names[at]]));
-  }
+  const areApart = (names) => new Set(names.map(folded)).size === names.length;
+  const ends = [1, 2, 3].map((depth) => inner.map((folder) => folder.split("/").slice(-depth).join("/")));
+  const names = [...ends, inner].find(areApart) ?? inner.map((folder, at) => `${folder} (${at + 1})`);
+  return new Map(inner.map((folder, at) => [folder, names[at]]));
 }
 
 // A copy, so that a row which is explained later is the one that was scored, even if its file has changed.
@@ -51,13 +53,15 @@ function formData(uploads, axis) {
   return body;
 }
 
+const isTable = ({ path }) => /\.(csv|tsv|xlsx?)$/i.test(path); // whose column may name a unit that another file has too
+
 // As few requests as the server's limits allow. Files that may be of one unit stay in one request.
 function packed(uploads, axis, { limits, unit }) {
   const size = (some) => total(some.map(({ file }) => file.size + PART_BYTES));
   const [mostBytes, mostFiles] = [limits.bytes - size(axis ? [axis] : []), limits.files - Boolean(axis)];
   const groups = new Map();
   for (const upload of uploads) {
-    const key = upload.unit || (unit && upload.unit === undefined ? null : upload);
+    const key = upload.unit || (unit?.column && isTable(upload) ? null : upload);
     groups.set(key, groups.get(key) ?? []).get(key).push(upload);
   }
   const [requests, tooLarge] = [[], []];
@@ -76,8 +80,15 @@ function packed(uploads, axis, { limits, unit }) {
   return { requests, tooLarge };
 }
 
+// Where training read one file of each folder, the folder's other files are no samples.
+function measured(uploads, { unit }) {
+  const isWanted = ({ path }) => path.endsWith(`/${unit?.file_name}`);
+  return unit?.file_name && uploads.some(isWanted) ? uploads.filter((upload) => isWanted(upload) || !folderOf(upload)) : uploads;
+}
+
 // Asked anew for every upload: an answer that was remembered could pool the next folder's strangers.
-function askWhose(uploads, { unit: { name: noun } }, go) {
+function askWhose(all, model, go) {
+  const [uploads, noun] = [measured(all, model), model.unit.name];
   const folders = innermostFolders(uploads);
   const names = [...folders.values()];
   const listed = names.slice(0, 6).join(", ") + (names.length > 6 ? ` and ${whole(names.length - 6)} more` : "");
@@ -92,6 +103,7 @@ function askWhose(uploads, { unit: { name: noun } }, go) {
     "whose",
     html("h3", {}, `Whose ${uploads.length === 1 ? "is this file" : `are these ${counted(uploads.length, "file")}`}?`),
     html("p", { class: "muted" }, `This model gives one answer for each ${noun}, from all its samples.`),
+    all.length > uploads.length && html("p", { class: "notice" }, `As in training, only ${model.unit.file_name} is read in each folder. Passed over: ${counted(all.length - uploads.length, "file")}.`),
     names.length > 0 && way(`Each folder is one ${noun}`, `${counted(names.length, "folder")}: ${listed}.${rest}`, () => declare((upload) => folders.get(folderOf(upload)) ?? null)),
     one,
     way("Only as the files say", `Samples are pooled only where a file names their ${noun}, or is a slide.`, () => declare(() => null)),

@@ -7,11 +7,13 @@ const titleOf = ({ name, title }) => (title ? `${title} (${name})` : name);
 const shapeOf = ({ inputs }) => JSON.stringify(inputs.map(({ name, levels }) => [name, levels]));
 
 // What was typed is kept wherever the model still has a place for it.
-function buildForm({ inputs }) {
+function buildForm({ inputs, unit }) {
   const typed = controls;
   controls = new Map();
   part("form").hidden = !inputs.length || inputs.length > MOST_FIELDS;
   if (part("form").hidden) return fill("fields");
+  part("unit-field").hidden = !unit || inputs.some(({ name }) => name === "unit");
+  part("unit-title").textContent = unit ? `${capital(unit.name)} id` : "";
   const fields = inputs.map((input) => {
     const { name, levels, usual } = input;
     const placeholder = usual ? usual.map((end) => measure(end, 3)).join(" to ") : "";
@@ -27,6 +29,6 @@ function buildForm({ inputs }) {
 
 function enteredSample() {
   const values = Object.fromEntries([...controls].map(([name, control]) => [name, control.value.trim() || null]));
-  const id = part("sample-id").value.trim();
-  return id ? { id, ...values } : values;
+  const names = { id: part("sample-id").value.trim(), unit: !part("unit-field").hidden && part("unit-id").value.trim() };
+  return { ...Object.fromEntries(Object.entries(names).filter(([, name]) => name)), ...values };
 }

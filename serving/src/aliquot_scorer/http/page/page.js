@@ -59,6 +59,7 @@ async function submit(fillIn, again) {
     if (batch !== current) return;
     part("waiting").textContent = "There is no result.";
     complain(error);
+    if (batch.uploads) fill("actions", button("Try again", again));
   }
 }
 
@@ -69,11 +70,11 @@ async function send(batch, request) {
     throw new Error("The server changed its model just now. Send the samples again.");
   }
   const samples = request.results.map((result, row) => ({ result, request, row }));
-  const members = new Map(request.units?.map(({ id }) => [id, []]));
-  for (const item of samples) if (!isRefused(item)) members.get(item.result.unit)?.push(item);
+  const members = new Map(request.units?.map(({ id }) => [folded(id), []]));
+  for (const item of samples) if (!isRefused(item)) members.get(folded(item.result.unit))?.push(item);
   batch.requests.push(request);
   batch.samples.push(...samples);
-  batch.units.push(...(request.units ?? []).map((result) => ({ result, request, members: members.get(result.id) })));
+  batch.units.push(...(request.units ?? []).map((result) => ({ result, request, members: members.get(folded(result.id)) })));
 }
 
 function submitForm() {
@@ -176,6 +177,5 @@ document.ondrop = (event) => {
   if (model) take(dropped(event.dataTransfer));
 };
 window.onfocus = () => model && follow().catch(() => {}); // the next request reports any fault
-window.addEventListener("beforeprint", () => document.querySelectorAll("#many details").forEach((each) => (each.open = true)));
 forget();
 describeModel().catch((error) => error.isFirst || complain(error));

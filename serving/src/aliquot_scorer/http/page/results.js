@@ -28,7 +28,7 @@ function showResults(batch) {
     button(units.length ? "Save samples as CSV" : "Save as CSV", () => saveCsv(samples, batch, "sample", units.length ? ["unit"] : [])),
   ];
   const isMany = samples.length > 1;
-  fill("actions", saving, isMany && button("Print all", printAll), button("Clear results", forget));
+  fill("actions", saving, isMany && button("Print all", printAll), unpooled > 0 && batch.uploads && button("Say whose they are", batch.again), button("Clear results", forget));
   if (isMany) {
     fill(
       "many",
@@ -143,7 +143,7 @@ function askExplanation({ request, row, members }) {
   const { results, uploads } = request;
   const rows = members ? members.map((member) => member.row) : [row];
   const { unit } = results[rows[0]];
-  const needed = unit ? [...results.keys()].filter((at) => results[at].unit === unit) : rows;
+  const needed = unit ? [...results.keys()].filter((at) => folded(results[at].unit) === folded(unit)) : rows;
   const isCut = hasFileARow(request) && needed.every((at) => results[at].identified !== false);
   const body = isCut ? formData(needed.map((at) => uploads[at]), request.axis) : request.body;
   const numbers = rows.map((at) => 1 + (isCut ? needed.indexOf(at) : at));

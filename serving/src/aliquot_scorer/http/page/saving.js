@@ -39,4 +39,5 @@ function printAll() {
   document.body.classList.remove("one");
   window.print();
 }
+window.addEventListener("beforeprint", () => document.querySelectorAll("body:not(.one) #many details").forEach((each) => (each.open = true)));
 window.addEventListener("afterprint", () => document.body.classList.remove("one"));
