@@ -51,6 +51,7 @@ class UnitDescription(msgspec.Struct):
     pooling: str
     column: str | None  # that declares a sample's unit
     by_folder: bool
+    file_name: str | None  # of the only file that is read in each folder
     classes: tuple[str, ...] = ()  # this and the next two are the fields of the unit's own rule
     threshold: float | None = None
     cutoffs: tuple[float, ...] = ()
@@ -114,7 +115,13 @@ def model(call: Call) -> Response:
 def _unit(unit: UnitRule) -> UnitDescription:
     names, rule = unit.names, msgspec.structs.asdict(unit.target)
     return UnitDescription(
-        unit.name, unit.least_samples, unit.pooling.phrase, names.column, names.by_folder, **rule
+        unit.name,
+        unit.least_samples,
+        unit.pooling.phrase,
+        names.column,
+        names.by_folder,
+        names.file_name,
+        **rule,
     )
 
 
