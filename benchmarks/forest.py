@@ -37,23 +37,23 @@ def compare_forests(X: np.ndarray, y: np.ndarray) -> None:
     times = [cpu_seconds(partial(forest.fit, X[:5000], y[:5000])) for forest in forests]
     aucs = [roc_auc_score(y[5000:], forest.predict_proba(X[5000:])[:, 1]) for forest in forests]
     rows.append(("5,000 x 100", *times, times[0] / times[1], *aucs))
-    show("One forest", ("size", "stock s", "compiled s", "ratio", "stock AUC", "compiled AUC"), rows)
+    show("One forest", ("size", "peer s", "compiled s", "ratio", "peer AUC", "compiled AUC"), rows)
 
 
 def compare_boruta(X: np.ndarray, y: np.ndarray, seeds: int) -> None:
     """Depth 5 and up to 500 iterations, as in the paper."""
-    stock = [
+    peer = [
         BorutaPy(RandomForestClassifier(max_depth=5), "auto", max_iter=500, random_state=seed)
         for seed in range(seeds)
     ]
     ours = [BorutaSelector(random_state=seed) for seed in range(5 * seeds)]
-    times = [np.mean([cpu_seconds(partial(run.fit, X, y)) for run in runs]) for runs in (stock, ours)]
+    times = [np.mean([cpu_seconds(partial(run.fit, X, y)) for run in runs]) for runs in (peer, ours)]
     show(
-        "One Boruta run, mean over seeds", ("stock s", "compiled s", "ratio"), [(*times, times[0] / times[1])]
+        "One Boruta run, mean over seeds", ("peer s", "compiled s", "ratio"), [(*times, times[0] / times[1])]
     )
     pairs = {
-        "stock, another seed": combinations(stock, 2),
-        "stock and compiled": product(stock, ours),
+        "peer, another seed": combinations(peer, 2),
+        "peer and compiled": product(peer, ours),
         "compiled, another seed": combinations(ours, 2),
     }
     rows = []
@@ -76,7 +76,7 @@ def large_forests() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--large", action="store_true")
-    parser.add_argument("--seeds", type=int, default=3, help="runs of the stock Boruta; at least two")
+    parser.add_argument("--seeds", type=int, default=3, help="runs of the peer Boruta; at least two")
     arguments = parser.parse_args()
     BorutaSelector(max_iter=20, random_state=0).fit(*simulated(200, 20))  # compiles
     if arguments.large:

@@ -67,7 +67,7 @@ def speed() -> None:
     matrix, labels = through(recipe("protein-panel")[:-2], matrix, labels, rows)[0][rows], labels[rows]
     folds, alpha = inner_splits(labels, None, 3, 0), 500.0
 
-    def stock(panel: Collection[int]) -> float:
+    def peer(panel: Collection[int]) -> float:
         return cross_val_score(RidgeClassifier(alpha), matrix[:, sorted(panel)], labels, cv=folds).mean()
 
     def search(fitness: Callable[[Collection[int]], float], scores: list[float]) -> None:
@@ -80,7 +80,7 @@ def speed() -> None:
     fast = cpu_seconds(
         lambda: search(PanelFitness(matrix, labels, [f.test for f in folds], 3, alpha, True), ours), 3
     )
-    slow = cpu_seconds(partial(search, stock, theirs))
+    slow = cpu_seconds(partial(search, peer, theirs))
     table = [["Aliquot", len(ours), fast, ""], ["DEAP with cross_val_score", len(theirs), slow, slow / fast]]
     show(f"One search; the same scores: {ours == theirs}", ["", "evaluations", "CPU seconds", "ratio"], table)
 

@@ -1,11 +1,11 @@
-"""`raman-bands --paper`, whole, against the same protocol on stock libraries, in CPU time.
+"""`raman-bands --paper`, whole, against the same protocol on the usual libraries, in CPU time.
 
     python -m benchmarks.paper_protocol cohort59 FOLDER
     python -m benchmarks.paper_protocol demo FOLDER
 
-The study is left in FOLDER. The stock side would take days, so a sample of its fits is timed and scaled up.
+The study is left in FOLDER. The peer side would take days, so a sample of its fits is timed and scaled up.
 It is charged for Boruta, SMOTE and the model grid only, on one thread: not for bands, SHAP or the report.
-A stock Boruta run takes several times longer when a feature stays undecided, so a small sample is rough.
+A peer Boruta run takes several times longer when a feature stays undecided, so a small sample is rough.
 """
 
 import argparse
@@ -35,7 +35,7 @@ from benchmarks.common import ALIQUOT, aliquot, cohorts, cost_of, cpu_seconds, s
 SEEDS = 100
 
 
-def stock_grid() -> Iterator[Any]:
+def peer_grid() -> Iterator[Any]:
     for trees, criterion, depth in product((25, 50, 100), ("gini", "entropy", "log_loss"), (3, 5, 10)):
         yield RandomForestClassifier(trees, criterion=criterion, max_depth=depth)
     for trees, depth, _threads in product((25, 50, 100), (3, 5, 10), (1, 10, 100)):
@@ -45,14 +45,14 @@ def stock_grid() -> Iterator[Any]:
     yield GaussianNB()
 
 
-def run_stock_grid(X: np.ndarray, y: np.ndarray, test: np.ndarray) -> None:
+def run_peer_grid(X: np.ndarray, y: np.ndarray, test: np.ndarray) -> None:
     rows, labels = SMOTE(k_neighbors=10, random_state=1).fit_resample(X, y)
-    for model in stock_grid():
+    for model in peer_grid():
         model.fit(rows, labels)
         (model.decision_function if isinstance(model, SVC) else model.predict_proba)(test)
 
 
-def stock_seconds(study: StudyFolder, samples: int) -> tuple[list[float], list[float], int]:
+def peer_seconds(study: StudyFolder, samples: int) -> tuple[list[float], list[float], int]:
     """One Boruta run and one pass over the grid in each of a few folds, and the number of folds."""
     cohort = load_cohort(study.cohort)
     (view,), splits = cohort.views.values(), splits_of(cohort.groups)
@@ -66,7 +66,7 @@ def stock_seconds(study: StudyFolder, samples: int) -> tuple[list[float], list[f
         selector = BorutaPy(RandomForestClassifier(max_depth=5), "auto", max_iter=500, random_state=int(fold))
         boruta.append(cpu_seconds(partial(selector.fit, X[train], y)))
         X = X[:, selector.support_]
-        grid.append(cpu_seconds(partial(run_stock_grid, X[train], y, X[test])))
+        grid.append(cpu_seconds(partial(run_peer_grid, X[train], y, X[test])))
     return boruta, grid, len(splits)
 
 
@@ -86,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cohort", choices=("cohort59", "demo"))
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--stock-folds", type=int, default=6, help="folds in which the stock side is timed")
+    parser.add_argument("--peer-folds", type=int, default=6, help="folds in which the peer side is timed")
     arguments = parser.parse_args()
     options = ["--recipe", "raman-bands", "--paper", "--set", "compute.jobs=1"]
     if arguments.cohort == "cohort59":
@@ -98,8 +98,8 @@ def main() -> None:
     for stage in STAGES:
         ours[stage] = cost_of(*ALIQUOT, "stage", stage, cwd=study.root).cpu_seconds
         print(f"{stage}: {ours[stage]:.1f} CPU s", flush=True)
-    boruta, grid, folds = stock_seconds(study, arguments.stock_folds)
-    print(f"Stock, CPU s: Boruta runs {np.round(boruta, 1)}, passes over the grid {np.round(grid, 1)}")
+    boruta, grid, folds = peer_seconds(study, arguments.peer_folds)
+    print(f"Peer, CPU s: Boruta runs {np.round(boruta, 1)}, passes over the grid {np.round(grid, 1)}")
     protocol = folds * SEEDS * (np.mean(boruta) + np.mean(grid))
     rows = [
         (what, seconds, protocol / 3600, f"{protocol / seconds:.0f}x")
@@ -108,9 +108,7 @@ def main() -> None:
             ("the whole study", sum(ours.values())),
         )
     ]
-    show(
-        f"{folds} patients x {SEEDS} seeds", ("Aliquot ran", "CPU s", "stock protocol, CPU h", "ratio"), rows
-    )
+    show(f"{folds} patients x {SEEDS} seeds", ("Aliquot ran", "CPU s", "peer protocol, CPU h", "ratio"), rows)
     if arguments.cohort == "demo":
         show_directions(study)
 

@@ -4,7 +4,7 @@ from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 
-from aliquot.features.components import Components
+from aliquot.features.components import Pca
 from aliquot.features.impute import Imputer
 from aliquot.features.one_hot import OneHot
 from aliquot.features.scale import Standardiser
@@ -62,4 +62,4 @@ def test_one_hot_sets_no_indicator_for_an_unseen_level():
 
 def test_components_are_pcas_and_shrink_to_fit_a_small_fold():
     rows = np.random.default_rng(0).normal(size=(6, 20))
-    np.testing.assert_allclose(Components(10).fit_transform(rows), PCA(5).fit_transform(rows), atol=1e-10)
+    np.testing.assert_allclose(Pca(10).fit_transform(rows), PCA(5).fit_transform(rows), atol=1e-10)

@@ -14,8 +14,8 @@ def test_it_gives_scikit_learns_probabilities_even_on_thresholds(classes, depth,
     y = np.arange(90) % classes
     X = (y[:, None] + noise * rng.normal(size=(90, 4))).round(1)
     new = np.vstack([X, X + 0.05])
-    stock = AdaBoostClassifier(DecisionTreeClassifier(max_depth=depth), n_estimators=20, random_state=0)
-    expected = stock.fit(X, y).predict_proba(new)
+    reference = AdaBoostClassifier(DecisionTreeClassifier(max_depth=depth), n_estimators=20, random_state=0)
+    expected = reference.fit(X, y).predict_proba(new)
 
     model, graph = AdaBoost(20, max_depth=depth, random_state=0).fit(X, y), Graph()
     session = InferenceSession(graph.model(model.to_onnx(graph, INPUT), 4, classes).SerializeToString())

@@ -13,7 +13,7 @@ class Softened(DecisionTreeClassifier):
         return 0.25 + super().predict_proba(X) / 2
 
 
-def test_a_stock_tree_counts_and_a_subclass_does_not():
-    stock = DecisionTreeClassifier().fit(X, Y)
-    np.testing.assert_array_equal(trees_of(stock).probabilities(X), stock.predict_proba(X))
+def test_a_plain_tree_counts_and_a_subclass_does_not():
+    plain = DecisionTreeClassifier().fit(X, Y)
+    np.testing.assert_array_equal(trees_of(plain).probabilities(X), plain.predict_proba(X))
     assert trees_of(Softened().fit(X, Y)) is None

@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg2
 import pytest
 
-from aliquot_scorer.ledger.records import Answers, Entry, Origin, new_request_id
+from aliquot_scorer.ledger.records import Answers, LedgerEntry, Origin, new_request_id
 from tests.processes import free_port, started, wait_until
 
 MODEL = "thyroid"
@@ -29,7 +29,7 @@ def entry(ids, risks=None, time=0.0, version="1", shadow=False, model=MODEL, inp
         "input_hashes": [f"{hash(risk):032x}" for risk in risks],
     }
     origin = Origin(time, new_request_id(), "/predict", model, version, version.zfill(64), shadow)
-    return Entry(origin, Answers(**answers | fields), inputs).packed()
+    return LedgerEntry(origin, Answers(**answers | fields), inputs).packed()
 
 
 class Postgres:

@@ -75,7 +75,7 @@ def _compound_file(stream):
         "<16x5H6x9i", 0x3E, 3, 0xFFFE, 9, 6, 0, tables, used, 0, 4096, end, 0, end, 0
     )
     header += np.arange(used + 1, used + 1 + tables, dtype="<i4").tobytes()
-    directory = entry("Root Entry", 5, 1, end, 0) + entry("Workbook", 2, -1, 0, used * 512)
+    directory = entry("Root LedgerEntry", 5, 1, end, 0) + entry("Workbook", 2, -1, 0, used * 512)
     chains = np.array([*range(1, used), end, end, *[-3] * tables], "<i4").tobytes()
     return (
         header.ljust(512, b"\xff")

@@ -183,15 +183,15 @@ def test_the_cache_and_then_the_registry_are_deleted_under_the_server(site):
         sums = [each["base_value"] + sum(each["contributions"].values()) for each in answer["results"]]
         np.testing.assert_allclose(sums, site.expected[number][:, 1], atol=1e-9)
 
-    def crowned(number):
+    def promoted(number):
         promote(site.registry, number)
         site.follows(number)
 
-    crowned("1")  # whose explaining process has yet to start
+    promoted("1")  # whose explaining process has yet to start
     shutil.rmtree(site.root / ".aliquot/cache")
     explains("1")
 
-    crowned("2")
+    promoted("2")
     shutil.rmtree(site.root / ".aliquot")
     wait_until(lambda: not site.client.get("/health").json()["following"])
     explains("2")

@@ -24,7 +24,7 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.targets.classes import ClassRule
 from tests.cohorts import cohort_of, gaussian_cohort, study_at
 
-STOCK = "sklearn.linear_model.LogisticRegression"
+BY_PATH = "sklearn.linear_model.LogisticRegression"
 
 
 def planned(cohort, root, *families, **sections):
@@ -50,7 +50,7 @@ def fitted(monkeypatch):
 
 def test_scores_equal_scikit_learns_cross_validation(tmp_path):
     cohort = gaussian_cohort(classes=3)
-    engine, candidates = planned(cohort, tmp_path, {"steps": ["scale"], "models": [STOCK]})
+    engine, candidates = planned(cohort, tmp_path, {"steps": ["scale"], "models": [BY_PATH]})
     folds = folds_of(cohort, 2)
 
     search(engine, candidates, folds).save(tmp_path / "search")

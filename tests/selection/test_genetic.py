@@ -18,7 +18,7 @@ from aliquot.selection.evolution import evolve
 from aliquot.selection.genetic import GeneticPanel
 from aliquot.selection.missing import MissingFilter
 from aliquot.selection.panel_fitness import PanelFitness
-from aliquot.selection.screen import Screen
+from aliquot.selection.screen import UnivariateScreen
 
 
 @given(
@@ -76,7 +76,8 @@ def test_it_recovers_planted_proteins_that_a_screen_loses_among_bystanders():
     proteomes = simulate(580, 6700, rng)
     matrix, proteins = screened(measured(proteomes.abundances, rng), proteomes.malignant, np.arange(580))
     panel, top = (
-        proteins[each.fit(matrix, proteomes.malignant).get_support()] for each in (GeneticPanel(), Screen(20))
+        proteins[each.fit(matrix, proteomes.malignant).get_support()]
+        for each in (GeneticPanel(), UnivariateScreen(20))
     )
     assert len(panel) <= 20
     assert np.isin(proteomes.planted, panel).sum() >= 7 > np.isin(proteomes.planted, top).sum()

@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.feature_selection import SelectKBest, f_classif
 
 from aliquot.selection.panel import ForwardPanel
-from aliquot.selection.screen import Screen
+from aliquot.selection.screen import UnivariateScreen
 from aliquot_scorer.kinds.base import Columns
 
 
@@ -11,7 +11,7 @@ def test_screen_agrees_with_the_f_test():
     labels = rng.choice(3, 90, p=[0.6, 0.3, 0.1])
     rows = rng.normal(size=(90, 200)) * rng.lognormal(size=200)
     expected = SelectKBest(f_classif, k=15).fit(rows, labels).get_support()
-    np.testing.assert_array_equal(Screen(15).fit(rows, labels).get_support(), expected)
+    np.testing.assert_array_equal(UnivariateScreen(15).fit(rows, labels).get_support(), expected)
 
 
 def test_a_category_counts_by_its_levels_not_its_codes():
@@ -20,7 +20,7 @@ def test_a_category_counts_by_its_levels_not_its_codes():
     labels = (region == 1).astype(int)  # the middle code, so the codes themselves do not correlate
     rows = np.column_stack([labels + rng.normal(size=300), region])
     columns = Columns(("marker", "region"), np.array([False, True]))
-    assert Screen(1).fit(rows, labels, columns).get_support().tolist() == [False, True]
+    assert UnivariateScreen(1).fit(rows, labels, columns).get_support().tolist() == [False, True]
 
 
 def test_the_panel_is_greedy_ridge_regression():

@@ -20,7 +20,7 @@ from aliquot.targets.base import Target
 from aliquot_scorer.batch import predict_to_csv
 from aliquot_scorer.bundle import Bundle, Manifest
 from aliquot_scorer.scorer import Scorer
-from aliquot_scorer.targets.base import Answer, DecisionRule, Result
+from aliquot_scorer.targets.base import AnswerText, DecisionRule, Result
 from tests.cohorts import gaussian_cohort, study_at
 
 RIDGE = "sklearn.linear_model.Ridge"
@@ -67,7 +67,7 @@ class NumberResult(Result):
 
 class NumberRule(DecisionRule, frozen=True):
     reach: float
-    outputs, columns, answers = ("value",), ("low", "high"), (Answer("", "ok"),)
+    outputs, columns, answers = ("value",), ("low", "high"), (AnswerText("", "ok"),)
 
     def decide(self, scores):
         return [0] * len(scores)

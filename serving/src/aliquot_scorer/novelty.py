@@ -222,7 +222,7 @@ def _few_codes(matrix: FloatArray, columns: Columns, patients: IntArray) -> dict
     for column in np.flatnonzero(whole)[few | columns.categorical[whole]].tolist():
         values = np.unique(matrix[~np.isnan(matrix[:, column]), column])
         if columns.categorical[column] and len(values):
-            # Preparation knows every level, and doubts the samples that have another.
+            # Preparation knows every level, and flags the samples that have another.
             codes[column] = list(range(int(values[-1]) + 1))
         elif (
             len(values) > 1

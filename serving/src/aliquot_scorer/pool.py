@@ -13,7 +13,7 @@ from aliquot_scorer.io.cells import key
 from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.names import Place, called
 from aliquot_scorer.scored import ScoredBatch, ScoredUnits
-from aliquot_scorer.targets.base import Answer
+from aliquot_scorer.targets.base import AnswerText
 from aliquot_scorer.units import PATIENT, UNIT, UnitRule, pooled
 
 if TYPE_CHECKING:
@@ -90,10 +90,10 @@ class Pool:
         picks, answers = rule.target.decide(scores), list(rule.target.answers)
         for unit, familiar in zip(units, found.familiar.tolist(), strict=True):
             if unit.fault or not unit.scored:
-                answer, scores[unit.number] = Answer("", "refused", unit.fault or unit.example), np.nan
+                answer, scores[unit.number] = AnswerText("", "refused", unit.fault or unit.example), np.nan
             elif familiar < rule.least_samples:
                 reason = rule.too_few(familiar, unit.left_out, unit.example)
-                answer = Answer(answers[picks[unit.number]].prediction, "unfamiliar", reason)
+                answer = AnswerText(answers[picks[unit.number]].prediction, "unfamiliar", reason)
             else:
                 continue
             picks[unit.number] = len(answers)

@@ -5,7 +5,7 @@ import msgspec
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.names import Place
-from aliquot_scorer.targets.base import Answer, DecisionRule, Result
+from aliquot_scorer.targets.base import AnswerText, DecisionRule, Result
 
 
 class ScoredBatch(msgspec.Struct, gc=False):
@@ -14,7 +14,7 @@ class ScoredBatch(msgspec.Struct, gc=False):
     rule: DecisionRule
     ids: list[str]
     scores: FloatArray
-    answers: list[Answer]
+    answers: list[AnswerText]
     picks: list[int]  # each sample's position in `answers`
     units: "ScoredUnits | None" = None  # of a whole request that declares any
     unit_names: list[str | None] | None = None  # then each sample's

@@ -22,7 +22,7 @@ from aliquot_scorer.names import called
 from aliquot_scorer.pool import Pool, without_units
 from aliquot_scorer.scored import ScoredBatch as ScoredBatch
 from aliquot_scorer.scored import ScoredUnits
-from aliquot_scorer.targets.base import Answer, DecisionRule, Result
+from aliquot_scorer.targets.base import AnswerText, DecisionRule, Result
 from aliquot_scorer.tree_roots import for_this_runtime
 from aliquot_scorer.trial import TOLERANCE, trial_rows
 from aliquot_scorer.units import UNIT, UnitNames
@@ -210,14 +210,14 @@ class Scorer:
         reasons = {**self.manifest.novelty.reasons(batch.matrix, self.columns), **batch.unfamiliar}
         for row, reason in (reasons | dict(batch.refusals) if batch.refusals else reasons).items():
             if row in batch.refusals:
-                answer, scores[row] = Answer("", "refused", reason), np.nan
+                answer, scores[row] = AnswerText("", "refused", reason), np.nan
             elif math.isnan(scores[row, 0]):
                 reason = f"The values of {called(batch.ids[row])} cannot be scored: {reason}. Check them."
                 if not batch.keeps_going:
                     raise InputError(reason)
-                answer = Answer("", "refused", reason)
+                answer = AnswerText("", "refused", reason)
             else:
-                answer = Answer(answers[picks[row]].prediction, "unfamiliar", reason)
+                answer = AnswerText(answers[picks[row]].prediction, "unfamiliar", reason)
             picks[row] = len(answers)
             answers.append(answer)
         return ScoredBatch(self.rule, batch.ids, scores, answers, picks)

@@ -31,11 +31,11 @@ def run(probe: Probe) -> Correlations | None:
         return None
     from aliquot.features.impute import Imputer
     from aliquot.features.one_hot import OneHot
-    from aliquot.selection.screen import Screen
+    from aliquot.selection.screen import UnivariateScreen
 
     view, labels = probe.cohort.views[screening.view], probe.cohort.labels
     columns = view.preparation.columns()
-    best = Screen(_MOST_DRAWN).fit(view.matrix, labels, columns).chosen_
+    best = UnivariateScreen(_MOST_DRAWN).fit(view.matrix, labels, columns).chosen_
     drawn = columns.take(best)
     one_hot = OneHot().fit(view.matrix[:, best], columns=drawn)
     design = one_hot.transform(Imputer().fit_transform(view.matrix[:, best], columns=drawn))

@@ -9,7 +9,7 @@ from typing import Any
 from aliquot.analyses import ANALYSES
 from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import Metrics
-from aliquot.report.blocks import Fault, Section
+from aliquot.report.blocks import RenderFault, Section
 from aliquot.report.facts import Facts
 from aliquot.report.faults import fault_of
 from aliquot.runtime import packing
@@ -40,7 +40,7 @@ def result_of(analysis: ModuleType, study: StudyFolder) -> Any:
     return packing.load(study.analyses / analysis.__name__, get_annotations(analysis.run)["return"])
 
 
-def sections(facts: Facts, part: str) -> Iterator[Section | Fault]:
+def sections(facts: Facts, part: str) -> Iterator[Section | RenderFault]:
     for analysis in applicable(facts, part):
         results = [result_of(analysis, facts.study)] if hasattr(analysis, "run") else []
         try:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from aliquot.estimators.graph import Graph
 
 
-class Components(FeatureMaker):
+class Pca(FeatureMaker):
     """PCA that keeps fewer than `n_components` when a small fold has no more to give.
 
     Args:

@@ -61,7 +61,7 @@ class TableBlock(_Private):
 
 
 @dataclass(frozen=True)
-class Fault:
+class RenderFault:
     part: str
     cause: str  # the error's type and place
     message: str  # private: it can quote a value
@@ -77,7 +77,7 @@ class Figure(_Private):
     data: Mapping[str, Any]  # column: values
     wide: bool
     number: int = 0
-    fault: Fault | None = None  # then it has its numbers, but no drawing
+    fault: RenderFault | None = None  # then it has its numbers, but no drawing
 
     @property
     def is_wide(self) -> bool:

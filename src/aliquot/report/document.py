@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aliquot.report.blocks import Fault, Section
+from aliquot.report.blocks import RenderFault, Section
 from aliquot.report.facts import Facts
 from aliquot.report.faults import account
 from aliquot.report.methods import methods
@@ -10,9 +10,11 @@ from aliquot.report.sharing import shareable
 from aliquot.report.tripod import checklist
 
 
-def build_editions(facts: Facts, *parts: Sequence[Section | Fault]) -> tuple[list[Section], list[Section]]:
+def build_editions(
+    facts: Facts, *parts: Sequence[Section | RenderFault]
+) -> tuple[list[Section], list[Section]]:
     """The study's own report and the shareable one, from the sections on data, results and the appendix."""
-    missing = [each for part in parts for each in part if isinstance(each, Fault)]
+    missing = [each for part in parts for each in part if isinstance(each, RenderFault)]
     own = [[each for each in part if isinstance(each, Section)] for part in parts]
     shared = [list(filter(None, map(shareable, part))) for part in own]
     first, second = _completed(facts, *own), _completed(facts, *shared)

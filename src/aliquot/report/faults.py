@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from aliquot.report.blocks import Caution, Fault, Figure, Section, TableBlock
+from aliquot.report.blocks import Caution, Figure, RenderFault, Section, TableBlock
 from aliquot.report.exhibits import numbered
 from aliquot.report.wording import counted
 
@@ -17,7 +17,7 @@ class ReportFault(UserWarning):
     """A part of the report could not be drawn."""
 
 
-def fault_of(part: str, error: Exception) -> Fault:
+def fault_of(part: str, error: Exception) -> RenderFault:
     """Raises what is the machine's fault: that may pass, and DVC would not make the report again."""
     if isinstance(error, MemoryError | OSError):
         raise error
@@ -25,10 +25,10 @@ def fault_of(part: str, error: Exception) -> Fault:
     place = " > ".join(f"{Path(each.filename).name}:{each.lineno}" for each in frames[1:][:4])
     cause = f"{type(error).__name__} in {place}"
     warnings.warn(f"A part of the report ({part}) could not be drawn: {cause}.", ReportFault, stacklevel=2)
-    return Fault(part, cause, str(error))
+    return RenderFault(part, cause, str(error))
 
 
-def account(sections: Sequence[Section], missing: Sequence[Fault], shared: bool) -> list[Section]:
+def account(sections: Sequence[Section], missing: Sequence[RenderFault], shared: bool) -> list[Section]:
     """The section on the `missing` sections and on the figures that failed, if there are any."""
     failed = [
         replace(block.fault, part=f"figure {block.number}")

@@ -12,7 +12,7 @@ from aliquot.cohort.folds import Split, inner_splits
 from aliquot.estimators.notes import FitNote
 from aliquot.features.scale import Standardiser
 from aliquot.selection.base import MaskSelector
-from aliquot.selection.screen import Screen
+from aliquot.selection.screen import UnivariateScreen
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
 
@@ -66,7 +66,7 @@ class GeneticPanel(MaskSelector):
         matrix, labels = self._training_data(X, y)
         patients = np.arange(len(labels)) if groups is None else np.asarray(groups)
         design = Standardiser().fit_transform(matrix)
-        ranking = Screen(k=matrix.shape[1]).fit(design, labels).chosen_
+        ranking = UnivariateScreen(k=matrix.shape[1]).fit(design, labels).chosen_
         panels = self._searches(design, labels, patients) if len(ranking) > self.max_features else []
         self.votes_ = np.zeros(len(ranking))
         for panel in panels:

@@ -6,7 +6,7 @@ from aliquot.selection.ranked import RankedSelector
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 
-class Screen(RankedSelector):
+class UnivariateScreen(RankedSelector):
     """The top `k` by the ANOVA F statistic, which for two classes ranks as Pearson's |r| does.
 
     Args:

@@ -14,7 +14,7 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Choice = str | dict[str, Any]  # `forest`, `{forest: {max_depth: 5}}` or `{try: [...]}`
 
 
-class Naming(SettingsGroup):
+class StudyNames(SettingsGroup):
     name: str = Field("study", pattern=r"^\w[\w .-]{0,99}$")
     """The name of the MLflow experiment and of the registered model."""
     recipe: str = "auto"
@@ -123,7 +123,7 @@ class Gates(SettingsGroup):
     """The same for sensitivity and specificity. By default 0.10 likewise, or a `tolerance` above that."""
 
 
-class Ledger(SettingsGroup):
+class LedgerSettings(SettingsGroup):
     keep_inputs: bool = False
     """Keeps each sample's prepared values beside its answer. By default, only their hash."""
 
@@ -150,7 +150,7 @@ class ThisMachine(Compute):
 
 
 class Settings(SettingsGroup):
-    study: Naming = Naming()
+    study: StudyNames = StudyNames()
     data: Data
     prepare: Prepare = Prepare()
     candidates: Candidates = Candidates(portfolio=True)
@@ -161,7 +161,9 @@ class Settings(SettingsGroup):
     report: Report = Report()
     gates: Gates = Gates()
     compute: Compute = Compute()
-    ledger: Ledger = Field(Ledger(), exclude=True)  # no stage reads it, so it is in no run and may be absent
+    ledger: LedgerSettings = Field(
+        LedgerSettings(), exclude=True
+    )  # no stage reads it, so it is in no run and may be absent
 
     @model_validator(mode="after")
     def _prior_category_is_a_subgroup(self) -> Self:

@@ -53,12 +53,12 @@ def keep_cells_as_sent() -> None:
     server: Any = sys.modules.get("mlflow.pyfunc.scoring_server")
     if server is None or server.parse_csv_input.__module__ == __name__:
         return
-    stock_json = server.infer_and_parse_data
+    mlflows_parser = server.infer_and_parse_data
 
     def parse_csv(csv_input: IO[str], schema: Any = None) -> pd.DataFrame:
         return pd.read_csv(csv_input, dtype=str, na_filter=False)
 
     def parse_json(data: Any, schema: Any = None) -> Any:
-        return stock_json(data)
+        return mlflows_parser(data)
 
     server.parse_csv_input, server.infer_and_parse_data = parse_csv, parse_json

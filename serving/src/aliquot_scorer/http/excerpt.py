@@ -3,7 +3,7 @@
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.endpoint import Call
 from aliquot_scorer.kinds.base import Batch
-from aliquot_scorer.ledger.records import Answer, Entry
+from aliquot_scorer.ledger.records import Answer, LedgerEntry
 
 
 def chosen_rows(batch: Batch, rows: str | None) -> Batch:
@@ -24,7 +24,7 @@ def is_recorded(call: Call) -> bool:
         raise InputError("`of` has no effect, as this server keeps no ledger. Leave it out.")
     earlier = call.service.recorder.ledger.of_request(call.live.name.name, call.query.of)
     told = {_mark(answer) for answer in earlier if not answer.origin.shadow}
-    return all(_mark(answer) in told for answer in Entry.unpacked(call.entry.row).each())
+    return all(_mark(answer) in told for answer in LedgerEntry.unpacked(call.entry.row).each())
 
 
 def _mark(answer: Answer) -> tuple[object, ...]:

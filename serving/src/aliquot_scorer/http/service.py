@@ -16,7 +16,7 @@ from aliquot_scorer.http.monitor import SHARE_SECONDS, Monitor
 from aliquot_scorer.http.recorder import Recorder, unrecorded
 from aliquot_scorer.http.shadow import Shadow
 from aliquot_scorer.http.sources import Explainer, Follower, ModelSource
-from aliquot_scorer.http.watch import Screens, Watch, no_screen
+from aliquot_scorer.http.watch import AlarmWatch, Screens, no_screen
 from aliquot_scorer.ledger.outcomes import OutcomeForm
 from aliquot_scorer.ledger.store import Location
 from aliquot_scorer.scorer import Scorer
@@ -54,7 +54,7 @@ class Service:
         self.recorder = Recorder(records.location.open()) if records else None
         self.watch = None
         if records:
-            self.watch = Watch(records.location, records.screens, lambda: self.live.scorer, shared)
+            self.watch = AlarmWatch(records.location, records.screens, lambda: self.live.scorer, shared)
         self.shadow = None
         if records and records.shadow and self.recorder:
             self.shadow = Shadow(records.shadow, self.recorder, self.monitor.shadowed)

@@ -41,7 +41,7 @@ def no_screen(scorer: Scorer) -> Screen:
     return Screen()
 
 
-class Watch:
+class AlarmWatch:
     """A thread notices new outcomes, and a process of its own reads them: a thread would hold the GIL."""
 
     def __init__(

@@ -135,7 +135,7 @@ class Packed(NamedTuple):
 _ANSWERS = msgspec.json.Decoder(Answers)
 
 
-class Entry(msgspec.Struct, gc=False):
+class LedgerEntry(msgspec.Struct, gc=False):
     origin: Origin
     answers: Answers
     inputs: FloatArray | None = None
@@ -187,9 +187,9 @@ class Entry(msgspec.Struct, gc=False):
             nothing if self.inputs is None else self.inputs,
         )
 
-    def take(self, rows: list[int]) -> "Entry":
+    def take(self, rows: list[int]) -> "LedgerEntry":
         inputs = None if self.inputs is None else self.inputs[rows]
-        return Entry(self.origin, self.answers.take(rows), inputs, self.part)
+        return LedgerEntry(self.origin, self.answers.take(rows), inputs, self.part)
 
 
 class Outcome(msgspec.Struct, omit_defaults=True, gc=False):

@@ -13,7 +13,7 @@ import msgspec
 from aliquot_scorer import LEDGER_VARIABLE
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.ledger.database import Database, LedgerError
-from aliquot_scorer.ledger.records import Answer, Entry, Outcome, Packed, search_key
+from aliquot_scorer.ledger.records import Answer, LedgerEntry, Outcome, Packed, search_key
 
 _PAGE = 500  # entries that are read at a time, and values in one statement
 _OUTCOME = msgspec.json.Decoder(Outcome)
@@ -103,7 +103,7 @@ class Ledger:
         wanted = [model, bundle] if bundle else [model]
         statement = f"SELECT * FROM entries WHERE entry > ? AND model = ?{' AND bundle = ?' * bool(bundle)}"
         for row in self._pages(statement, *wanted):
-            yield from Entry.unpacked(row).each()
+            yield from LedgerEntry.unpacked(row).each()
 
     def find(self, model: str | None, names: Collection[str]) -> Iterator[Answer]:
         """The answers whose id, patient or unit is one of `names`, whatever its letter case and spacing."""
@@ -118,7 +118,7 @@ class Ledger:
             "SELECT * FROM entries WHERE entry >= ? AND entry < ? AND request = ? ORDER BY entry",
             [start, f"{start}/", start],
         )
-        entries = [entry for entry in map(Entry.unpacked, rows) if model in (None, entry.origin.model)]
+        entries = [entry for entry in map(LedgerEntry.unpacked, rows) if model in (None, entry.origin.model)]
         entries += [
             each for each in self._entries_with(model, [request]) if each.answers.reference == request
         ]
@@ -177,7 +177,7 @@ class Ledger:
                 self._database.run_many("DELETE FROM outcomes WHERE number = ?", numbers)
             self._database.purge()
 
-    def _keep_only(self, entry: Entry, rows: list[int]) -> None:
+    def _keep_only(self, entry: LedgerEntry, rows: list[int]) -> None:
         old, new = entry.packed(), entry.take(rows).packed()
         name, run_many = old.row.entry, self._database.run_many
         run_many("DELETE FROM names WHERE key = ? AND entry = ?", [(each, name) for each in old.keys])
@@ -191,13 +191,13 @@ class Ledger:
         if new.key_list:
             self._run("INSERT INTO name_lists VALUES (?, ?)", [name, new.key_list])
 
-    def _entries_with(self, model: str | None, names: Collection[str]) -> Iterator[Entry]:
+    def _entries_with(self, model: str | None, names: Collection[str]) -> Iterator[LedgerEntry]:
         keys = set(map(search_key, names))
         found = {entry for (entry,) in self._among("SELECT entry FROM names WHERE key IN ({})", keys)}
         lists = self._pages("SELECT entry, keys FROM name_lists WHERE entry > ?")
         found |= {entry for entry, listed in lists if not keys.isdisjoint(listed.split("\n"))}
         rows = self._among("SELECT * FROM entries WHERE entry IN ({}) ORDER BY entry", found)
-        return (entry for entry in map(Entry.unpacked, rows) if model in (None, entry.origin.model))
+        return (entry for entry in map(LedgerEntry.unpacked, rows) if model in (None, entry.origin.model))
 
     def _pages(self, statement: str, *values: str) -> Iterator[Any]:
         """Each is a query of its own, so that a long reading does not keep the database from tidying up."""

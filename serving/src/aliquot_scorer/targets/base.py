@@ -22,7 +22,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     left_out: int | None = None  # and how many unfamiliar or refused ones
 
 
-class Answer(NamedTuple):
+class AnswerText(NamedTuple):
     """The words of a result, which many samples share, and by which `/metrics` counts them."""
 
     prediction: str
@@ -44,7 +44,7 @@ class DecisionRule(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
         return self.outputs
 
     @property
-    def answers(self) -> list[Answer]:
+    def answers(self) -> list[AnswerText]:
         """Every answer that a familiar sample can get."""
         raise NotImplementedError
 
@@ -52,7 +52,7 @@ class DecisionRule(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
         """For samples x outputs, each sample's position in `answers`."""
         raise NotImplementedError
 
-    def result(self, name: str, answer: Answer, scores: list[float], identified: bool) -> Result:
+    def result(self, name: str, answer: AnswerText, scores: list[float], identified: bool) -> Result:
         """Of a sample that was not refused. A target with other fields returns a subclass."""
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
-from aliquot_scorer.targets.base import Answer, DecisionRule, Result
+from aliquot_scorer.targets.base import AnswerText, DecisionRule, Result
 
 # Keeps the logarithm of a raw 0 finite, and bounds how much a rounding error in a raw score is magnified.
 EPSILON = 1e-3
@@ -52,8 +52,10 @@ class ClassRule(DecisionRule, frozen=True, tag="classes"):
         return tuple(f"p_{name}" for name in self.classes)
 
     @cached_property
-    def answers(self) -> list[Answer]:
-        return [each for name in self.classes for each in (Answer(name, "ok"), Answer(name, "uncertain"))]
+    def answers(self) -> list[AnswerText]:
+        return [
+            each for name in self.classes for each in (AnswerText(name, "ok"), AnswerText(name, "uncertain"))
+        ]
 
     def decide(self, scores: FloatArray) -> list[int]:
         is_alone = len(scores) == 1  # then NumPy would cost more than the model
@@ -62,7 +64,7 @@ class ClassRule(DecisionRule, frozen=True, tag="classes"):
         picks = 2 * called + _is_uncertain(by_class, called, self.cutoffs)
         return [picks] if is_alone else picks.tolist()
 
-    def result(self, name: str, answer: Answer, scores: list[float], identified: bool) -> Result:
+    def result(self, name: str, answer: AnswerText, scores: list[float], identified: bool) -> Result:
         prediction, status, reason = answer
         return Result(name, status, prediction, dict(zip(self.classes, scores)), reason, identified)  # noqa: B905
 

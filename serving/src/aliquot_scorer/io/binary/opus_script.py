@@ -15,7 +15,7 @@ _UNITS = {"WN": "cm-1", "MI": "µm", "PNT": "pixels"}
 
 
 def read(path: str, caller: "Caller") -> "Rows":
-    sys.stdout = sys.stderr  # the library prints its doubts, and the pipe is for messages
+    sys.stdout = sys.stderr  # the library prints its warnings, and the pipe is for messages
     file = read_opus(path)
     blocks = list(file.iter_all_data())
     if not blocks or any(block.is_data() or block.is_data_series() for block in file.parse_error_blocks):

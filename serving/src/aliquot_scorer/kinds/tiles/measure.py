@@ -1,4 +1,4 @@
-"""One tile's quality and features. Ingest leaves a faulty tile out; scoring refuses or doubts it."""
+"""One tile's quality and features. Ingest leaves a faulty tile out; scoring refuses or flags it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -125,8 +125,8 @@ def _heat_map(
 
     tiles, statuses = Counter(result.prediction for result in results), Counter(r.status for r in results)
     keys = {f"{name}: {tiles[name]:,}": colour for name, colour in colours.items()}
-    doubts = f"{statuses['uncertain']:,} uncertain, {statuses['unfamiliar']:,} unfamiliar"
-    return _page([title, doubts], keys, shades, panels)
+    counts = f"{statuses['uncertain']:,} uncertain, {statuses['unfamiliar']:,} unfamiliar"
+    return _page([title, counts], keys, shades, panels)
 
 
 def _page(

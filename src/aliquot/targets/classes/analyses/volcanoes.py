@@ -43,7 +43,7 @@ class Screened:
     kept: int
 
 
-class Differences(AnalysisResult):
+class Volcanoes(AnalysisResult):
     view: str
     alpha: float
     known: int  # features that skip the test
@@ -60,7 +60,7 @@ class Differences(AnalysisResult):
         return {"differential_features": self.differing}
 
 
-def run(probe: Probe) -> Differences | None:
+def run(probe: Probe) -> Volcanoes | None:
     if (pipeline := probe.pipeline_with("differential")) is None:
         return None
     from aliquot.selection.differential import match_known
@@ -77,12 +77,12 @@ def run(probe: Probe) -> Differences | None:
         column: _contrasts(probe, view, levels, np.unique(levels).tolist())
         for column, levels in cohort.subgroups.items()
     }
-    return Differences(
+    return Volcanoes(
         pipeline.view, screen.alpha, int(matched.sum()), list(absent), screened, by_class, by_subgroup
     )
 
 
-def render(facts: Facts, result: Differences) -> Section:
+def render(facts: Facts, result: Volcanoes) -> Section:
     view = facts.cohort.views[result.view]
     blocks: list[Block] = [
         Paragraph(
@@ -114,7 +114,7 @@ def render(facts: Facts, result: Differences) -> Section:
     return all_aggregate(section)
 
 
-def _two_counts(result: Differences, noun: str) -> str:
+def _two_counts(result: Volcanoes, noun: str) -> str:
     screened = result.screened
     return (
         f"By that test, the classes differ in {counted(result.differing, noun)}. The model's screen is "
@@ -126,7 +126,7 @@ def _two_counts(result: Differences, noun: str) -> str:
     )
 
 
-def _known(result: Differences, noun: str) -> list[Block]:
+def _known(result: Volcanoes, noun: str) -> list[Block]:
     blocks: list[Block] = []
     if result.known:
         blocks.append(

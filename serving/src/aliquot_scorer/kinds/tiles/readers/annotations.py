@@ -131,7 +131,7 @@ def _aperio_regions(root: Element) -> Iterator[Region]:
         holes = shapely.union_all(
             [_aperio_area(region) for region in drawn if region.get("NegativeROA") == "1"]
         )
-        # An attribute is a name that the user gave, or the stock "Description" with their words as its value.
+        # An attribute is a name that the user gave, or the default "Description" with their words in it.
         described = [
             attribute.get("Value") or attribute.get("Name", "").removeprefix("Description")
             for attribute in layer.iterfind("Attributes/Attribute")
