@@ -1,6 +1,6 @@
 import numpy as np
 
-from aliquot.cohort.familiarity import RARE_LEVEL, held_out_reasons
+from aliquot.cohort.familiarity import RARE_LEVEL, Familiarity, held_out_reasons
 from aliquot.cohort.rarity import without_rarities
 from aliquot.cohort.storage import load_cohort, save_cohort
 from tests import spectra_files
@@ -31,3 +31,14 @@ def test_a_stored_cohort_keeps_the_warnings_of_preparation(tmp_path):
     assert held_out_reasons(cohort, "b", np.arange(40) % 4)[7] == batch.unfamiliar[7]
     assert np.array_equal(cohort.views["b"].measured, spectra)
     assert len(list((tmp_path / "cohort").glob("measured-*"))) == 1
+
+
+def test_stored_spectra_are_judged_as_the_scorer_judges_their_file(tmp_path):
+    spectra = np.vstack([simulated(40), simulated(2, AXIS - 4), simulated(2, marker=0)])
+    rows = [["ab"[row % 2], *values] for row, values in enumerate(spectra)]
+    (tmp_path / "spectra.csv").write_text(text([["class", *AXIS], *rows]))
+    (view,) = spectra_files.cohort_of(tmp_path, views={"a": {"derivative": 1}}).views.values()
+    checks = Familiarity.fit(view.take(np.arange(40)), np.arange(40))
+    (batch,) = checks.preparation.from_file(tmp_path / "spectra.csv", "spectra.csv")
+    assert set(batch.unfamiliar) == {40, 41, 42, 43}
+    assert batch.unfamiliar.items() <= checks.reasons(view).items()

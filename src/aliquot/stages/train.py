@@ -3,6 +3,7 @@
 import numpy as np
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.familiarity import with_usual
 from aliquot.cohort.storage import load_cohort
 from aliquot.explain.background import shipped_background
 from aliquot.models.ensemble import Ensemble
@@ -42,7 +43,7 @@ def tracked_model(
     positions = np.flatnonzero([name in used for name in columns.names])
     narrowed = view.preparation.narrowed(positions)
     return (TrackedClassifier if cohort.target.is_classifier else TrackedModel).of(
-        preparation=narrowed or view.preparation,
+        preparation=narrowed or with_usual(view, cohort.groups),
         positions=positions if narrowed else np.arange(len(columns.names)),
         width=len(columns.names),
         ensemble=ensemble,

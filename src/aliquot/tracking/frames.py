@@ -14,6 +14,7 @@ from aliquot_scorer.io.cells import tidy
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, joined
 from aliquot_scorer.kinds.named import cell_text
+from aliquot_scorer.movement import moved, warn_of, watched
 from aliquot_scorer.names import Place, row_name
 from aliquot_scorer.scorer import Scorer
 from aliquot_scorer.targets.base import Result
@@ -55,6 +56,7 @@ def score_frame(
         row_name(label) if isinstance(name, Place) else name
         for name, label in zip(batch.ids, frame.index, strict=True)
     ]
+    warn_of(moved(scorer, batch))
     return as_frame(scorer, scorer.score(replace(batch, ids=ids)), frame.index)
 
 
@@ -119,5 +121,5 @@ def _by_columns(scorer: Scorer, intake: Intake, frame: DataFrame) -> DataFrame:
         batches = intake.batches(Item(file, _NAME))
         if intake.reading.units:
             return _of_units(scorer, batches)
-        results = [result for batch in batches for result in scorer.score(batch)]
+        results = [result for batch in watched(scorer, batches) for result in scorer.score(batch)]
     return as_frame(scorer, results, Index([result.id for result in results]))

@@ -17,6 +17,7 @@ from aliquot_scorer.http.live import ModelName
 from aliquot_scorer.http.sources import Attribution
 from aliquot_scorer.http.uploads import prepare_uploads, read_multipart
 from aliquot_scorer.kinds.base import Batch
+from aliquot_scorer.movement import moved
 from aliquot_scorer.pool import with_units
 from aliquot_scorer.scored import ScoredBatch
 from aliquot_scorer.scorer import Scorer
@@ -37,6 +38,7 @@ class Predictions(msgspec.Struct, omit_defaults=True, gc=False):
     results: list[Result]
     request_id: str | None = None  # in the ledger
     units: list[Result] | None = None  # those that the request declares, if the model has units
+    warnings: list[str] = []  # about the samples as a whole
 
 
 class PreparedSpectrum(msgspec.Struct):
@@ -70,11 +72,17 @@ _SAMPLES = msgspec.json.Decoder(Samples)
 def predict(call: Call) -> Scoring:
     """Score samples, or uploaded files."""
 
+    batch = _batch(call)
+
     def respond(scored: ScoredBatch) -> Response:
         units = scored.units.results() if scored.units else [] if call.live.scorer.manifest.unit else None
-        return answer(Predictions(call.live.name, scored.results(), call.request_id, units))
+        return answer(
+            Predictions(
+                call.live.name, scored.results(), call.request_id, units, moved(call.live.scorer, batch)
+            )
+        )
 
-    return Scoring(_batch(call), respond)
+    return Scoring(batch, respond)
 
 
 def explain(call: Call) -> Response:

@@ -32,16 +32,20 @@ class UsualColours(msgspec.Struct, frozen=True):
     swap_limit: float
 
     @classmethod
-    def fit(cls, measured: FloatArray, patients: IntArray) -> Self | None:
-        if len(np.unique(patients)) < FEWEST_PATIENTS:
-            return None
+    def fit(cls, measured: FloatArray, patients: IntArray) -> Self:
         colours, hues = Colours(*measured.T), measured[:, 2:]
+        chroma, foreign = (
+            float(np.quantile(colours.chroma, 1 - USUAL)) / 2,
+            float(np.quantile(colours.foreign, USUAL)),
+        )
+        foreign += (1 - foreign) / 10
+        if len(np.unique(patients)) < FEWEST_PATIENTS:  # only what says nothing of them
+            return cls(float(chroma >= 1), math.ceil(4 * foreign) / 4, [0.0] * hues.shape[1], 0.0)
         odds = held_out(lambda train, test: hues[test] @ _swap_weights(hues[train]), patients)
-        foreign = np.quantile(colours.foreign, USUAL)
         # Limits have two decimals, since a quantile lies at or near one tile's value.
         return cls(
-            round(float(np.quantile(colours.chroma, 1 - USUAL)) / 2, 2),
-            round(float(foreign + (1 - foreign) / 10), 2),
+            round(chroma, 2),
+            round(foreign, 2),
             rounded(_swap_weights(hues)),
             round(max(float(np.quantile(odds, USUAL)), math.log(_LEAST_ODDS)), 2),
         )
