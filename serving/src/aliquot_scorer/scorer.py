@@ -18,6 +18,7 @@ from aliquot_scorer.intake import Intake, Item
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.kinds.base import Batch, NamedFile, Sample
 from aliquot_scorer.kinds.reading import Reading
+from aliquot_scorer.movement import moved, warn_of, watched
 from aliquot_scorer.names import called
 from aliquot_scorer.pool import Pool, without_units
 from aliquot_scorer.scored import ScoredBatch as ScoredBatch
@@ -122,7 +123,9 @@ class Scorer:
     ) -> list[Result]:
         """Score samples in the form that `POST /predict` takes."""
         given = [samples] if isinstance(samples, Mapping) else samples
-        return self.score(self.prepare(given, id_column, keep_going))
+        batch = self.prepare(given, id_column, keep_going)
+        warn_of(moved(self, batch))
+        return self.score(batch)
 
     def predict_file(
         self,
@@ -133,7 +136,7 @@ class Scorer:
         keep_going: bool = False,
     ) -> Iterator[Result]:
         """Score a file, folder or manifest in batches. `axis` has wavenumbers for spectra that have none."""
-        for batch in self.intake(id_column, keep_going).of_path(path, axis):
+        for batch in watched(self, self.intake(id_column, keep_going).of_path(path, axis)):
             yield from self.score(batch)
 
     def predict_units(
@@ -156,7 +159,7 @@ class Scorer:
     def score_units(self, batches: Iterable[Batch]) -> list[Result]:
         """Of batches from an intake that `pools`."""
         pool = Pool(self)
-        for batch in batches:
+        for batch in watched(self, batches):
             self.score_into(pool, batch)
         return self.answer(pool).results()
 
@@ -207,7 +210,10 @@ class Scorer:
     def score_batch(self, batch: Batch) -> ScoredBatch:
         scores = self.outputs(batch.matrix)
         picks, answers = self.rule.decide(scores), list(self.rule.answers)
-        reasons = {**self.manifest.novelty.reasons(batch.matrix, self.columns), **batch.unfamiliar}
+        reasons = {
+            **self.manifest.novelty.reasons(batch.matrix, self.columns, self.preparation.advice),
+            **batch.unfamiliar,
+        }
         for row, reason in (reasons | dict(batch.refusals) if batch.refusals else reasons).items():
             if row in batch.refusals:
                 answer, scores[row] = AnswerText("", "refused", reason), np.nan
