@@ -39,7 +39,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     id_column: str | None = None  # the study's columns that name a sample and its patient
     patient_column: str | None = None
     site_column: str | None = None
-    outcome: str | None = None  # the study's column of labels, without which a class `0` says nothing
+    class_titles: dict[str, str] = {}  # as the card calls them: `0` says nothing without its column
     inputs: tuple[str, ...]  # the columns of the graph's input
     preparation: AnyPreparation
     novelty: Novelty

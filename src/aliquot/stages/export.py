@@ -10,6 +10,7 @@ from aliquot.export.convert import to_onnx
 from aliquot.export.external import assess_external, save_externals, statuses_of
 from aliquot.export.parity import checked_error, run_graph
 from aliquot.report.model_card import model_card
+from aliquot.report.wording import class_names
 from aliquot.runtime.store import digest
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
@@ -56,7 +57,12 @@ def run(study: StudyFolder) -> None:
     answers = run_graph(graph, trial_rows(manifest.novelty)).round(DECIMALS).tolist()
     data = study.settings.data
     manifest = msgspec.structs.replace(
-        manifest, answers=answers, id_column=data.id, patient_column=data.patient, site_column=data.site
+        manifest,
+        answers=answers,
+        id_column=data.id,
+        patient_column=data.patient,
+        site_column=data.site,
+        class_titles=dict(zip(cohort.classes, class_names(data.label, cohort.classes), strict=True)),
     )
     if unit:
         names, patients = unit_names(study, cohort)

@@ -125,7 +125,7 @@ def test_any_row_of_a_long_batch_is_explained_and_recorded_once(visit, tmp_path)
         upload(page, {"new.csv": csv_text([samples[0] | {"age": "old"}, *samples[1:]])})
         for row in (6, 1150):
             page.locator("#samples td button").nth(row).click()
-            assert text(page, ".who") == f"row {row + 2}"
+            assert text(page, ".who") == f"row {row + 2}" and "From new.csv" in text(page, "#result")
             assert f"{made.expected[row % 200, 1]:.1%}" in shown(page)
             assert f"size = {samples[row]['size']:g}\n" in text(page, "#waterfall")
         page.locator("#many .uncertain").first.click()
@@ -188,7 +188,7 @@ def test_a_panel_shows_abundances_as_given_and_prints_on_one_sheet(visit, tmp_pa
 
 def test_a_code_is_given_its_meaning_and_ok_promises_no_certainty(visit, tmp_path):
     made = table_bundle(tmp_path, classes=("0", "1"), threshold=0.68, cutoffs=(0.5, 0.45))
-    amend(tmp_path, outcome="malignant")
+    amend(tmp_path, class_titles={name: f"malignant = {name}" for name in "01"})
     row = np.abs(made.expected[:, 1] - 0.37).argmin()
     with own(made) as server, visit(server) as page:
         enter(page, made.samples[row])
@@ -396,7 +396,7 @@ def test_the_light_server_says_how_to_get_explanations(visit, numbers):
 _BROKEN_WORDS = """() => {
   const walk = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
   while (walk.nextNode()) {
-    for (const word of walk.currentNode.data.matchAll(/[\\w.%]+/g)) {
+    for (const word of walk.currentNode.data.matchAll(/[A-Za-z0-9.%]+/g)) {
       const range = new Range();
       range.setStart(walk.currentNode, word.index);
       range.setEnd(walk.currentNode, word.index + word[0].length);
@@ -407,11 +407,14 @@ _BROKEN_WORDS = """() => {
 }"""
 
 
-def test_on_a_phone_no_word_breaks_and_nothing_scrolls_sideways(visit, table):
-    samples = [
-        {"id": f"Patient_{row}_left_lobe_2026"} | each for row, each in enumerate(table.made.samples[:9])
-    ]
-    with visit(table, PHONE) as page:
+def test_on_a_phone_no_word_breaks_and_nothing_scrolls_sideways(visit, tmp_path):
+    made = table_bundle(
+        tmp_path,
+        names=("age", "RED_fractal_dimension_of_nuclei", "margin"),
+        classes=("biochemical control", "adenocarcinoma"),
+    )
+    samples = [{"id": f"Patient_{row}_left_lobe_2026"} | each for row, each in enumerate(made.samples[:9])]
+    with own(made) as server, visit(server, PHONE) as page:
         upload(page, {"a.csv": csv_text([*samples, samples[0] | {"age": 460}])})
         page.locator("#waterfall").wait_for()
         assert page.evaluate(_BROKEN_WORDS) == []
@@ -443,7 +446,7 @@ def test_a_wrong_key_is_called_so_and_names_stay_text(visit, tmp_path):
     made = table_bundle(
         tmp_path, names=(markup, "size", "margin"), classes=(markup, "b"), name=markup, card=markup
     )
-    amend(tmp_path, outcome=markup)
+    amend(tmp_path, class_titles={"b": markup})
     with own(made, api_key=KEY) as server, visit(server) as page:
         for wrong in ("x" * 16, "ключ"):
             page.reload()

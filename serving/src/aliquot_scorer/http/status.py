@@ -60,7 +60,7 @@ class UnitDescription(msgspec.Struct):
 class ModelDescription(msgspec.Struct, kw_only=True):
     model: ModelName
     kind: str
-    outcome: str | None  # what the classes are values of
+    class_titles: dict[str, str]
     classes: tuple[str, ...] = ()  # this and the next two are the fields of the target's rule
     threshold: float | None = None
     cutoffs: tuple[float, ...] = ()
@@ -97,7 +97,7 @@ def model(call: Call) -> Response:
         ModelDescription(
             model=call.live.name,
             kind=str(scorer.preparation.__struct_config__.tag),
-            outcome=manifest.outcome,
+            class_titles=manifest.class_titles,
             **msgspec.structs.asdict(scorer.rule),
             unit=_unit(manifest.unit) if manifest.unit else None,
             metrics=manifest.metrics,

@@ -44,7 +44,7 @@ function waterfall(result, model, describe, remark) {
   const lane = (...marks) => html("span", { class: "lane" }, marks);
   const level = (name, value) => barRow(html("b", {}, name), lane(bar("level", x(value))), html("b", {}, value.toFixed(3)));
   const rows = steps.flatMap(([text, value], row) =>
-    barRow(text, lane(bar(value > 0 ? "up" : "down", x(levels[row]), x(levels[row + 1]))), signed(value)),
+    barRow(wrappable(text), lane(bar(value > 0 ? "up" : "down", x(levels[row]), x(levels[row + 1]))), signed(value)),
   );
   const caption = `SHAP values: orange moves the score towards ${quoted(model, result.explained_class)}, blue away. Scale: ${result.scale}. ${remark}`;
   return figure("waterfall", html("div", { class: "bars" }, level("Base value", levels[0]), rows, level("Score", levels.at(-1))), caption);

@@ -12,6 +12,9 @@ const html = (tag, attributes = {}, ...children) => filled(document.createElemen
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+// A long name may wrap after these marks, and so need not be cut within a word.
+const wrappable = (text) => text.split(/(?<=[_;/])/).flatMap((piece, at) => (at ? [html("wbr"), piece] : [piece]));
+
 const part = (id) => document.getElementById(id);
 const fill = (id, ...children) => part(id).replaceChildren(...present(children));
 const button = (text, onclick, style = "plain") => Object.assign(html("button", { type: "button", class: style }, text), { onclick });

@@ -22,7 +22,7 @@ function buildForm({ inputs, unit }) {
       : html("input", { inputmode: usual?.[0] >= 0 ? "decimal" : "text", autocomplete: "off", placeholder }); // a phone's decimal pad has no minus
     control.value = typed.get(name)?.value ?? "";
     controls.set(name, control);
-    return html("label", {}, titleOf(input), control);
+    return html("label", {}, html("span", {}, wrappable(titleOf(input))), control);
   });
   fill("fields", fields);
 }

@@ -10,8 +10,10 @@ const tally = (items) =>
 
 function stamp({ model, time }, requests) {
   const ids = requests.map((request) => request?.request_id).filter(Boolean);
+  const files = requests.flatMap((request) => request?.uploads ?? []);
+  const source = files.length === 1 && ` From ${files[0].path}.`; // without which “row 8” names nobody
   const when = time.toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
-  return html("p", { class: "stamp" }, `Scored by ${versionOf(model)}, on ${when}.`, ids.length > 0 && ` In the ledger: request ${ids.join(", ")}.`);
+  return html("p", { class: "stamp" }, `Scored by ${versionOf(model)}, on ${when}.`, source, ids.length > 0 && ` In the ledger: request ${ids.join(", ")}.`);
 }
 
 function showResults(batch) {
@@ -35,13 +37,18 @@ function showResults(batch) {
       refused.length > 0 && refusals(refused),
       units.length > 0 && list("units", units, batch, model.unit.name),
       list("samples", samples, batch, "sample"),
-      html("p", { class: "stamp" }, LEGEND),
+      legend([...units, ...samples]),
       stamp(batch, requests),
     );
   }
   const first = units[0] ?? samples.find((item) => !isRefused(item)) ?? (isMany ? null : samples[0]);
   if (first) show(batch, first);
   part("result-title").scrollIntoView({ block: "nearest" });
+}
+
+function legend(items) {
+  const met = Object.entries(LEGEND).filter(([status]) => items.some(({ result }) => result.status === status));
+  return html("p", { class: "stamp legend" }, met.map(([status, text]) => html("span", {}, html("b", {}, `${status}: `), text)));
 }
 
 function refusals(items) {
@@ -60,11 +67,11 @@ function list(id, items, batch, noun) {
     item.line = html(
       "tr",
       {},
-      html("td", { class: "name" }, html("button", {}, id)),
+      html("td", { class: "name" }, html("button", {}, wrappable(id))),
       extra && html("td", { class: "extra", "data-title": extra[0] }, extra[1](item.result)),
       html("td", {}, prediction && className(model, prediction)),
       html("td", { class: "number" }, share != null && percent(share)),
-      html("td", {}, pill(status), status === "unfamiliar" && html("small", { class: "on-paper" }, reason)),
+      html("td", { class: "state" }, pill(status), status === "unfamiliar" && html("small", { class: "on-paper" }, reason)),
     );
     item.line.onclick = () => {
       show(batch, item);
@@ -72,7 +79,7 @@ function list(id, items, batch, noun) {
     };
     return item.line;
   });
-  const head = html("tr", {}, titles.map((text, at) => text && html("th", at < 2 ? { class: at ? "extra" : "name" } : {}, text)));
+  const head = html("tr", {}, titles.map((text, at) => text && html("th", { class: ["name", "extra", "", "number", "state"][at] }, text)));
   const table = html("div", { class: "rows" }, html("table", {}, html("thead", {}, head), html("tbody", {}, rows)));
   const summary = html("summary", {}, `${counted(items.length, noun)}: ${tally(items)}`);
   return html("details", id === "samples" && batch.units.length ? { id } : { id, open: "" }, summary, table);

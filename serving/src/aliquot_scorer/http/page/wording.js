@@ -1,7 +1,6 @@
 // Numbers and results in words.
 
 const STATUSES = ["ok", "uncertain", "unfamiliar", "refused"];
-const CODE = /^([-+]?[\d.,]*|.|yes|no|true|false|pos(itive)?|neg(ative)?)$/i; // says nothing without its column
 
 const whole = (count) => count.toLocaleString("en");
 const plural = (noun) => (/^[a-z]*[^s\W]$/.test(noun) ? `${noun}s` : `values of “${noun}”`);
@@ -13,8 +12,9 @@ const signed = (value) => (value < 0 ? "−" : "+") + (Math.abs(value) < 0.0005 
 const percent = (share) => (share < 0.001 ? "<0.1%" : share > 0.999 ? ">99.9%" : `${(100 * share).toFixed(1)}%`);
 const versionOf = ({ model }) => `${model.name}, version ${model.version}`;
 
-const isCoded = (model) => model.classes.some((name) => CODE.test(name));
-const className = (model, name) => (!isCoded(model) ? name : model.outcome ? `${model.outcome} = ${name}` : `class ${name}`);
+// A bundle of 0.1.0 has no titles.
+const className = ({ class_titles }, name) =>
+  Object.hasOwn(class_titles, name) ? class_titles[name] : /^\d+$/.test(name) ? `class ${name}` : name;
 const quoted = (model, name) => `“${className(model, name)}”`;
 
 // A unit has a threshold and cut-offs of its own.
@@ -49,6 +49,8 @@ const MEANINGS = {
   refused: ({ reason }) => reason,
 };
 
-const LEGEND =
-  "ok: like training, and other classes score lower than most of their true cases did; the call can still be wrong. " +
-  "uncertain: the call is open. unfamiliar: unlike training, so do not rely on it. refused: not scored.";
+const LEGEND = {
+  ok: "No check objects, and no other class scores like its true cases. The call can still be wrong.",
+  uncertain: "The call is open.",
+  unfamiliar: "Unlike training, or too few samples. Do not rely on it.",
+};
