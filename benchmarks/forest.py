@@ -15,8 +15,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 
-from aliquot.models import FastForestClassifier
-from aliquot.selection import BorutaSelector
+from aliquot.models.forest.classifier import FastForestClassifier
+from aliquot.selection.boruta import BorutaSelector
 from benchmarks.common import cohorts, cpu_seconds, show
 
 KINDS = (RandomForestClassifier, FastForestClassifier)

@@ -9,7 +9,7 @@ from aliquot.analyses import leave_one_out
 from aliquot.analyses.leave_one_out import section as section
 from aliquot.analyses.probe import Probe
 from aliquot.explain.background import summarise
-from aliquot.models import FastForestClassifier
+from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.models.forest.trees import as_float32
 from aliquot.stages import run_stage
 from aliquot.study.folder import StudyFolder

@@ -13,6 +13,7 @@ from aliquot.cohort.storage import save_cohort
 from aliquot.explain.explanation import OUT_OF_FOLD, Explanation
 from aliquot.explain.out_of_fold import explain_rows, fold_fits, spread_rows
 from aliquot.explain.shap_values import ShapExplainer
+from aliquot.runtime import packing
 from aliquot.runtime.store import files_digest, files_in
 from aliquot.search.candidates import Step
 from aliquot.stages import assess, train
@@ -40,7 +41,7 @@ def probe(tmp_path_factory):
 
 def test_saved_values_add_up_to_the_out_of_fold_and_the_tracked_probabilities(probe):
     model, matrix = load_model(probe.study.tracked_model), probe.cohort.views["table"].matrix
-    held_out = Explanation.load(probe.study.explanations / OUT_OF_FOLD)
+    held_out = packing.load(probe.study.explanations / OUT_OF_FOLD, Explanation)
     tracked = ShapExplainer.of(model).explain(matrix[held_out.rows])
     assert len(held_out.rows) == 30 and len(held_out.columns.names) > len(tracked.columns.names) == 5
     expected = model.calibration.apply(probe.raw_out_of_fold[0, held_out.rows])

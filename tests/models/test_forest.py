@@ -7,8 +7,8 @@ from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
-from aliquot.models import FastForestClassifier
 from aliquot.models.forest import growth
+from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.models.forest.trees import LEAF
 
 X, Y = make_classification(150, 12, n_informative=4, n_classes=3, random_state=0)

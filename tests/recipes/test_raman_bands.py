@@ -20,7 +20,7 @@ from aliquot.cohort.folds import splits_of
 from aliquot.features.ratios import Ratios
 from aliquot.kinds.spectra.analyses import bands
 from aliquot.kinds.spectra.steps.bands import BandMaxima
-from aliquot.models import FastForestClassifier
+from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.report.blocks import Figure, TableBlock
 from aliquot.report.facts import Facts
 from aliquot.scaffold.demos import raman_bands

@@ -4,8 +4,8 @@ from boruta import BorutaPy
 from sklearn.datasets import make_classification
 
 from aliquot.estimators.notes import FitNote
-from aliquot.models import FastForestClassifier
-from aliquot.selection import BorutaSelector
+from aliquot.models.forest.classifier import FastForestClassifier
+from aliquot.selection.boruta import BorutaSelector
 
 
 def plain_run(X, y, seed, number, max_iter):

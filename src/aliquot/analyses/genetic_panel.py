@@ -10,7 +10,6 @@ from aliquot.report.binned_figures import group_means
 from aliquot.report.blocks import Figure, Paragraph, Section, TableBlock
 from aliquot.report.drawing import INK, PALE, colour, figure
 from aliquot.report.facts import Facts
-from aliquot.report.features import feature_noun
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import counted, percent, shortened
 from aliquot_scorer.arrays import FloatArray
@@ -45,7 +44,7 @@ def run(probe: Probe) -> Panel | None:
         return None
     if not step.votes_.any():  # no search ran: there was nothing to choose, or no patient to hold out
         return None
-    noun = feature_noun(probe)
+    noun = probe.cohort.traits.feature
     methods = (
         f"The genetic search for at most {step.max_features} {noun}s (DEAP; {step.population} panels, "
         f"{step.generations} generations) scored a ridge classifier by three-fold "
@@ -69,7 +68,7 @@ def render(facts: Facts, panel: Panel) -> Section:
         ]
         for each in np.argsort(-votes, kind="stable")
     ]
-    noun = feature_noun(facts)
+    noun = facts.cohort.traits.feature
     text = (
         f"On the whole cohort, the search chose {counted(len(titles), noun)} of the {panel.offered:,} that "
         "reached it. The model needs no others. The performance above comes from panels chosen anew in "
@@ -113,7 +112,7 @@ def _heat_map(facts: Facts, values: FloatArray, titles: list[str]) -> Figure:
 
     data = {
         "id": np.repeat(facts.cohort.ids[samples], len(features)),
-        feature_noun(facts): np.tile(np.array(titles)[features], len(samples)),
+        facts.cohort.traits.feature: np.tile(np.array(titles)[features], len(samples)),
         "z_score": shown.ravel(),
     }
     caption = (

@@ -1,26 +1,15 @@
 """SHAP values as they are passed around and saved. Reading them takes neither SHAP nor scikit-learn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Self
 
-import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 
-OUT_OF_FOLD = "out-of-fold"  # the folder that the SHAP analysis writes
-
-
-class _Words(msgspec.Struct):
-    names: tuple[str, ...]
-    categorical: list[bool]
-    axis: list[float] | None
-    titles: dict[str, str]
-    scale: str
-    methods: tuple[str, ...]
+OUT_OF_FOLD = "out-of-fold"  # the file that the SHAP analysis writes
 
 
 @dataclass(frozen=True)
@@ -51,27 +40,6 @@ class Explanation:
         rest = self.rest + np.delete(self.values, kept, axis=1).sum(axis=1)
         values, data = self.values[:, kept], self.data[:, kept]
         return replace(self, columns=self.columns.take(kept), values=values, data=data, rest=rest)
-
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        columns = self.columns
-        axis = None if columns.axis is None else columns.axis.tolist()
-        titles = {name: columns.titles[name] for name in columns.names if name in columns.titles}
-        words = _Words(columns.names, columns.categorical.tolist(), axis, titles, self.scale, self.methods)
-        (folder / "features.json").write_bytes(msgspec.json.encode(words))
-        for name in _ARRAYS:
-            np.save(folder / f"{name}.npy", np.ascontiguousarray(getattr(self, name)))
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        words = msgspec.json.decode((folder / "features.json").read_bytes(), type=_Words)
-        axis = None if words.axis is None else np.array(words.axis)
-        columns = Columns(words.names, np.array(words.categorical, dtype=bool), axis, words.titles)
-        arrays = {name: np.load(folder / f"{name}.npy") for name in _ARRAYS}
-        return cls(columns=columns, scale=words.scale, methods=words.methods, **arrays)
-
-
-_ARRAYS = [field.name for field in fields(Explanation) if field.name not in ("columns", "scale", "methods")]
 
 
 def united(every: Sequence[Columns]) -> tuple[Columns, list[IntArray]]:

@@ -75,12 +75,11 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     if is_classifier(estimator):
         likeliest = graph.op("ArgMax", result, axis=1, keepdims=0)
         results.insert(0, graph.op("Gather", estimator.classes_, likeliest))
-    copy_graph(graph, container)
-    for name, output in zip(results, operator.outputs, strict=True):
-        container.add_node("Identity", name, output.full_name, name=f"{name}_out")
+    copy_graph(graph, results, operator, container)
 
 
-def copy_graph(graph: Graph, container: Any) -> None:
+def copy_graph(graph: Graph, results: list[str], operator: Any, container: Any) -> None:
+    """Into skl2onnx's container, with the `results` as the operator's outputs."""
     versions = graph.opsets()
     for constant in graph.constants:
         raw = from_array(to_array(constant))  # skl2onnx copies a tensor's raw data only
@@ -91,5 +90,7 @@ def copy_graph(graph: Graph, container: Any) -> None:
             node.op_type, list(node.input), list(node.output), node.domain, versions[node.domain], node.name,
             **attributes,
         )  # fmt: skip
+    for name, output in zip(results, operator.outputs, strict=True):
+        container.add_node("Identity", name, output.full_name, name=f"{name}_out")
     # skl2onnx refuses to record this opset for a node, yet imports it when it is the target.
     container.node_domain_version_pair_sets.discard(("ai.onnx.ml", OPSETS["ai.onnx.ml"]))

@@ -63,9 +63,7 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
             names := f"{graph.prefix}classes", TensorProto.STRING, [len(classes)], classes
         )
         results.insert(0, graph.op("Gather", names, _call(graph, scores, model.rule.threshold)))
-    copy_graph(graph, container)
-    for name, output in zip(results, operator.outputs, strict=True):
-        container.add_node("Identity", name, output.full_name, name=f"{name}_out")
+    copy_graph(graph, results, operator, container)
 
 
 def _call(graph: Graph, probabilities: str, threshold: float | None) -> str:

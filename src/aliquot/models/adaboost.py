@@ -1,21 +1,16 @@
 """AdaBoost (SAMME), fitted by scikit-learn and kept in the form that all tree models share."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from aliquot.models.base import Classifier
-from aliquot.models.forest.trees import Trees, as_float32
+from aliquot.models.forest.trees import TreeClassifier, Trees, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
 
-if TYPE_CHECKING:
-    from aliquot.estimators.graph import Graph
 
-
-class AdaBoost(Classifier):
+class AdaBoost(TreeClassifier):
     """Gives the probabilities of scikit-learn's `AdaBoostClassifier` on trees of `max_depth`.
 
     Args:
@@ -55,9 +50,3 @@ class AdaBoost(Classifier):
         weights = boosted.estimator_weights_[: len(members)] / boosted.estimator_weights_.sum()
         value = ballots[winners] * np.repeat(weights, np.diff(trees.starts))[:, None]
         self.trees_ = replace(trees, value=value, base=np.zeros(value.shape[1]), output="log_odds")
-
-    def _proba(self, X: FloatArray) -> FloatArray:
-        return self.trees_.probabilities(X)
-
-    def to_onnx(self, graph: "Graph", x: str) -> str:
-        return self.trees_.to_onnx(graph, x)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import msgspec
 import numpy as np
@@ -11,15 +11,11 @@ from numpy.typing import NDArray
 from scipy.special import logit
 from sklearn.utils import Tags
 
-from aliquot.models.base import Classifier
-from aliquot.models.forest.trees import LEAF, UNLIMITED, Trees, as_float32
+from aliquot.models.forest.trees import LEAF, UNLIMITED, TreeClassifier, Trees, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
 
-if TYPE_CHECKING:
-    from aliquot.estimators.graph import Graph
 
-
-class BoostedTrees(Classifier):
+class BoostedTrees(TreeClassifier):
     """The parameters and defaults are those of `xgboost.XGBClassifier`, and gaps are allowed.
 
     XGBoost adds its leaves in float32. Here they are added in float64, as in the exported graph, so the two
@@ -103,9 +99,6 @@ class BoostedTrees(Classifier):
         parallel = self.num_parallel_tree if self._samples else 1
         return self.get_params(deep=False) | {"num_parallel_tree": parallel, "n_jobs": 1}
 
-    def to_onnx(self, graph: "Graph", x: str) -> str:
-        return self.trees_.to_onnx(graph, x)
-
     @property
     def _samples(self) -> bool:
         return min(self.subsample, self.colsample_bytree, self.colsample_bylevel, self.colsample_bynode) < 1
@@ -128,9 +121,6 @@ class BoostedTrees(Classifier):
         for round_ in range(rounds):
             booster.update(rows, round_)
         self.trees_ = _read_trees(_DECODER.decode(booster.save_raw("json")).learner, classes)
-
-    def _proba(self, X: FloatArray) -> FloatArray:
-        return self.trees_.probabilities(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

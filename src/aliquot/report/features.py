@@ -63,8 +63,3 @@ class FeatureNames:
         if math.isnan(value):
             return "missing"
         return self._levels[name][int(value)] if name in self._levels else measured(value)
-
-
-def feature_noun(facts: Facts) -> str:
-    """What the text calls a column of this cohort."""
-    return facts.cohort.traits.feature

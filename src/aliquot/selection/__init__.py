@@ -1,11 +1,1 @@
 """Fitted feature selectors."""
-
-from importlib import import_module
-from typing import Any
-
-
-def __getattr__(name: str) -> Any:
-    # Imported on first use: it brings numba, which most stages do without.
-    if name != "BorutaSelector":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.boruta"), name)

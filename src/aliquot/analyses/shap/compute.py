@@ -4,6 +4,7 @@ from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult
 from aliquot.explain.explanation import OUT_OF_FOLD
 from aliquot.report.waterfall import explain_samples
+from aliquot.runtime import packing
 
 REQUESTED = "requested"
 _SAVED_FEATURES = 2500  # a whole spectrum, and the part of a proteome that matters
@@ -21,7 +22,7 @@ def run(probe: Probe) -> Explained:
     study, cohort, winner, model = probe.study, probe.cohort, probe.winner, probe.model
     most, folder = probe.settings.explain.samples, study.explanations
     held_out = explain_rows(study, cohort, probe.search, winner, model, spread_rows(cohort, most, probe.seed))
-    held_out.strongest(_SAVED_FEATURES).save(folder / OUT_OF_FOLD)
+    packing.save(held_out.strongest(_SAVED_FEATURES), folder / OUT_OF_FOLD)
     if further := sorted(set(study.waterfall_ids()) - set(cohort.ids[held_out.rows].tolist())):
-        explain_samples(probe, further).save(folder / REQUESTED)
+        packing.save(explain_samples(probe, further), folder / REQUESTED)
     return Explained(further)

@@ -14,6 +14,7 @@ from aliquot.report.shap_figures import beeswarm, dependence, strongest
 from aliquot.report.sharing import aggregates, shared_as
 from aliquot.report.waterfall import Waterfall
 from aliquot.report.wording import counted, feature_label, joined, quoted
+from aliquot.runtime import packing
 from aliquot_scorer.targets.classes import predicted_classes
 
 _SHOWN = 14
@@ -23,7 +24,7 @@ _LISTED = 500  # features in the CSV file
 
 def render(facts: Facts, explained: Explained) -> Section:
     explanation, names = (
-        in_windows(Explanation.load(facts.study.explanations / OUT_OF_FOLD)),
+        in_windows(packing.load(facts.study.explanations / OUT_OF_FOLD, Explanation)),
         FeatureNames(facts),
     )
     samples, how = counted(len(explanation.rows), "sample"), joined(explanation.methods)
@@ -99,7 +100,11 @@ def _waterfalls(
         Waterfall(facts, names, explanation, place).figure(f"waterfall-{what}", what)
         for what, place in _typical(facts, explanation).items()
     ]
-    requested = in_windows(Explanation.load(facts.study.explanations / REQUESTED)) if further else explanation
+    requested = (
+        in_windows(packing.load(facts.study.explanations / REQUESTED, Explanation))
+        if further
+        else explanation
+    )
     for sample in dict.fromkeys(facts.study.waterfall_ids()):
         source = requested if sample in further else explanation
         place = facts.cohort.ids[source.rows].tolist().index(sample)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -12,14 +12,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils import assert_all_finite, check_random_state, check_scalar, compute_sample_weight
 from sklearn.utils.validation import check_array
 
-from aliquot.models.base import Classifier
 from aliquot.models.forest.growth import Ranked, grow
-from aliquot.models.forest.trees import UNLIMITED
+from aliquot.models.forest.trees import UNLIMITED, TreeClassifier
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
-
-if TYPE_CHECKING:
-    from aliquot.estimators.graph import Graph
 
 _CRITERIA = ("gini", "entropy", "log_loss")
 
@@ -31,7 +27,7 @@ def draw_seed(random_state: int | np.random.RandomState | None) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-class FastForestClassifier(Classifier):
+class FastForestClassifier(TreeClassifier):
     """Breiman's random forest. Its parameters have the names and defaults of scikit-learn's.
 
     Sample and class weights set a row's chance of being drawn into a tree's bootstrap. The same seed gives
@@ -130,12 +126,6 @@ class FastForestClassifier(Classifier):
     def canonical_params(self) -> dict[str, Any]:
         criterion = "entropy" if self.criterion == "log_loss" else self.criterion
         return self.get_params(deep=False) | {"criterion": criterion, "n_jobs": None}
-
-    def to_onnx(self, graph: "Graph", x: str) -> str:
-        return self.trees_.to_onnx(graph, x)
-
-    def _proba(self, X: FloatArray) -> FloatArray:
-        return self.trees_.probabilities(X)
 
     def _check_settings(self) -> None:
         if self.criterion not in _CRITERIA:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from aliquot.models.base import Classifier
 from aliquot.models.linear import probabilities
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
@@ -177,6 +178,18 @@ class Trees:
             leaf_targetids=[0] * int(leaves.sum()),
             leaf_weights=value[leaves],
         )
+
+
+class TreeClassifier(Classifier):
+    """Fitting sets `trees_`."""
+
+    trees_: Trees
+
+    def _proba(self, X: FloatArray) -> FloatArray:
+        return self.trees_.probabilities(X)
+
+    def to_onnx(self, graph: "Graph", x: str) -> str:
+        return self.trees_.to_onnx(graph, x)
 
 
 def trees_of(model: Any) -> Trees | None:

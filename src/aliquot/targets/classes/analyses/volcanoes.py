@@ -14,7 +14,6 @@ from aliquot.cohort.cohort import View
 from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.drawing import BLUE, GREY, HALF, ORANGE, figure
 from aliquot.report.facts import Facts
-from aliquot.report.features import feature_noun
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import counted, quoted, shortened
 from aliquot_scorer.arrays import BoolArray, FloatArray, StrArray
@@ -83,14 +82,14 @@ def run(probe: Probe) -> Volcanoes | None:
 
 
 def render(facts: Facts, result: Volcanoes) -> Section:
-    view = facts.cohort.views[result.view]
+    view, noun = facts.cohort.views[result.view], facts.cohort.traits.feature
     blocks: list[Block] = [
         Paragraph(
-            f"Each {feature_noun(facts)} was tested on its measured values, with each patient counted once, "
+            f"Each {noun} was tested on its measured values, with each patient counted once, "
             "and p-values were adjusted for the false discovery rate within each comparison."
         ),
-        Paragraph(_two_counts(result, feature_noun(facts))),
-        *_known(result, feature_noun(facts)),
+        Paragraph(_two_counts(result, noun)),
+        *_known(result, noun),
         *_blocks(facts, view, "classes", result.by_class, result.alpha),
     ]
     for column, contrasts in result.by_subgroup.items():
@@ -99,7 +98,7 @@ def render(facts: Facts, result: Volcanoes) -> Section:
                 Heading(f"By {quoted(column)}"),
                 *_blocks(facts, view, column, contrasts, result.alpha),
             ]
-    noun = feature_noun(facts)
+    noun = facts.cohort.traits.feature
     concern = f"No {noun} differs between the classes once p-values are adjusted, so the panel may be noise."
     methods = (
         f"{noun.capitalize()}s were screened by t-tests on patients' means (Welch's, or paired where a "
@@ -179,7 +178,7 @@ def _blocks(facts: Facts, view: View, name: str, contrasts: list[Contrast], alph
             [*row, int((np.abs(hits) > _LARGE_CHANGE).sum())]
             for row, hits in zip(rows, significant, strict=True)
         ]
-    caption = f"{feature_noun(facts).capitalize()}s with an adjusted p-value under {alpha:g}."
+    caption = f"{facts.cohort.traits.feature.capitalize()}s with an adjusted p-value under {alpha:g}."
     table = TableBlock(header, rows, caption, f"differential-{name}")
     drawn = sorted(contrasts, key=lambda each: -np.count_nonzero(each.p_adjusted < alpha))[:_MOST_DRAWN]
     shared = [row for row, each in zip(rows, contrasts, strict=True) if each.crowded.any()]

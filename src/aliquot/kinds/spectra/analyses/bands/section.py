@@ -14,6 +14,7 @@ from aliquot.report.drawing import BLUE, GREY, INK, ORANGE, PALE, WIDE, Axes, fi
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import counted, percent, quoted, shortened
+from aliquot.runtime import packing
 from aliquot_scorer.kinds.spectra import SpectraPreparation
 
 LABELLED = 5
@@ -77,7 +78,7 @@ def render(facts: Facts, found: BandStability) -> Section:
 
 def _importance(facts: Facts, found: BandStability) -> dict[str, float]:
     """The features that are bands or their ratios, strongest first, as the SHAP section ranks them."""
-    explanation = Explanation.load(facts.study.explanations / OUT_OF_FOLD)
+    explanation = packing.load(facts.study.explanations / OUT_OF_FOLD, Explanation)
     pairs = sorted(
         zip(explanation.columns.names, explanation.importance.tolist(), strict=True),
         key=lambda pair: -pair[1],
