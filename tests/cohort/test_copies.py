@@ -17,6 +17,13 @@ def test_a_few_copies_are_named_and_many_stop_the_run(tmp_path):
         cohort_of(tmp_path, with_copies(30))
 
 
+def test_even_one_copy_is_for_the_first_screen(tmp_path):
+    (finding,) = [
+        each for each in cohort_of(tmp_path, with_copies(1)).findings if "same values" in each.message
+    ]
+    assert finding.notable and not finding.urgent
+
+
 def test_copies_within_a_patient_do_no_harm(tmp_path):
     frame = with_copies(30)
     assert "same values" not in said(cohort_of(tmp_path, frame.assign(who=frame.index), patient="who"))

@@ -11,6 +11,7 @@ ANALYSES = {
     "data": [
         "aliquot.analyses.cohort",
         "aliquot.kinds.spectra.analyses.spectra",
+        "aliquot.kinds.spectra.analyses.contrasts",
         "aliquot.kinds.omics.analyses.replicates",
         "aliquot.analyses.correlations",
         "aliquot.kinds.tiles.analyses.tile_features",

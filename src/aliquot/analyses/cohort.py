@@ -1,6 +1,5 @@
 """Who was studied, who was left out, and what the checks found."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from aliquot.report.crowds import crowded_levels, patients_by_class
 from aliquot.report.describe import describe_crowds, describe_inputs
 from aliquot.report.estimates import SMALL_GROUPS
 from aliquot.report.facts import Facts
-from aliquot.report.phrases import INDEPENDENT_ROWS, cohort_size
+from aliquot.report.phrases import INDEPENDENT_ROWS, cohort_size, what_was_left_out
 from aliquot.report.sharing import aggregate, shared_as
 from aliquot.report.wording import counted, joined, percent, quoted
 from aliquot_scorer.arrays import StrArray
@@ -34,7 +33,10 @@ def render(facts: Facts) -> Section:
         blocks.append(_inputs(facts))
     blocks += [aggregate(Heading("Checks before fitting")), *_checks(cohort)]
     # A finding's text can name samples and quote their cells.
-    urgent, losses = [finding.message for finding in cohort.findings if finding.urgent], _losses(cohort)
+    urgent, losses = (
+        [finding.message for finding in cohort.findings if finding.urgent or finding.notable],
+        _losses(cohort),
+    )
     return Section(
         "Cohort", blocks, [*urgent, *losses], _caveat(cohort), _methods(facts), shared_concerns=losses
     )
@@ -55,15 +57,16 @@ def _inputs(facts: Facts) -> TableBlock:
 
 def _flow(facts: Facts) -> Flow:
     cohort, overall = facts.cohort, facts.assessment.of_samples.evidence.overall
-    reasons = Counter(exclusion.reason for exclusion in cohort.exclusions).most_common()
+    reasons = cohort.left_out.most_common()
     left_out = [f"{reason}: {count:,}" for reason, count in reasons[:_MOST_REASONS]]
     if rest := sum(count for _, count in reasons[_MOST_REASONS:]):
         left_out.append(f"other reasons: {rest:,}")
     classes = [
         f"{name}: {count:,}" for name, count in zip(facts.class_names, overall.class_samples, strict=True)
     ]
-    read: tuple[str, list[str]] = (f"{counted(overall.samples + len(cohort.exclusions), 'sample')} read", [])
-    lost = f"{len(cohort.exclusions):,} left out" if reasons else "None left out"
+    left_out += [f"{reason}: {counted(count, 'file')}" for reason, count in cohort.files_left_out.items()]
+    read: tuple[str, list[str]] = (f"{counted(overall.samples + cohort.left_out.total(), 'sample')} read", [])
+    lost = f"{what_was_left_out(cohort) or 'None'} left out"
     analysed = (
         f"{overall.samples:,} analysed, from {counted(overall.patients, 'patient')}",
         classes if len(classes) <= _MOST_CLASSES else [],
@@ -149,7 +152,7 @@ def _checks(cohort: Cohort) -> list[Block]:
 
 def _losses(cohort: Cohort) -> list[str]:
     concerns = []
-    left_out = len(cohort.exclusions) / (len(cohort.exclusions) + len(cohort.labels))
+    left_out = cohort.left_out.total() / (cohort.left_out.total() + len(cohort.labels))
     if left_out > _MANY_LEFT_OUT and not cohort.traits.discards_freely:
         concerns.append(
             f"{percent(left_out)} of the samples were left out; the figures say nothing about them."
@@ -170,4 +173,4 @@ def _methods(facts: Facts) -> str:
         for name, count in zip(facts.class_names, overall.class_samples, strict=True)
     )
     text = f"We analysed {cohort_size(cohort, facts.settings.data.simulated)} ({counts})"
-    return text + (f", after leaving out {len(cohort.exclusions):,}." if cohort.exclusions else ".")
+    return text + (f", after leaving out {what_was_left_out(cohort)}." if cohort.exclusions else ".")

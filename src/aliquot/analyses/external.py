@@ -23,7 +23,7 @@ from aliquot.report.estimates import (
     subgroups_of,
 )
 from aliquot.report.facts import Facts
-from aliquot.report.phrases import cohort_size
+from aliquot.report.phrases import cohort_size, what_was_left_out
 from aliquot.report.sharing import aggregate, aggregates, shared_as
 from aliquot.report.wording import joined, percent, quoted, slugs
 from aliquot.targets.classes.assessment import Evidence, Performance, flat_metrics
@@ -61,7 +61,7 @@ def render(facts: Facts, _: ExternalFigures) -> Section:
     internal, externals = facts.assessment.evidence.overall, facts.externals
     crowded = {name: each for name, each in externals.items() if each.may_be_shared}
     text = (
-        "The exported model scored these cohorts with its threshold frozen; nothing was fitted or chosen on "
+        "The exported model scored these cohorts with its rule frozen; nothing was fitted or chosen on "
         "them. If you change the study after reading this, they are no longer an independent test."
     )
     blocks: list[Block] = [
@@ -90,7 +90,7 @@ def render(facts: Facts, _: ExternalFigures) -> Section:
         blocks,
         concerns,
         caveat=f"it did worse on {which}" if worse else "",
-        methods=f"The final model was applied, with its threshold frozen, to external data: {cohorts}.",
+        methods=f"The final model was applied, with its rule frozen, to external data: {cohorts}.",
         shared_concerns=shared_concerns,
     )
 
@@ -108,7 +108,7 @@ def _comparison(facts: Facts, externals: dict[str, External]) -> TableBlock:
 def _description(facts: Facts, external: External) -> str:
     cohort, counts = external.cohort, external.evidence.overall.class_samples
     mix = joined(f"{count:,} {quoted(name)}" for name, count in zip(facts.class_names, counts, strict=True))
-    left_out = f" Another {len(cohort.exclusions):,} were left out." if cohort.exclusions else ""
+    left_out = f" Another {what_was_left_out(cohort)} were left out." if cohort.exclusions else ""
     return f"{cohort_size(cohort, False)}: {mix}.{left_out}"
 
 
@@ -124,6 +124,9 @@ def _concerns(facts: Facts, name: str, external: External) -> list[str]:
         clauses.append(_shift(intercept, overall, internal, facts.class_names[1]))
     if (unfamiliar := external.statuses.unfamiliar.share.value) > _MANY_UNFAMILIAR:
         clauses.append(f"{percent(unfamiliar)} of the {facts.unit}s were unlike those of training")
+    elif (decided := external.statuses.ok.share.value) < facts.statuses.ok.share.value - _MANY_UNFAMILIAR:
+        usual = percent(facts.statuses.ok.share.value)
+        clauses.append(f"only {percent(decided)} of the calls were “ok”, against {usual} in cross-validation")
     return [f"On the external cohort {quoted(name)}, {'; '.join(clauses)}."] if clauses else []
 
 

@@ -60,6 +60,16 @@ def labelled_source(
     )
 
 
+def _counted(source: Source, exclusions: list[Exclusion]) -> list[Exclusion]:
+    """With the number of samples that each of these rows stands for."""
+    if not (exclusions := sorted(exclusions, key=lambda each: each.row)):
+        return []
+    sheet = source.whole_sheet.take(np.isin(source.whole_sheet.rows, [each.row for each in exclusions]))
+    ids = np.array([each.id for each in exclusions], dtype=object)
+    counts = kind_named(source.study.settings.data.kind).samples_in(replace(source, sheet=sheet, ids=ids))
+    return [replace(each, samples=count) for each, count in zip(exclusions, counts, strict=True)]
+
+
 def assemble(
     study: StudyFolder,
     name: str,
@@ -72,8 +82,9 @@ def assemble(
     """`unit` is that of a frozen model, which may not be the study's any more."""
     data, unit = study.settings.data, unit or study.settings.decision.unit
     source, target, labelling, exclusions = labelled_source(study, name, sheet, known)
-    samples = kind_named(data.kind).read(replace(source, frozen=frozen, may_use_cluster=may_use_cluster))
-    exclusions += samples.exclusions
+    source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)
+    samples = kind_named(data.kind).read(source)
+    exclusions = [*_counted(source, exclusions), *samples.exclusions]
     if not len(samples.positions):
         cause = f" (such as: {exclusions[-1].reason})" if exclusions else ""
         raise InputError(f"{name}: every sample was left out{cause}. Check the file.")

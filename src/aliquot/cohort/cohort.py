@@ -1,6 +1,7 @@
 """The cohort: what ingest hands to every later stage."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -43,6 +44,7 @@ class Exclusion:
     row: int
     id: str
     reason: str  # the same words for the same cause, so that causes can be counted
+    samples: int | None = 1  # that a listed file stands for; None if only its analysis would tell
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,9 @@ class Finding:
     """Something that a reader of the results should know."""
 
     message: str
-    urgent: bool = False  # belongs on the report's first screen
+    urgent: bool = False  # belongs on the report's first screen, and qualifies its verdict
     on_screen_only: bool = False  # it tells of a few patients, so `check` prints it and nothing stores it
+    notable: bool = False  # on the first screen too, but too slight to qualify the verdict
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,16 @@ class Cohort:
     def classes(self) -> tuple[str, ...]:
         """For what applies to classes alone. With another target, this fails."""
         return cast("Classes", self.target).classes
+
+    @property
+    def left_out(self) -> Counter[str]:
+        """How many samples each reason cost."""
+        return Counter(each.reason for each in self.exclusions for _ in range(each.samples or 0))
+
+    @property
+    def files_left_out(self) -> Counter[str]:
+        """The same of listed files, such as slides, whose samples were never counted."""
+        return Counter(each.reason for each in self.exclusions if each.samples is None)
 
     def details_as(self, form: type[Details]) -> Details | None:
         return self.details if isinstance(self.details, form) else None

@@ -38,7 +38,7 @@ def check_copies(cohort: Cohort, data: Data) -> list[Finding]:
             f"{data.path}: {message} Remove the copies, give them one patient, or state "
             "`data.independent_rows: true`."
         )
-    return [Finding(message, urgent=bool(is_copy.sum() > len(matrix) / 50))]
+    return [Finding(message, urgent=bool(is_copy.sum() > len(matrix) / 50), notable=True)]
 
 
 def copies_between(training: FloatArray, other: FloatArray) -> list[tuple[int, int]]:

@@ -4,6 +4,7 @@ Every command imports the kinds, for their settings. So a kind imports what a me
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -53,6 +54,14 @@ class Kind(Traits, ABC):
     def lists_several(self, sheet: Table, row: int, folder: Path, settings: "Settings") -> bool:
         """Whether this row stands for several samples of each of its patients. Such a kind needs it."""
         return False
+
+    def samples_in(self, source: "Source") -> Sequence[int | None]:
+        """How many samples each row stands for, or None. It is asked of rows that are left out unprepared."""
+        if (column := self.specimen_column(source.study.settings)) is None:
+            return [1] * len(source.sheet)
+        firsts: dict[str | int, int] = {}
+        names = enumerate(source.sheet.text(column))
+        return [int(firsts.setdefault(name or row, row) == row) for row, name in names]
 
     def is_too_large_to_copy(self, file: Path) -> bool:
         """Whether `init` leaves a listed file where it is."""

@@ -1,7 +1,7 @@
 """What a kind of data is given, and what it gives back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,10 @@ class Source:
     def exclusion(self, position: int, reason: str, sample: str | None = None) -> Exclusion:
         """Records that a row of the sheet, or one of the samples that it stands for, is left out."""
         return Exclusion(int(self.sheet.rows[position]), str(sample or self.ids[position]), reason)
+
+    def file_exclusion(self, position: int, reason: str) -> Exclusion:
+        """The same of a listed file that would have given some number of samples."""
+        return replace(self.exclusion(position, reason), samples=None)
 
 
 @dataclass(frozen=True)

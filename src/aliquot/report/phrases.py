@@ -24,6 +24,14 @@ def cohort_size(cohort: Cohort, simulated: bool) -> str:
     return f"{samples} from {counted(int(cohort.groups.max()) + 1, 'patient')}"
 
 
+def what_was_left_out(cohort: Cohort) -> str:
+    """The number of samples, and that of the files whose samples were never counted."""
+    samples, files = cohort.left_out.total(), cohort.files_left_out.total()
+    if not files:
+        return f"{samples:,}" if samples else ""
+    return joined([*[counted(samples, "sample")] * bool(samples), counted(files, "whole file")])
+
+
 def grade(auc: float) -> str:
     return next(words for least, words in _GRADES if round(auc, 2) >= least)
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from aliquot.cohort.build import read_external
+from aliquot.cohort.summary import summary
+from aliquot.report.phrases import what_was_left_out
 from aliquot.targets.classes.target import Classes
 from aliquot_scorer.errors import InputError
 from tests.sheets import said
@@ -21,6 +23,18 @@ def test_an_even_axis_is_kept_and_other_columns_are_not_features(tmp_path):
     np.testing.assert_allclose(cohort.views["plain"].matrix, SPECTRA)
     np.testing.assert_allclose(cohort.views["plain"].preparation.columns().axis, AXIS + 0.3)
     assert "not used: 'age'" in said(cohort)
+
+
+def test_a_listed_file_that_is_left_out_counts_as_its_spectra(tmp_path):
+    rows = [["file", "who", "class"], *([f"{row}.csv", f"P{row}", "abc"[row % 3]] for row in range(9))]
+    for row in range(9):
+        (tmp_path / f"{row}.csv").write_text(text([AXIS, *simulated(4, seed=row)]))
+    (tmp_path / "spectra.csv").write_text(text(rows))
+    data = {"patient": "who", "classes": {"a": ["a"], "b": ["b"]}}
+    cohort = cohort_of(tmp_path, data)
+    assert (len(cohort.ids), summary(cohort)["dropped"], what_was_left_out(cohort)) == (24, 12, "12")
+    (tmp_path / "2.csv").unlink()
+    assert what_was_left_out(cohort_of(tmp_path, data)) == "3 whole files"
 
 
 def test_the_scorer_prepares_the_file_as_training_did(tmp_path):

@@ -45,6 +45,12 @@ def reasons(cohort):
     return Counter(exclusion.reason for exclusion in cohort.exclusions)
 
 
+def test_a_slide_that_is_left_out_is_not_counted_as_a_tile(tmp_path):
+    rows = [*images(tmp_path, labels="abc"), f"{write_slide(tmp_path / 's.svs', tissue(150, 0)).name},p9,c"]
+    cohort = read_cohort(listed(tmp_path, rows, data={"classes": {"a": ["a"], "b": ["b"]}}))
+    assert (cohort.left_out.total(), cohort.files_left_out.total()) == (4, 1)
+
+
 def test_faulty_images_are_counted_and_left_out(tmp_path):
     faulty = {
         "flat.png": np.full((64, 64, 3), 255, np.uint8),

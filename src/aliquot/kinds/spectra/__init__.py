@@ -21,6 +21,11 @@ class SpectraKind(Kind):
 
         return read(source)
 
+    def samples_in(self, source: "Source") -> list[int | None]:
+        from aliquot.kinds.spectra.samples import spectra_in_rows
+
+        return spectra_in_rows(source)
+
     def recognise(self, sheet: Table, matrix: Path | None) -> Clue | None:
         from aliquot.kinds.spectra.recognition import recognise
 

@@ -15,6 +15,7 @@ from aliquot.kinds.spectra.patients import patients_of
 from aliquot.runtime.parallel import as_finished
 from aliquot.study.settings import Compute
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
+from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.spectra import SpectraPreparation
 from aliquot_scorer.kinds.spectra.grid import Grid
 from aliquot_scorer.kinds.spectra.preparation import BLOCK_ROWS
@@ -75,6 +76,17 @@ def read(source: Source) -> PreparedSamples:
             measured, grid, faults, labels, class_moments(resampled, labels[kept], len(source.stratum_names))
         ),
     )
+
+
+def spectra_in_rows(source: Source) -> list[int | None]:
+    """For rows that are left out, whose files need not be sound."""
+    rows = len(source.sheet)
+    if source.sheet.name != source.name or source.sheet.find("file") is None:
+        return [1] * rows
+    try:
+        return np.bincount(measure(source).positions, minlength=rows).tolist()
+    except InputError:
+        return [None] * rows
 
 
 def _resample(measured: Measured, grid: Grid, despike: bool) -> tuple[FloatArray, IntArray]:

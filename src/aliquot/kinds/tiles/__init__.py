@@ -41,6 +41,11 @@ class TilesKind(Kind):
         first, *others = manifest.members(path, path.name)
         return bool(others) or is_slide(*first)
 
+    def samples_in(self, source: "Source") -> list[int | None]:
+        from aliquot.kinds.tiles.samples import tiles_in
+
+        return tiles_in(source)
+
     def is_too_large_to_copy(self, file: Path) -> bool:
         from aliquot_scorer.kinds.tiles.readers.slide import is_slide
 

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from aliquot.cohort.cohort import Finding, View
+from aliquot.cohort.files import listed_path
 from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.kinds.tiles.details import TileDetails
 from aliquot.kinds.tiles.extraction import Corner, Protocol, extract
@@ -20,6 +21,7 @@ from aliquot_scorer.kinds.tiles.definition import FEATURES, LARGEST_TILE, SMALLE
 from aliquot_scorer.kinds.tiles.geometry import USUAL_MICRONS_PER_PIXEL
 from aliquot_scorer.kinds.tiles.measure import MeasuredTile, TileFault
 from aliquot_scorer.kinds.tiles.readers.image import UnreadableImage, image_size
+from aliquot_scorer.kinds.tiles.readers.slide import is_slide
 from aliquot_scorer.kinds.tiles.tiling import tile_id
 
 _SLIDE_SIZES = (1024, 512, 256)
@@ -51,7 +53,7 @@ def read(source: Source) -> PreparedSamples:
         if part.is_slide and name == part.name:
             name = part.path.name  # its path is absolute, and would tie the results to this machine
         if not found:
-            exclusions.append(source.exclusion(part.position, "its regions are too small for a tile"))
+            exclusions.append(source.file_exclusion(part.position, "its regions are too small for a tile"))
         for corner, measured in found:
             identifier = tile_id(name, *corner) if corner else name
             if isinstance(measured, TileFault):
@@ -98,6 +100,17 @@ def read(source: Source) -> PreparedSamples:
             y=corners[:, 1],
         ),
     )
+
+
+def tiles_in(source: Source) -> list[int | None]:
+    """An image is one tile. A slide's are known only once it is cut."""
+    counts: list[int | None] = []
+    for position, name in enumerate(source.sheet.text("file")):
+        try:
+            counts.append(None if is_slide(listed_path(source, position), name) else 1)
+        except InputError:
+            counts.append(None)
+    return counts
 
 
 def _image_sides(parts: Sequence[Part]) -> list[int]:
