@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,6 +16,9 @@ from aliquot_scorer.errors import InputError as InputError
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from aliquot.monitoring.evaluation import Evaluation
+    from aliquot.monitoring.labelled import LabelledFile
+    from aliquot.monitoring.recalibration import Recalibration
     from aliquot.tracking.registry import Registry
     from aliquot_scorer.ledger.audit import Audited
     from aliquot_scorer.ledger.outcomes import Receipt
@@ -103,11 +107,12 @@ class Study:
 
         A dry run raises the same error for a failed gate, but moves nothing.
         """
+        from aliquot.monitoring.ledger import begun_ledger
         from aliquot.tracking.gates import promote
 
         registry = self.registry
         wanted = registry.resolve(str(version))
-        promote(registry, wanted, reason, override, tell, dry_run)
+        promote(registry, wanted, reason, override, tell, dry_run, begun_ledger(registry.study))
         return wanted.number
 
     def rollback(self, reason: str = "") -> str:
@@ -205,14 +210,62 @@ class Study:
 
             return desk.take(whole_table(data))
 
+    def evaluate(
+        self, data: "DataFrame | Place", *versions: str | int, samples: "DataFrame | Place | None" = None
+    ) -> "Evaluation":
+        """Score versions on labelled patients that are new to all of them. `samples` is a matrix's sheet."""
+        from aliquot.monitoring.evaluation import evaluate
+
+        registry = self.registry
+        wanted = {each.number: each for each in map(registry.resolve, map(str, versions))}
+        with _labelled(data, samples) as file:
+            return evaluate(registry, [*wanted.values()] or [registry.default()], file)
+
+    def recalibrate(
+        self,
+        data: "DataFrame | Place | None" = None,
+        version: str | int | None = None,
+        prevalence: float | None = None,
+        *,
+        since: datetime | None = None,
+        site: str | None = None,
+        samples: "DataFrame | Place | None" = None,
+    ) -> "Recalibration":
+        """Register a challenger with a version's model, from labelled data, a prevalence or the ledger.
+
+        `since` and `site` choose among the ledger's answers. If the data support no change, none is made.
+        """
+        from aliquot.monitoring.recalibration import FromLedger, recalibrate
+
+        if (data is not None) + (prevalence is not None) + bool(since or site) > 1:
+            raise InputError("Give one source: a file, --prevalence, or the ledger with --since or --site.")
+        if data is None and samples is not None:
+            raise InputError("--samples describes a matrix. Give that file too.")
+        registry = self.registry
+        parent = registry.resolve(str(version)) if version else registry.default()
+        if data is None:
+            given = FromLedger(since, site) if prevalence is None else float(prevalence)
+            return recalibrate(registry, parent, given)
+        with _labelled(data, samples) as file:
+            return recalibrate(registry, parent, file)
+
     @property
     def _folder(self) -> StudyFolder:
         return StudyFolder(self.root)
 
 
-def _as_file(data: "DataFrame | Place", scratch: Path) -> Place:
+@contextmanager
+def _labelled(data: "DataFrame | Place", samples: "DataFrame | Place | None") -> Iterator["LabelledFile"]:
+    from aliquot.monitoring.labelled import LabelledFile
+
+    with tempfile.TemporaryDirectory() as scratch:
+        sheet = None if samples is None else Path(_as_file(samples, Path(scratch), "samples.csv"))
+        yield LabelledFile(Path(_as_file(data, Path(scratch))), sheet)
+
+
+def _as_file(data: "DataFrame | Place", scratch: Path, name: str = "cohort.csv") -> Place:
     """A DataFrame is read as its CSV would be, so that it meets the same checks."""
     if isinstance(data, str | PathLike):
         return data
-    data.to_csv(scratch / "cohort.csv", index=any(data.index.names))
-    return scratch / "cohort.csv"
+    data.to_csv(scratch / name, index=any(data.index.names))
+    return scratch / name

@@ -3,11 +3,13 @@
 import click
 
 from aliquot import __version__
-from aliquot.cli import ledger, registry, study
+from aliquot.cli import ledger, registry, study, versions
 from aliquot_scorer.cli import Commands
 
 
-@click.group(cls=Commands, commands=[*study.COMMANDS, *registry.COMMANDS, *ledger.COMMANDS])
+@click.group(
+    cls=Commands, commands=[*study.COMMANDS, *registry.COMMANDS, *versions.COMMANDS, *ledger.COMMANDS]
+)
 @click.version_option(__version__)
 def main() -> None:
     """From a small biomedical cohort to a validated, explained and served classifier.

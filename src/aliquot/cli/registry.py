@@ -1,6 +1,7 @@
 """The commands that act on registered models."""
 
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from aliquot_scorer.errors import InputError
 def models() -> None:
     """List the registered versions, and who promoted what."""
     from aliquot.api import Study
+    from aliquot.tracking.descent import PARENT_NUMBER_TAG
     from aliquot.tracking.history import events
 
     registry = Study().registry
@@ -32,6 +34,7 @@ def models() -> None:
         click.echo(
             f"{version.number:8} {names:21} {auc:.3f} ({low:.3f} to {high:.3f})  "
             f"{registered:%Y-%m-%d %H:%M}  {version.tags.get('winner', '')}"
+            + (f", recalibrated from {parent}" if (parent := version.tags.get(PARENT_NUMBER_TAG)) else "")
         )
     for position, event in enumerate(events(registry)):
         when = f"{datetime.fromisoformat(event.when):%Y-%m-%d %H:%M}"
@@ -98,17 +101,24 @@ def fetch(version: str, folder: Path, whole: bool) -> None:
 def trace(version: str) -> None:
     """Find the commit and data that made VERSION (the champion), and check them."""
     from aliquot.api import Study
-    from aliquot.tracking.trace import find_commit, verify
+    from aliquot.tracking.trace import ancestry, find_commit, verify, verify_recalibration
 
     registry = Study().registry
-    wanted = registry.resolve(version)
-    commit = find_commit(registry.study, wanted)
-    click.echo(f"Version {wanted.number} was made by commit {commit}.")
-    verdicts = verify(registry, wanted, commit)
+    line = ancestry(registry, wanted := registry.resolve(version))
+    for child, parent in pairwise(line):
+        commit = find_commit(registry.study, child)
+        click.echo(
+            f"Version {child.number} recalibrates version {parent.number}, as commit {commit} records."
+        )
+    commit = find_commit(registry.study, trained := line[-1])
+    click.echo(f"Version {trained.number} was made by commit {commit}.")
+    verdicts = verify(registry, trained, commit)
+    verdicts += [verify_recalibration(registry, each, trained) for each in line[:-1]]
     click.echo("\n".join(map(str, verdicts)))
     if not all(verdict.passed for verdict in verdicts):
         raise InputError(f"Version {wanted.number} could not be checked against its commit.")
-    click.echo(f"To rebuild it: git checkout {commit[:12]} && dvc pull && aliquot run")
+    what = "it" if trained is wanted else f"version {trained.number}"
+    click.echo(f"To rebuild {what}: git checkout {commit[:12]} && dvc pull && aliquot run")
 
 
 @click.command()

@@ -45,9 +45,15 @@ class Naming(NamedTuple):
         return cls(bool(data.id), bool(data.patient or data.patient_pattern), data.patient_pattern)
 
     def of_sample(self, patient: str, name: str, inputs: tuple[str, ...]) -> Identity:
-        """Without a column for it, a name is a file's or a place's, which another patient may have too."""
-        is_named = (self.has_ids or self.has_patients) and not _PLACE.fullmatch(patient)
-        return Identity(patient * is_named, name * (self.has_ids and not _PLACE.fullmatch(name)), inputs)
+        """A patient may be named by a folder, but a file's name alone says nothing of whose it is."""
+        is_named = (
+            self.has_ids or self.has_patients or not name.startswith(patient) or "/" in name[len(patient) :]
+        )
+        return Identity(
+            patient * (is_named and not _PLACE.fullmatch(patient)),
+            name * (self.has_ids and not _PLACE.fullmatch(name)),
+            inputs,
+        )
 
     def of_cohort(self, cohort: Cohort) -> list[Identity]:
         """Of a cohort with one view."""

@@ -1,5 +1,7 @@
 """95% intervals in closed form, and from bootstrap draws."""
 
+from collections.abc import Mapping
+
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +17,15 @@ class Estimate(msgspec.Struct, frozen=True):
     value: float
     low: float
     high: float
+
+
+def flat(estimates: Mapping[str, Estimate], prefix: str = "") -> dict[str, float]:
+    """As `metrics.json` has them: each key, and the same with `_low` and `_high`."""
+    return {
+        f"{prefix}{key}{end}": value
+        for key, each in estimates.items()
+        for end, value in (("", each.value), ("_low", each.low), ("_high", each.high))
+    }
 
 
 def wilson(share: ArrayLike, count: ArrayLike) -> FloatArray:

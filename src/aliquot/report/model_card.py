@@ -36,17 +36,17 @@ def model_card(
     )
     pipelines = [f"{each.name}: {phrases.pipeline_phrase(each)}" for each in winner.pipelines]
     parts = [
-        f"# {_text(manifest.name)}",
-        _text(f"A model that is meant to tell {phrases.task(classes)}. {NOTICE}"),
+        f"# {markdown_text(manifest.name)}",
+        markdown_text(f"A model that is meant to tell {phrases.task(classes)}. {NOTICE}"),
         "## Limits",
-        _bullets(_limits(settings, cohort, assessment)),
+        markdown_bullets(_limits(settings, cohort, assessment)),
         "## Performance",
         "From cross-validation by patient, corrected for the choice among candidates, with 95% intervals.",
-        _table(per_sample_and_patient(evidence, single.evidence)),
+        markdown_table(per_sample_and_patient(evidence, single.evidence)),
         *_external(externals, unit),
         "## Input and output",
-        _text(_inputs(manifest, cohort.traits.input_phrase)),
-        _text(
+        markdown_text(_inputs(manifest, cohort.traits.input_phrase)),
+        markdown_text(
             "It gives a calibrated probability for each class. "
             f"{phrases.calling_rule(assessment, classes, settings.decision)} The status is “uncertain” "
             f"where the other classes cannot be ruled out, and “unfamiliar” where the {unit} is unlike "
@@ -54,19 +54,19 @@ def model_card(
         ),
         *_pooling(assessment, classes, settings),
         "## Training data",
-        _text(
+        markdown_text(
             f"{phrases.cohort_size(cohort, manifest.simulated)}. The outcome is "
             f"{quoted(settings.data.label)}."
         ),
-        _table(TableBlock(["Class", "Patients", "Samples"], counts)),
+        markdown_table(TableBlock(["Class", "Patients", "Samples"], counts)),
         "## Model",
-        _text(
+        markdown_text(
             f"Made by Aliquot {__version__} with the recipe {quoted(settings.study.recipe)}: "
             f"{phrases.model_phrase(winner)}."
         ),
-        _bullets(pipelines),
+        markdown_bullets(pipelines),
         "## What it reveals",
-        _bullets(_disclosures(settings)),
+        markdown_bullets(_disclosures(settings)),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -80,13 +80,17 @@ def _pooling(assessment: Assessment, classes: list[str], settings: Settings) -> 
         f"with fewer than {rule.least_samples} others the {rule.name} is unfamiliar. Single samples have a "
         f"calibration of their own. {phrases.calling_rule(assessment.of_samples, classes, settings.decision)}"
     )
-    return [_text(text)]
+    return [markdown_text(text)]
 
 
 def _external(externals: Mapping[str, External], unit: str) -> list[str]:
     shared = {name: each.evidence.overall for name, each in externals.items() if each.may_be_shared}
     text = f"This model scored these cohorts with its rule frozen. Per {unit}, with 95% intervals."
-    return ["## External cohorts", _text(text), _table(side_by_side(shared, "", ""))] if shared else []
+    return (
+        ["## External cohorts", markdown_text(text), markdown_table(side_by_side(shared, "", ""))]
+        if shared
+        else []
+    )
 
 
 def _limits(settings: Settings, cohort: Cohort, assessment: Assessment) -> list[str]:
@@ -138,18 +142,18 @@ def _inputs(manifest: Manifest, phrase: str | None) -> str:
     return f"It takes {counted(len(manifest.inputs), 'input')}: {joined([*names, *rest])}."
 
 
-def _text(text: str) -> str:
+def markdown_text(text: str) -> str:
     """One line that Markdown shows as it is."""
     line = re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", " ".join(text.split()))
     return re.sub(r"^(\d+(?=[.)] )|(?=[-+] ))", r"\1\\", line)
 
 
-def _bullets(items: Iterable[str]) -> str:
-    return "\n".join(f"- {_text(item)}" for item in items)
+def markdown_bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {markdown_text(item)}" for item in items)
 
 
-def _table(table: TableBlock) -> str:
+def markdown_table(table: TableBlock) -> str:
     def line(cells: Sequence[object]) -> str:
-        return f"| {' | '.join(_text(cell(each)) for each in cells)} |"
+        return f"| {' | '.join(markdown_text(cell(each)) for each in cells)} |"
 
     return "\n".join(map(line, [table.header, ["---"] * len(table.header), *table.rows]))

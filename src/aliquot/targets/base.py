@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 import msgspec
 
 if TYPE_CHECKING:  # whatever this module imported would enter the key of every stored fit and tile
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
     from pathlib import Path
 
     from aliquot.estimators.graph import Graph
@@ -23,7 +23,8 @@ if TYPE_CHECKING:  # whatever this module imported would enter the key of every 
     from aliquot.study.data import Data
     from aliquot.study.kinds import Traits
     from aliquot.study.settings import Decision
-    from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
+    from aliquot.targets.recalibration import Metrics, Observed, Recalibrator
+    from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
     from aliquot_scorer.io.table import Table
     from aliquot_scorer.targets.base import DecisionRule
     from aliquot_scorer.units import Pooling
@@ -170,4 +171,15 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
 
     def paired(self, rules: list[Any], scores: list[FloatArray], labels: Labels, groups: IntArray) -> Paired:
         """Two bundles' rules and outputs, compared on the same samples."""
+        raise NotImplementedError
+
+    def labels_of(self, values: Sequence[Any]) -> tuple[Labels, BoolArray]:
+        """From outcomes as the ledger holds them, and which of those it could read."""
+        raise NotImplementedError
+
+    def frozen_metrics(self, rule: Any, observed: Observed, decision: Decision, seed: int) -> Metrics:
+        """How a bundle does on patients that are new to it, under the keys of `metrics.json`."""
+        raise NotImplementedError
+
+    def recalibrator(self) -> Recalibrator:
         raise NotImplementedError

@@ -7,16 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from aliquot.cohort.build import score_external
-from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.answers import LabelledAnswers, answering_rule, new_to_all
+from aliquot.cohort.build import read_external, unit_of
+from aliquot.cohort.members import Members, Naming
 from aliquot.evidence.intervals import Estimate
 from aliquot.study.settings import Gates
 from aliquot.targets import target_of
 from aliquot.targets.base import GateFigures, Target
-from aliquot.tracking.lineage import EXTERNALS_TAG, SAMPLES_TAG, external_hashes, samples_hash
+from aliquot.tracking.descent import descent_of, is_parent, trained_result
+from aliquot.tracking.ledger_answers import LedgerAnswers
+from aliquot.tracking.lineage import EXTERNALS_TAG, external_hashes
+from aliquot.tracking.members import members_of
 from aliquot.tracking.registry import Registry, Version
-from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.ledger.cases import cases
+from aliquot_scorer.ledger.store import Location
 from aliquot_scorer.scorer import Scorer
 
 HEADLINE_MARGIN, RATE_MARGIN = 0.02, 0.10
@@ -57,10 +62,11 @@ class Comparison:
 class Comparer:
     """Compares a registry's versions. Each is loaded once, and reads each cohort once."""
 
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    def __init__(self, registry: Registry, ledger: Location | None = None) -> None:
+        self._registry, self._location = registry, ledger
         self._scorers: dict[str, Scorer] = {}
-        self._cohorts: dict[tuple[str, str], tuple[Cohort, FloatArray]] = {}
+        self._members: dict[str, Members | None] = {}
+        self._answers: dict[tuple[str | None, str], LabelledAnswers | None] = {}
 
     def scorer(self, version: Version) -> Scorer:
         if version.number not in self._scorers:
@@ -71,65 +77,117 @@ class Comparer:
         return target_of(self.scorer(version).rule)
 
     def compare(self, version: Version, other: Version) -> list[Comparison]:
-        """On each cohort that is new to both and, unless one of those decides, by their own estimates."""
+        """On the patients that are new to both and, unless those decide, by their own estimates."""
         target, others = self.target(version), self.target(other)
         if target != others:
             raise InputError(f"It {target.purpose}, and version {other.number} {others.purpose}.")
-        comparisons, unread = [], ""
-        for name in self._held_out(version, other):
+        comparisons, unused = [], ""
+        for name in (*self._externals, None):
             try:
-                comparisons.append(self._paired(name, version, other))
-            except InputError:
-                unread += f"; one of them cannot read {name!r}"
+                comparisons += self._paired(name, version, other)
+            except _Unusable as cause:
+                unused += f"; {cause}"
         if any(each.is_decisive for each in comparisons):
             return comparisons
+        if is_parent(other, version) or is_parent(version, other):
+            return [*comparisons, self._as_recalibrated(version, other)]
         basis = (
             "by their own cross-validated estimates and not paired, as no external cohort with "
-            f"{FEWEST_PATIENTS} patients of each class is known to be new to both{unread}"
+            f"{FEWEST_PATIENTS} patients of each class is known to be new to both, and the ledger has too "
+            f"few that both have answered{unused}"
         )
-        metrics = (self._registry.metrics(each.number) for each in (version, other))
-        return [*comparisons, _unpaired(basis, target, *metrics)]
+        return [*comparisons, _unpaired(basis, target, self._validated(version), self._validated(other))]
 
-    def _held_out(self, *versions: Version) -> list[str]:
-        """The external cohorts that were checked, then or now, against each version's training patients."""
+    def _paired(self, name: str | None, *versions: Version) -> list[Comparison]:
+        """On an external cohort, or without a name on the ledger. Nothing, if no patient is new to both."""
+        answers = [each for version in versions if (each := self._answered(name, version))]
+        if len(answers) < len(versions):
+            return []
+        if any(each.is_selected for each in answers):
+            raise _Unusable("the ledger's outcomes are known more often after one call than after another")
+        if len({unit_of(self.scorer(version)) for version in versions}) > 1:
+            raise _Unusable("they answer for different units")
+        (own, others), set_aside = new_to_all(answers)
+        if not len(own.keys):
+            return []
+        target, rules = self.target(versions[0]), [answering_rule(self.scorer(each)) for each in versions]
+        changes, is_one_model = target.paired(rules, [own.scores, others.scores], own.labels, own.groups)
+        is_decisive = target.fewest_patients(own.labels, own.groups) >= FEWEST_PATIENTS
+        is_one_model |= trained_result(versions[0]) == trained_result(versions[1])
+        if not is_decisive and (name is None or (is_one_model and len(set_aside.keys))):
+            return []  # the first few outcomes, or what a recalibration left, are too few to fail on
+        place = f"the external cohort {name!r}" if name else f"{own.patient_count:,} patients of the ledger"
+        without = f" (without {set_aside.patient_count:,} that either has learnt from)" * bool(
+            len(set_aside.keys)
+        )
         return [
-            name
-            for name, content in self._externals.items()
-            if all(
-                content in version.tags.get(EXTERNALS_TAG, "")
-                or version.tags.get(SAMPLES_TAG, "") == self._present_samples
-                for version in versions
-            )
+            Comparison(f"on {place}, paired{without}", changes, target.figures, is_decisive, is_one_model)
         ]
+
+    def _answered(self, name: str | None, version: Version) -> LabelledAnswers | None:
+        if (key := (name, version.number)) not in self._answers:
+            self._answers[key] = self._of_external(name, version) if name else self._of_ledger(version)
+        return self._answers[key]
+
+    def _of_external(self, name: str, version: Version) -> LabelledAnswers | None:
+        study, scorer, members = self._registry.study, self.scorer(version), self._members_of(version)
+        # Ingest refuses an external cohort that has patients of training, so one that it saw has none.
+        if not members and self._externals[name] not in version.tags.get(EXTERNALS_TAG, ""):
+            return None
+        try:
+            cohort = read_external(study, name, scorer.preparation, self.target(version), unit_of(scorer))
+        except InputError:
+            raise _Unusable(f"one of them cannot read {name!r}") from None
+        return LabelledAnswers.of_cohort(cohort, scorer, Naming.of(study.settings.data), members)
+
+    def _of_ledger(self, version: Version) -> LabelledAnswers | None:
+        if self._ledger is None:
+            return None
+        if not (members := self._members_of(version)):
+            raise _Unusable(f"nothing says who version {version.number} has learnt from")
+        return self._ledger.of(version, members)
+
+    def _members_of(self, version: Version) -> Members | None:
+        if version.number not in self._members:
+            self._members[version.number] = members_of(self._registry, version)
+        return self._members[version.number]
+
+    def _as_recalibrated(self, version: Version, other: Version) -> Comparison:
+        is_child = is_parent(other, version)
+        descent = descent_of(self._registry, version if is_child else other)
+        assert descent
+        target, none = self.target(version), Estimate(0.0, 0.0, 0.0)
+        changes = {key: descent.gains.get(key, none) for key in target.compared_keys()}
+        if not is_child:
+            changes = {key: Estimate(-each.value, -each.high, -each.low) for key, each in changes.items()}
+        basis = (
+            f"on the {descent.source} that the recalibration was fitted on, out of sample and paired"
+            if target.figures.headline in descent.gains
+            else "with the same model and the same calls"
+        )
+        return Comparison(basis, changes, target.figures, is_decisive=True, is_one_model=True)
+
+    def _validated(self, version: Version) -> dict[str, Any]:
+        """A recalibration's own figures are of other patients, so its model's stand in for them."""
+        descent = descent_of(self._registry, version)
+        return descent.validated if descent else self._registry.metrics(version.number)
 
     @cached_property
     def _externals(self) -> dict[str, str]:
         return external_hashes(self._registry.study)
 
     @cached_property
-    def _present_samples(self) -> str | None:
-        study = self._registry.study
-        return samples_hash(study) if study.cohort.is_dir() else None
+    def _ledger(self) -> LedgerAnswers | None:
+        if self._location is None:
+            return None
+        with self._location.open(create=False) as ledger:
+            if not ledger.outcomes(self._registry.name):
+                return None
+            return LedgerAnswers(self._registry, cases(ledger, self._registry.name), self.scorer)
 
-    def _paired(self, name: str, *versions: Version) -> Comparison:
-        """On the samples that both read."""
-        cohorts, outputs = zip(*(self._scored(name, version) for version in versions), strict=True)
-        keys = [np.char.add(np.char.mod("%d ", cohort.rows), cohort.ids) for cohort in cohorts]
-        _, *shared = np.intersect1d(keys[0], keys[1], return_indices=True)
-        if not len(shared[0]):
-            raise InputError(f"No sample of {name!r} is read by both.")
-        scorers, target = list(map(self.scorer, versions)), cohorts[0].target
-        scores = [own[rows] for own, rows in zip(outputs, shared, strict=True)]
-        labels, groups = cohorts[0].labels[shared[0]], cohorts[0].groups[shared[0]]
-        changes, is_one_model = target.paired([scorer.rule for scorer in scorers], scores, labels, groups)
-        is_decisive = target.fewest_patients(labels, groups) >= FEWEST_PATIENTS
-        basis = f"on the external cohort {name!r}, paired"
-        return Comparison(basis, changes, target.figures, is_decisive, is_one_model)
 
-    def _scored(self, name: str, version: Version) -> tuple[Cohort, FloatArray]:
-        if (key := (name, version.number)) not in self._cohorts:
-            self._cohorts[key] = score_external(self._registry.study, name, self.scorer(version))
-        return self._cohorts[key]
+class _Unusable(Exception):
+    """Why a cohort cannot pair two versions."""
 
 
 def _unpaired(basis: str, target: Target, own: dict[str, Any], other: dict[str, Any]) -> Comparison:

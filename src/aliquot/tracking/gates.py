@@ -11,8 +11,10 @@ from aliquot.targets.base import GateFigures
 from aliquot.tracking.comparison import Comparer, Comparison
 from aliquot.tracking.history import OVERRIDDEN, PROMOTED, RECALIBRATED, champions, set_champion
 from aliquot.tracking.registry import CHAMPION, Registry, Version
+from aliquot.tracking.trace import untraceable
 from aliquot.tracking.verdict import Verdict
 from aliquot_scorer.errors import InputError, suggestion
+from aliquot_scorer.ledger.store import Location
 
 _INCOMPARABLE = "comparability"  # lost, like a figure, by a version with other classes
 
@@ -24,6 +26,7 @@ def promote(
     override: bool,
     tell: Callable[[str], None],
     dry_run: bool = False,
+    ledger: Location | None = None,
 ) -> None:
     """Make the version the champion, telling each gate's verdict. A dry run moves nothing."""
     if override and not reason.strip():
@@ -31,10 +34,12 @@ def promote(
     champion = registry.version_of(CHAMPION)
     if champion == version.number:
         return
-    against = _ChampionGates(registry, version, champion)
+    against = _ChampionGates(registry, version, champion, ledger)
     verdicts = [*_own_verdicts(registry, version, against.figures), *against.verdicts()]
     if absent := registry.absence():
         tell(f"note  {absent} It is not compared with any champion among them.")
+    if cause := untraceable(registry, version):
+        tell(f"note  `aliquot trace` cannot find this version's commit. {cause}")
     for verdict in verdicts:
         tell(str(verdict))
     if not (failed := ", ".join(dict.fromkeys(each.check for each in verdicts if not each.passed))):
@@ -76,12 +81,14 @@ def _minimums(least: dict[str, float], metrics: dict[str, Any]) -> Iterator[Verd
 class _ChampionGates:
     """A version against the champion, and against each one before it, so that small losses cannot add up."""
 
-    def __init__(self, registry: Registry, version: Version, champion: str | None) -> None:
+    def __init__(
+        self, registry: Registry, version: Version, champion: str | None, ledger: Location | None
+    ) -> None:
         self._version, self._champion = version, champion
         self._gates: Gates = registry.study.settings.gates
         self._versions = {each.number: each for each in registry.versions()}
         self._champions = [each for each in champions(registry) if each.version in self._versions]
-        self._comparer = Comparer(registry)
+        self._comparer = Comparer(registry, ledger)
         self.figures = self._comparer.target(version).figures  # a bundle that cannot serve is past overriding
         self.is_trade = False  # of one rate for another, by a recalibration of the champion
 

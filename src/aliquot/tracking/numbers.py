@@ -8,6 +8,7 @@ numbers of every branch.
 import json
 import re
 from collections import defaultdict
+from pathlib import Path
 
 from aliquot.study.folder import StudyFolder
 from aliquot.study.repository import ever_committed
@@ -38,5 +39,8 @@ def record(study: StudyFolder, number: str, result: str) -> None:
     name = study.settings.study.name
     entry = {"format": FORMAT, "name": name, "version": int(number), "result": result}
     (study.root / FOLDER).mkdir(exist_ok=True)
-    file = study.root / FOLDER / f"{name}-v{number}-{mark(result)}.json"
-    file.write_bytes(json.dumps(entry, indent=2).encode() + b"\n")
+    record_file(study, number, result).write_bytes(json.dumps(entry, indent=2).encode() + b"\n")
+
+
+def record_file(study: StudyFolder, number: str, result: str) -> Path:
+    return study.root / FOLDER / f"{study.settings.study.name}-v{number}-{mark(result)}.json"

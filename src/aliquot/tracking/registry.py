@@ -97,6 +97,10 @@ class Registry:
             f"{self.absence()}".strip()
         )
 
+    def default(self) -> Version:
+        """The champion, or without one the challenger."""
+        return self.resolve(self.version_of(CHAMPION) or CHALLENGER)
+
     def clash(self, version: Version) -> str:
         """Words on a number that the study's record gives to another model, if it does."""
         own = mark(version.tags.get(RESULT_TAG, ""))

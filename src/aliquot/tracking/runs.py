@@ -22,12 +22,14 @@ from aliquot.targets.base import Target
 from aliquot.tracking.candidate_runs import candidate_runs
 from aliquot.tracking.client import user
 from aliquot.tracking.datasets import dataset_inputs
+from aliquot.tracking.descent import PARENT_NUMBER_TAG, TRAINED_TAG, trained_result
 from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.lineage import DATA_TAG, lineage
 from aliquot.tracking.location import local_artifacts, server_uri
-from aliquot.tracking.registry import METRICS_FILE, RESULT_TAG, Registry
+from aliquot.tracking.model_folder import BUNDLE
+from aliquot.tracking.registry import METRICS_FILE, PARENT_TAG, RESULT_TAG, Registry, Version
 from aliquot.tracking.run_table import CRITERION_TAG, STANDING_TAG, last_run, run_name, save_view
-from aliquot_scorer.bundle import read_bundle
+from aliquot_scorer.bundle import CARD, read_bundle
 
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on LLM traces
 _REPORT_TAG = "report"
@@ -39,7 +41,11 @@ _LONGEST_LOGGING = 3600  # seconds
 
 
 def result_hash(study: StudyFolder) -> str:
-    return digest(files_digest(files_in(study.bundle), study.bundle), file_digest(study.metrics))
+    return _result_hash(study.bundle, study.metrics)
+
+
+def _result_hash(bundle: Path, metrics: Path) -> str:
+    return digest(files_digest(files_in(bundle), bundle), file_digest(metrics))
 
 
 def _report_hash(study: StudyFolder) -> str:
@@ -79,6 +85,38 @@ def log_run(registry: Registry) -> Run:
         finally:
             _close_abandoned(registry, experiment)
         save_view(client, experiment)
+        return client.get_run(run_id)
+
+
+@plain_failures()
+def log_recalibration(registry: Registry, parent: Version, folder: Path, source: str) -> Run:
+    """The finished run of a recalibration's model folder, logged now unless it is there already."""
+    client, experiment, bundle = registry.client, experiment_of(registry), folder / BUNDLE
+    result = _result_hash(bundle, folder / METRICS_FILE)
+    with FileLock(registry.study.private / "logging.lock"):
+        for run in client.search_runs(
+            [experiment], f"tags.`{RESULT_TAG}` = '{result}' and status = 'FINISHED'"
+        ):
+            return client.get_run(run.info.run_id)
+        metrics = json.loads((folder / METRICS_FILE).read_text(encoding="utf-8"))
+        tags = {
+            RESULT_TAG: result,
+            PARENT_TAG: parent.tags.get(RESULT_TAG, ""),
+            PARENT_NUMBER_TAG: parent.number,
+            TRAINED_TAG: trained_result(parent),
+            CRITERION_TAG: target_of(read_bundle(bundle).manifest.target).figures.headline,
+            _NOTE_TAG: f"Version {parent.number}, recalibrated on {source}. The artifacts hold its card.",
+        }
+        name = f"{result[:8]} {metrics['winner']}: v{parent.number} recalibrated"
+        run_id = _start(registry, experiment, name, tags)
+        try:
+            log_values(registry, run_id, {"winner": metrics["winner"], "recalibrated on": source}, metrics)
+            for file in (bundle / CARD, folder / METRICS_FILE):
+                client.log_artifact(run_id, str(file))
+            _log_model(registry, experiment, run_id, folder)
+            client.set_terminated(run_id)
+        finally:
+            _close_abandoned(registry, experiment)
         return client.get_run(run_id)
 
 
@@ -137,12 +175,17 @@ def _log_files(registry: Registry, experiment: str, run_id: str) -> None:
     for file in (study.params, study.metrics):
         client.log_artifact(run_id, str(file))
     client.log_artifacts(run_id, str(study.shareable_figures), "figures")
-    model_id = client.create_logged_model(experiment, "model", run_id).model_id
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")
         write_logged_model(study.tracked_model, study.bundle, folder)
         shutil.copyfile(study.metrics, folder / METRICS_FILE)
-        client.log_model_artifacts(model_id, str(folder))
+        _log_model(registry, experiment, run_id, folder)
+
+
+def _log_model(registry: Registry, experiment: str, run_id: str, folder: Path) -> None:
+    client = registry.client
+    model_id = client.create_logged_model(experiment, "model", run_id).model_id
+    client.log_model_artifacts(model_id, str(folder))
     client.finalize_logged_model(model_id, "READY")
     client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
 

@@ -8,11 +8,14 @@ from numpy.typing import ArrayLike
 
 from aliquot.evidence.intervals import Estimate, delong, enclosing, newcombe
 from aliquot.evidence.patients import Patients, drawn
-from aliquot.targets.classes.assessment import Evidence, Performance
+from aliquot.targets.classes.assessment import Evidence, Performance, class_key, flat_metrics
 from aliquot.targets.classes.evaluator import Evaluation, Evaluator, affordable_draws
 from aliquot.targets.classes.performance import performance
 from aliquot.targets.classes.statistics import Statistics, call_statistics, stack
+from aliquot.targets.classes.statuses import Statuses
+from aliquot.targets.recalibration import Metrics, Observed
 from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
+from aliquot_scorer.targets.classes import ClassRule
 
 
 def assess_frozen(
@@ -45,6 +48,27 @@ def assess_frozen(
         auc = enclosing(auc.value, auc.low, auc.high, newcombe(auc.value, *patients.per_class))
         return with_auc(evidence, auc)
     return evidence
+
+
+def frozen_metrics(rule: ClassRule, observed: Observed, prevalence: float | None, seed: int) -> Metrics:
+    """Under the keys of `metrics.json`. What the cohort leaves undefined is left out."""
+    scores, labels, groups, unfamiliar, _ = observed
+    evidence = assess_frozen(
+        scores, labels, groups, rule.classes, rule.threshold, rule.cutoffs, None, prevalence, seed
+    )
+    statuses = Statuses.count(rule, scores, np.flatnonzero(unfamiliar).tolist(), labels, groups)
+    threshold = {} if rule.threshold is None else {"threshold": rule.threshold}
+    return flat_metrics(evidence) | class_rates(evidence.overall) | statuses.metrics() | threshold
+
+
+def class_rates(performance: Performance) -> dict[str, float]:
+    """Of more than two classes, whose means may hide the collapse of one."""
+    return {
+        class_key(name, rate): figures[rate].value
+        for name, figures in performance.by_class.items()
+        for rate in ("sensitivity", "specificity")
+        if len(performance.by_class) > 2 and rate in figures
+    }
 
 
 def frozen_performance(

@@ -17,7 +17,7 @@ from aliquot_scorer.targets.classes import ClassRule
 from aliquot_scorer.units import Pooling
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
     from pathlib import Path
 
     from aliquot.evidence.choice import ModelChoice
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from aliquot.study.data import Data
     from aliquot.study.kinds import Traits
     from aliquot.study.settings import Decision
-    from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
+    from aliquot.targets.recalibration import Metrics, Observed, Recalibrator
+    from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
     from aliquot_scorer.io.table import Table
 
 _FOCAL_SHARES = (0.1, 0.02)
@@ -119,3 +120,17 @@ class Classes(Target, frozen=True, tag="classes"):
 
         first, second = map(FrozenScores, scores, (rule.threshold for rule in rules))
         return Paired(paired_changes(first, second, labels, groups, self.classes), rank_alike(*scores))
+
+    def labels_of(self, values: Sequence[Any]) -> tuple[IntArray, BoolArray]:
+        labels = np.array([self.classes.index(each) if each in self.classes else -1 for each in values], int)
+        return labels, labels >= 0
+
+    def frozen_metrics(self, rule: ClassRule, observed: Observed, decision: Decision, seed: int) -> Metrics:
+        from aliquot.targets.classes.frozen import frozen_metrics
+
+        return frozen_metrics(rule, observed, decision.prevalence, seed)
+
+    def recalibrator(self) -> Recalibrator:
+        from aliquot.targets.classes.recalibration import ClassRecalibrator
+
+        return ClassRecalibrator(self.classes)

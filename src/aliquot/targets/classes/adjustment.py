@@ -1,0 +1,125 @@
+"""From one calibration's probabilities to another's, and the closed test that says how far to go."""
+
+from typing import Self
+
+import msgspec
+import numpy as np
+import onnx
+from onnx import numpy_helper
+from scipy.special import chdtrc, log_softmax, softmax
+
+from aliquot.evidence.patients import Patients
+from aliquot.targets.classes.calibration import LEAST_SLOPE, fit_softmax
+from aliquot_scorer.arrays import OUTPUT, BoolArray, FloatArray
+from aliquot_scorer.errors import InputError
+from aliquot_scorer.targets.classes import ClassRule
+
+LEVEL = 0.05
+FEWEST_FOR_A_SLOPE = 10  # patients of each class
+
+
+class OddsAdjustment(msgspec.Struct, frozen=True):
+    """`softmax(slope * log(p) + shifts)`. A calibration followed by one is again a calibration."""
+
+    slope: float
+    shifts: tuple[float, ...]
+
+    @classmethod
+    def none(cls, width: int) -> Self:
+        return cls(1.0, (0.0,) * width)
+
+    @classmethod
+    def between(cls, assumed: float, prevalence: float) -> Self:
+        """Bayes' rule, for two classes."""
+        return cls(1.0, (0.0, float(np.log(prevalence / (1 - prevalence) * (1 - assumed) / assumed))))
+
+    @classmethod
+    def supported_by(cls, probabilities: FloatArray, patients: Patients) -> Self:
+        """None, shifts, or shifts and a slope, by closed testing (Vergouwe et al., Stat Med 2017).
+
+        The richest is taken only if it fits better than each simpler one, so a sound calibration is
+        changed at most a time in twenty. Replicates add no evidence: a patient counts once in a class.
+        """
+        width, labels = patients.width, patients.labels
+        logs = _logs(probabilities).T
+        logs = logs - logs.mean(axis=0)
+        is_of = labels == np.arange(width)[:, None]
+        none, start = cls.none(width), np.append(1.0, np.zeros(width))
+        weights = fit_softmax(logs, 1.0 * is_of, start, free_slope=False)
+        shifted = cls(1.0, tuple(weights[1:].tolist()))
+
+        def is_better(richer: Self, simpler: Self, freedom: int) -> bool:
+            gain = richer._log_likelihood(logs, is_of) - simpler._log_likelihood(logs, is_of)
+            return bool(chdtrc(freedom, 2 * max(gain, 0) * patients.per_class.sum() / len(labels)) < LEVEL)
+
+        spread = 2 * np.sqrt(logs.var(axis=1).mean())
+        if patients.per_class.min() < FEWEST_FOR_A_SLOPE or spread < 1e-9:
+            return shifted if is_better(shifted, none, width - 1) else none
+        # Platt's soft targets and a least slope, as in training, so that the ranking always stays.
+        doubt = (2 / width / (patients.per_class + 2))[labels]
+        targets = np.where(is_of, 1 - doubt, doubt / (width - 1))
+        weights = fit_softmax(logs, targets, np.zeros(width + 1))
+        if weights[0] < (least := LEAST_SLOPE / spread):
+            weights = fit_softmax(logs, targets, np.append(least, np.zeros(width)), free_slope=False)
+        sloped = cls(float(weights[0]), tuple(weights[1:].tolist()))
+        if not is_better(
+            max(sloped, shifted, key=lambda each: each._log_likelihood(logs, is_of)), none, width
+        ):
+            return none
+        return sloped if is_better(sloped, shifted, 1) else shifted
+
+    @property
+    def is_none(self) -> bool:
+        return self.slope == 1 and not any(self.shifts)
+
+    def apply(self, scores: FloatArray) -> FloatArray:
+        return softmax(self.slope * _logs(scores) + self.shifts, axis=-1)
+
+    def after(self, earlier: Self) -> Self:
+        return type(self)(*self._composed(earlier.slope, earlier.shifts))
+
+    def undone(self) -> Self:
+        return type(self)(1 / self.slope, tuple(-shift / self.slope for shift in self.shifts))
+
+    def of_calibration(self, fields: dict[str, object]) -> dict[str, object]:
+        """A calibration's fields, with this adjustment worked in."""
+        slope, intercepts = self._composed(fields["slope"], fields["intercepts"])
+        return {"slope": slope, "intercepts": intercepts}
+
+    def of_graph(self, graph: bytes) -> tuple[bytes, dict[str, object]]:
+        """The graph with two other constants in the calibration that it ends in, and that one's fields."""
+        model = onnx.load_from_string(graph)
+        makers = {node.output[0]: node for node in model.graph.node}
+        constants = {tensor.name: tensor for tensor in model.graph.initializer}
+        tail = [makers[OUTPUT]]
+        while len(tail) < 5 and tail[-1].input[0] in makers:
+            tail.append(makers[tail[-1].input[0]])
+        if [node.op_type for node in tail] != ["Identity", "Softmax", "Add", "Mul", "Log"]:
+            raise InputError("This version's graph does not end in a calibration that Aliquot wrote.")
+        held = {"intercepts": constants[tail[2].input[1]], "slope": constants[tail[3].input[1]]}
+        fields = self.of_calibration({key: numpy_helper.to_array(each) for key, each in held.items()})
+        for key, tensor in held.items():
+            tensor.CopyFrom(numpy_helper.from_array(np.array(fields[key]), tensor.name))
+        return model.SerializeToString(), fields
+
+    def moved(self, probability: float, column: int) -> float:
+        """Where one class's probability goes. Only of two classes does that depend on nothing else."""
+        if probability <= 0 or self.is_none:
+            return probability
+        return float(self.apply(np.roll([probability, 1 - probability], column))[column])
+
+    def with_same_calls(self, rule: ClassRule) -> ClassRule:
+        threshold = None if rule.threshold is None else self.moved(rule.threshold, 1)
+        cutoffs = tuple(self.moved(cutoff, column) for column, cutoff in enumerate(rule.cutoffs))
+        return ClassRule(rule.classes, threshold, cutoffs)
+
+    def _composed(self, slope: object, intercepts: object) -> tuple[float, tuple[float, ...]]:
+        shifts = self.slope * np.asarray(intercepts, dtype=float) + self.shifts
+        return self.slope * float(np.asarray(slope, dtype=float)), tuple(shifts.tolist())
+
+    def _log_likelihood(self, logs: FloatArray, is_of: BoolArray) -> float:
+        return float(log_softmax(self.slope * logs + np.array(self.shifts)[:, None], axis=0)[is_of].sum())
+
+
+def _logs(probabilities: FloatArray) -> FloatArray:
+    return np.log(np.maximum(probabilities, np.finfo(float).tiny))

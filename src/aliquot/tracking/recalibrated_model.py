@@ -1,0 +1,58 @@
+"""A recalibration's MLflow model: its parent's folder, with another calibration and rule in every flavour."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from aliquot.tracking.model_folder import BUNDLE, CODE, MODEL
+from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.bundle import GRAPH, read_bundle
+from aliquot_scorer.errors import InputError
+
+_SCRIPT = Path(__file__).with_name("recalibrating_script.py")
+
+
+def copy_model(parent: Path, folder: Path) -> None:
+    shutil.copytree(parent, folder, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.rmtree(folder / BUNDLE)
+
+
+def change_tracked_model(folder: Path, changes: Mapping[str, Any], rows: FloatArray) -> FloatArray:
+    """`changes` has fields for its attributes, such as `calibration`. Returns its scores for `rows`."""
+    path = os.pathsep.join(filter(None, [str(folder / CODE), os.environ.get("PYTHONPATH")]))
+    done = subprocess.run(
+        [sys.executable, "-P", "-B", _SCRIPT, folder / MODEL],
+        input=json.dumps({"changes": changes, "rows": rows.tolist()}).encode(),
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": path},
+    )
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(
+            f"This version's tracked model does not load here ({cause}). Install the libraries in the "
+            "requirements.txt that `aliquot fetch --mlflow` gives."
+        )
+    return np.array(json.loads(done.stdout.splitlines()[-1]))
+
+
+def describe_anew(folder: Path) -> None:
+    """Bring `MLmodel`, and any graph beside the bundle's, into line with the folder's new bundle."""
+    from mlflow.models import Model
+
+    from aliquot.tracking.onnx_flavour import guarded_graph
+
+    bundle, description = read_bundle(folder / BUNDLE), Model.load(folder)
+    rule = msgspec.to_builtins(bundle.manifest.target)
+    description.metadata = {key: rule.get(key, value) for key, value in (description.metadata or {}).items()}
+    if (graph := description.flavors.get("onnx", {}).get("data")) not in (None, f"{BUNDLE}/{GRAPH}"):
+        (folder / graph).write_bytes(guarded_graph(bundle).SerializeToString())
+    description.utc_time_created = None
+    description.save(folder / "MLmodel")
