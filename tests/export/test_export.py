@@ -10,8 +10,8 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from aliquot.export.convert import to_onnx
-from aliquot.export.converters import register_converters
 from aliquot.export.parity import checked_error, probes
+from aliquot.export.stock import register_converters
 from aliquot.export.trial import unexportable
 from aliquot.features.impute import Imputer
 from aliquot.models.forest.classifier import FastForestClassifier

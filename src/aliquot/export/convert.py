@@ -7,7 +7,7 @@ from onnx.utils import Extractor
 from skl2onnx.common.data_types import DoubleTensorType
 
 from aliquot.estimators.graph import OPSETS, Graph
-from aliquot.export.converters import register_converters
+from aliquot.export.stock import register_converters
 from aliquot.models.pipeline import StudyPipeline
 from aliquot.models.tracked import TrackedModel
 from aliquot.models.tracked_steps import CalibratedEnsemble

@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 
 from aliquot.estimators.graph import Graph
 from aliquot.export.convert import write_calibrated
-from aliquot.export.converters import copy_graph, register_converters
+from aliquot.export.stock import copy_graph, register_converters
 from aliquot.models.tracked import TrackedClassifier, TrackedModel
 from aliquot.models.tracked_steps import CalibratedEnsemble, CalibratedEnsembleClassifier, Prepare
 
