@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.metrics import roc_auc_score
 
 from aliquot.evidence.choice import ModelChoice
@@ -82,3 +82,15 @@ def test_single_samples_follow_the_units_winner():
     assert len(set(choice.winners)) > 1
     assert np.array_equal(choice.of_samples.winners, choice.winners)
     assert TARGET.assess(choice.of_samples, Decision(), 2, {}).winner == str(choice.winner)
+
+
+def test_of_three_classes_the_tiles_least_like_normal_tissue_decide():
+    rng, units = np.random.default_rng(0), np.repeat(np.arange(60), 50)
+    labels, target = units % 3, Classes(("a tumour", "normal", "another tumour"))
+    logits = rng.normal(size=(3000, 3)) * 0.5 + rng.normal(0, 0.2, (60, 3))[units]
+    logits[np.arange(3000), np.where(np.arange(3000) % 50 < 1, labels, 1)] += 3
+    raw = softmax(logits, axis=1)[None, None]
+    scores = Scores(("only",), raw, (units // 3 % 5)[None], target, labels, units, np.ones(1, bool))
+    choice = UnitChoice.among(UnitScores(scores, units, np.zeros((1, 3000), bool)), target.poolings(), 0)
+    assert "least like 'normal'" in choice.pooling.phrase
+    assert choice.corrected.value > 0.85

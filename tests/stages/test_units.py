@@ -35,6 +35,7 @@ def slides(patients, seed):
     return frame.assign(
         patient=[f"P{seed}-{each // 2}" for each in slide],
         slide=[f"S{seed}-{each}" for each in slide],
+        hospital=np.where(slide // 2 % 2, "north", "south"),
         diagnosis=np.where(slide % 2, "tumour", "normal"),
     )
 
@@ -45,14 +46,18 @@ def created(root, frame, **settings):
         "candidates.families": [{"steps": ["impute"], "models": ["logistic"]}],
     }
     settings = {"decision.unit": "slide", "validation.repeats": 1, "compute.jobs": 1} | model | settings
-    return Study.create(root, frame, label="diagnosis", patient="patient", settings=settings)
+    return Study.create(root, frame, label="diagnosis", patient="patient", site="hospital", settings=settings)
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     home = tmp_path_factory.mktemp("units")
     slides(12, 1).to_csv(home / "later.csv", index=False)
-    settings = {"data.external.later": str(home / "later.csv"), "explain.samples": 10}
+    settings = {
+        "data.external.later": str(home / "later.csv"),
+        "explain.samples": 10,
+        "stress.learning_curve": True,
+    }
     study = StudyFolder(created(home / "study", slides(20, 0), **settings).root)
     study.assessment.parent.mkdir(parents=True, exist_ok=True)
     for stage in STAGES:
@@ -64,6 +69,7 @@ def test_the_headline_and_the_external_result_are_per_slide(study):
     metrics, told = json.loads(study.metrics.read_text()), pd.read_csv(study.predictions)
     assert (metrics["samples"], metrics["units"], metrics["patients"]) == (320, 40, 20)
     assert metrics["auc"] > metrics["sample_auc"] + 0.1
+    assert metrics["site_auc"] > metrics["sample_auc"] + 0.1
     assert metrics["threshold"] != metrics["sample_threshold"]
     assert (told.groupby("unit")["unit_p_tumour"].nunique() == 1).all()
     scorer = Scorer.load(study.bundle)

@@ -6,6 +6,7 @@ import numpy as np
 from aliquot.analyses.probe import Probe, stored
 from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.folds import Split, splits_of
+from aliquot.cohort.units import by_unit
 from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.patients import Patients
 from aliquot.report.blocks import Paragraph, Section
@@ -36,6 +37,8 @@ def run(probe: Probe) -> LearningCurve:
 
     cohort, rng = probe.cohort, np.random.default_rng(probe.seed)
     patients = Patients(cohort.labels, cohort.groups, len(cohort.classes))
+    units = by_unit(cohort)
+    answered = Patients(units.labels, units.groups, len(cohort.classes))
     # One order of patients for each fold, so that a larger share holds the smaller ones.
     repeats = [[(split, rng.random(len(patients))) for split in splits_of(each)] for each in probe.folds]
     points: dict[float, LearningPoint] = {}
@@ -45,7 +48,7 @@ def run(probe: Probe) -> LearningCurve:
         raw = np.array([probe.held_out(probe.winner, splits, title) for splits in thinned])
         if not np.isnan(raw).any():  # too few patients for some step
             size = float(np.mean([len(patients.among(split.train)) for each in thinned for split in each]))
-            points[size] = LearningPoint(size, auc_with_interval(raw, patients, probe.seed))
+            points[size] = LearningPoint(size, auc_with_interval(probe.per_unit(raw), answered, probe.seed))
     return LearningCurve(list(points.values()))
 
 

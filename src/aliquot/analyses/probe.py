@@ -15,6 +15,7 @@ from aliquot.runtime.store import Store, digest, file_digest
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.grid import own_names
 from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.units import pooled
 
 if TYPE_CHECKING:
     from aliquot.models.ensemble import Ensemble
@@ -61,6 +62,22 @@ class Probe(Facts):
             if not outcome.failure:
                 raw[split.test] = outcome.scores
         return raw
+
+    def per_unit(self, raw: FloatArray, folds: IntArray | None = None) -> FloatArray:
+        """Raw scores (repeats x samples x columns), pooled as the winner's are if the study has units.
+
+        Each sample's familiarity is judged by the other `folds`: by default, of the search's first repeat.
+        """
+        if self.cohort.units is None or not self.assessment.unit:
+            return raw
+        from aliquot.cohort.familiarity import held_out_reasons
+
+        units, pooling = self.cohort.unit_numbers, self.assessment.unit.rule.pooling
+        reasons = held_out_reasons(
+            self.cohort, self.winner.view, self.search.folds[0] if folds is None else folds
+        )
+        unfamiliar = np.isin(np.arange(len(units)), list(reasons))
+        return np.array([pooled(pooling, each, units, unfamiliar, units.max() + 1).raw for each in raw])
 
     def fit_steps(self, view: str, steps: Sequence[Step], rows: Sequence[IntArray]) -> list["StudyPipeline"]:
         """A pipeline's first steps alone, on each set of rows. The search stored the costly ones."""

@@ -43,11 +43,8 @@ def render(facts: Facts) -> Section:
         TableBlock([label, "AUC", "Called as with all"], rows, caption, "samples-per-unit-calls"),
     ]
     methods = (
-        f"The model was fitted on single {samples}. Before the choice of the winner, each {unit}'s "
-        f"out-of-fold scores were pooled, without the {samples} that were unfamiliar to the training folds; "
-        f"the calibration, threshold, conformal sets and estimates are per {unit}. The pooling rule, "
-        f"{rule.pooling.phrase}, was chosen among {len(found.wins)}, anew in each bootstrap draw: the mean "
-        "was kept unless another exceeded it by more than one standard error of the paired difference."
+        f"The least number of {samples} for a {unit}, {rule.least_samples}, was found by drawing fewer from "
+        f"each held-out {unit}."
     )
     return all_aggregate(Section(f"One answer per {unit}", blocks, methods=methods))
 

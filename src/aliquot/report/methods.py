@@ -54,7 +54,7 @@ def methods(facts: Facts, on_data: Sequence[Section], on_results: Sequence[Secti
     ]
     paragraphs = [
         [*opening, _candidates(facts), _validation(facts)],
-        [_choice(facts), _rule(facts), _estimates(facts)],
+        [_pooling(facts), _choice(facts), _rule(facts), _estimates(facts)],
         [section.methods for section in on_results],
     ]
     blocks: list[Block] = [Paragraph(" ".join(filter(None, each))) for each in paragraphs if any(each)]
@@ -100,6 +100,19 @@ def _choice(facts: Facts) -> str:
     model = model_phrase(facts.winner) + (f", after {joined(steps)}" if steps else "")
     final = f"The final model, {model}, was refitted on the whole cohort."
     return f"{rule} The winner was {quoted(facts.winner.name)}. {final}"
+
+
+def _pooling(facts: Facts) -> str:
+    if not (found := facts.assessment.unit):
+        return ""
+    unit, samples = found.rule.name, facts.cohort.traits.samples
+    return (
+        f"Models were fitted on single {samples}. Before the choice of the winner, each {unit}'s out-of-fold "
+        f"scores were pooled, without the {samples} that were unfamiliar to the training folds; the "
+        f"calibration, threshold, conformal sets and estimates are per {unit}. The pooling rule, "
+        f"{found.rule.pooling.phrase}, was chosen among {len(found.wins)}: the mean of all was kept unless "
+        "another exceeded it by more than one standard error of the paired difference."
+    )
 
 
 def _rule(facts: Facts) -> str:

@@ -58,7 +58,7 @@ def describe(operations: Sequence[Operation], live: LiveModel, has_key: bool) ->
             + [
                 {"name": name, "in": "query", "schema": SCHEMAS[name]}
                 for name in each.query
-                if name != UNIT or live.scorer.manifest.unit
+                if name not in (UNIT, "units_only") or live.scorer.manifest.unit
             ],
             "responses": {"200": {"description": "Done.", "content": content(each.returns)}, "4XX": refusal},
         }

@@ -16,6 +16,7 @@ SCHEMAS = {
     "site": {"type": "string", "description": "Where the samples were taken, for the ledger."},
     "label": {"type": "string", "description": "The column or key that holds the labels."},
     "rows": {"type": "string", "pattern": _ROWS, "description": "Only these samples, from 1: `3,8`."},
+    "units_only": {"type": "boolean", "description": "Explain the units, and none of their samples."},
     "of": {"type": "string", "description": "The request that scored them, so that they are recorded once."},
     "sample": {"type": "string", "description": "The id of one of the file's samples."},
 }
@@ -30,6 +31,7 @@ class Query(msgspec.Struct, frozen=True):
     rows: Annotated[str, msgspec.Meta(pattern=_ROWS)] | None = None
     of: str | None = None
     sample: str | None = None
+    units_only: bool = False
 
 
 NO_QUERY = Query()

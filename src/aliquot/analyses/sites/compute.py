@@ -9,10 +9,11 @@ from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import Split, patient_folds, splits_of
+from aliquot.cohort.units import by_unit
 from aliquot.evidence.intervals import Estimate, defined_mean
 from aliquot.evidence.patients import Patients
 from aliquot.targets.classes.assessment import Performance
-from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 if TYPE_CHECKING:
@@ -52,8 +53,14 @@ def run(probe: Probe) -> Sites | None:
 
     splits = [split for split in site_splits(cohort) if _can_learn(cohort, split)]
     raw = probe.held_out(probe.winner, splits, "Leaving sites out")
-    rows = np.flatnonzero(~np.isnan(raw[:, 0]))
     tried = {site for split in splits for site in np.unique(cohort.sites[split.test])}
+    raw, out_of_fold = (
+        probe.per_unit(raw[None], _site_folds(cohort))[0],
+        probe.per_unit(probe.raw_out_of_fold),
+    )
+    cohort = by_unit(cohort)
+    assert cohort.sites is not None
+    rows, names = np.flatnonzero(~np.isnan(raw[:, 0])), np.unique(cohort.sites)
     skipped = {
         str(site): "the winner could not be fitted without it"
         if site in tried
@@ -67,20 +74,22 @@ def run(probe: Probe) -> Sites | None:
     patients = Patients.of(cohort.labels[rows], cohort.groups[rows], len(cohort.classes))
     auc = auc_with_interval(raw[None, rows], patients, probe.seed)
     sites = Sites(auc, None if np.isnan(mean) else mean, skipped, rows.tolist(), raw[rows].tolist())
-    sites.calls = site_calls(sites, cohort, probe.raw_out_of_fold, probe.settings.decision, probe.seed)
+    sites.calls = site_calls(sites, cohort, out_of_fold, probe.settings.decision, probe.seed)
     return sites
 
 
 def site_splits(cohort: Cohort) -> list[Split]:
     """A patient who is seen at the test site is not trained on, wherever else they were seen."""
-    assert cohort.sites is not None
-    folds = np.unique(cohort.sites, return_inverse=True)[1]
-    if folds.max() >= MOST_FITS:
-        folds = patient_folds(cohort.labels, folds, MOST_FITS, 1, 0)
     return [
         Split(np.flatnonzero(~np.isin(cohort.groups, cohort.groups[test])), test)
-        for _, test in splits_of(folds)
+        for _, test in splits_of(_site_folds(cohort))
     ]
+
+
+def _site_folds(cohort: Cohort) -> IntArray:
+    assert cohort.sites is not None
+    folds = np.unique(cohort.sites, return_inverse=True)[1]
+    return folds if folds.max() < MOST_FITS else patient_folds(cohort.labels, folds, MOST_FITS, 1, 0)[0]
 
 
 def site_calls(
@@ -109,6 +118,7 @@ def site_calls(
         )
         for own in [np.ones(len(rows), dtype=bool), *members.values()]
     )
+    pooled, *by_site = (msgspec.structs.replace(each, unit=decision.unit) for each in (pooled, *by_site))
     return SiteCalls(pooled, dict(zip(members, by_site, strict=True)))
 
 

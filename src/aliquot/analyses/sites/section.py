@@ -30,7 +30,7 @@ _CAPTION = "Each site, scored by a model of the others, with 95% intervals."
 
 
 def render(facts: Facts, sites: Sites) -> Section:
-    headline, calls = facts.assessment.of_samples.auc, sites.calls
+    headline, calls = facts.assessment.auc, sites.calls
     skipped = [Bullets([f"{quoted(site)} was not scored: {why}." for site, why in sites.skipped.items()])]
     if sites.auc is None or calls is None:
         concern = "Too few sites could be left out to show how the model does at a new one."
@@ -45,7 +45,7 @@ def render(facts: Facts, sites: Sites) -> Section:
     concern, shared_concern = (" ".join([*fall, *_uneven(calls, each)]) for each in (calls.by_site, crowded))
     mean = "" if sites.mean_auc is None else f" The mean of the sites' own AUCs is {sites.mean_auc:.2f}."
     pooled = replace(calls.pooled, metrics=calls.pooled.metrics | {"auc": sites.auc})
-    groups = [(_INTERNAL, facts.assessment.of_samples.evidence.overall), (_POOLED, pooled)]
+    groups = [(_INTERNAL, facts.assessment.evidence.overall), (_POOLED, pooled)]
     blocks: list[Block] = [
         *(
             [shared_as(Caution(concern), Caution(shared_concern) if shared_concern else None)]
