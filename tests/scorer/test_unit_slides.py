@@ -24,7 +24,7 @@ def test_each_slide_is_one_unit_and_keeps_its_maps(tmp_path):
 def test_a_slide_that_is_read_in_part_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("aliquot_scorer.kinds.tiles.batches._TILES_PER_BATCH", 4)
     made = with_unit(bundles.tile_bundle(tmp_path / "model"))
-    damage_block(slide := write_slide(tmp_path / "a.tif", tissue(512)), -1)
+    damage_block(slide := write_slide(tmp_path / "a.tif", tissue(512), compression="zlib"), -1)
     (result,) = Scorer.load(made.folder).predict_units(slide, keep_going=True)
     assert result.status == "refused"
     assert "Only its first" in result.reason

@@ -74,7 +74,7 @@ class NumberRule(DecisionRule, frozen=True):
 
     def result(self, name, answer, scores, identified):
         limits = scores[0] - self.reach, scores[0] + self.reach
-        return NumberResult(name, answer.status, scores[0], {}, answer.reason, identified, limits)
+        return NumberResult(name, answer.status, scores[0], {}, answer.reason, identified, limits=limits)
 
     def cells(self, result):
         return result.limits

@@ -178,7 +178,7 @@ def render(facts: Facts, audit: LeakAudit) -> Section:
     text = (
         "They show how much of a published figure such a mistake could explain. Beside each is the same "
         "pipeline on patient folds, with every step inside them; neither is corrected for the choice of "
-        "the winner."
+        "the winner, and both are per sample."
     )
     warning = Caution(
         "The leaky figures below are wrong on purpose. Never quote them as the model's performance."

@@ -25,6 +25,7 @@ from aliquot_scorer.targets.base import Result
 from aliquot_scorer.units import UNIT
 
 MOST_EXPLAINED = 100
+MOST_POOLED = 2_000  # samples whose explanations add up to those of a request's units
 MULTIPART = "multipart/form-data"
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
@@ -95,21 +96,29 @@ def explain(call: Call) -> Response:
         )
     whole, scorer = _batch(call), call.live.scorer
     batch = chosen_rows(whole, call.query.rows)
-    if len(batch.ids) > MOST_EXPLAINED:
+    if (units_only := call.query.units_only) and UNIT not in batch.about:
+        raise InputError(
+            "`units_only` has no effect, as the model pools none of these samples. Leave it out."
+        )
+    if len(batch.ids) > MOST_EXPLAINED and not units_only:
         raise HTTPException(413, f"A request may have {MOST_EXPLAINED} samples explained. Choose `rows`.")
     # Not counted as traffic: a sample that is explained has usually been predicted already.
     call.note(batch, scored := with_units(scorer, batch, scorer.score_batch(batch), among=whole))
-    results = scored.results()
-    if refused := [result.reason for result in results if result.status == "refused"]:
+    results, of_units = [] if units_only else scored.results(), scored.units.results() if scored.units else []
+    if scored.units and sum(map(len, scored.units.pooled_rows)) > MOST_POOLED:
+        raise HTTPException(413, f"The units to explain may pool {MOST_POOLED:,} samples. Send fewer units.")
+    if refused := [result.reason for result in (*results, *of_units) if result.status == "refused"]:
         raise InputError(f"A refused sample cannot be explained. {refused[0]}")
     if is_repeated := is_recorded(call):
         call.entry = None
     explainer = call.service.explainer
-    explained = _explained(call, results, explainer.explain(scorer, batch.matrix), batch.matrix)
+    explained = (
+        _explained(call, results, explainer.explain(scorer, batch.matrix), batch.matrix) if results else []
+    )
     units: list[ExplainedResult] | None = [] if scorer.manifest.unit else None
     if scored.units and (pooled := [batch.matrix[rows] for rows in scored.units.pooled_rows]):
         means = np.array([rows.mean(axis=0) for rows in pooled])
-        units = _explained(call, scored.units.results(), explainer.explain_units(scorer, pooled), means)
+        units = _explained(call, of_units, explainer.explain_units(scorer, pooled), means)
     request_id = call.query.of if is_repeated else call.request_id
     return answer(Explanations(call.live.name, explained, request_id, units))
 
@@ -176,6 +185,6 @@ OPERATIONS = [
         Explanations,
         (Samples, MULTIPART),
         "explaining",
-        query=("keep_going", "id", "site", "rows", "of", "unit"),
+        query=("keep_going", "id", "site", "rows", "of", "unit", "units_only"),
     ),
 ]
