@@ -31,6 +31,7 @@ def run(study: StudyFolder) -> None:
         following = "aliquot serve" if registry.version_of(CHAMPION) == number else "aliquot promote"
     print_summary(
         f"\nAUC     {metrics['auc']:.3f} (95% interval {metrics['auc_low']:.3f} to {metrics['auc_high']:.3f})"
+        + (f" per {study.settings.decision.unit}" if "units" in metrics else "")
         + (": no evidence of signal" if metrics["auc_low"] <= 0.5 else "")
         + f"\nCohort  {metrics['samples']} samples of {metrics['patients']} patients"
         + (" (simulated)" if study.settings.data.simulated else "")
