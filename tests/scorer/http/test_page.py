@@ -350,6 +350,29 @@ def test_folders_of_one_name_stay_strangers(visit, patients, tmp_path, folders, 
         assert [row["samples"] for row in saved(page, "Save patients as CSV")[1]] == ["4", "4"]
 
 
+def test_each_folder_is_read_as_in_training_with_its_own_axis(visit, tmp_path):
+    made = with_unit(spectra_bundle(tmp_path / "model"), by_folder=True, file_name="y.csv", axis_name="x.csv")
+    location, rows = (
+        Location(str(tmp_path / "ledger.db")),
+        {"P1": made.familiar[:4], "P2": made.familiar[4:8]},
+    )
+    for (name, own_rows), step in zip(rows.items(), (1, -1), strict=True):
+        lines = [",".join(map(str, made.samples[row]["intensities"][::step])) for row in own_rows]
+        files = {"y.csv": "\n".join(lines), "x.csv": "\n".join(map(str, AXIS[::step])), "notes.csv": "a,b"}
+        write_files(tmp_path / "week" / name, files)
+    with own(made, records=Records(location)) as server, visit(server) as page:
+        page.locator("#main").wait_for()
+        drop(page, tmp_path / "week")
+        assert "Passed over: 2 files" in text(page, "#whose")
+        click(page, "Each folder is one patient")
+        for name, own_rows in rows.items():
+            click(page, name)
+            page.locator("#spectrum").wait_for()
+            assert f"{expected(made, own_rows):.1%}" in shown(page)
+    with location.open() as ledger:
+        assert len(list(ledger.answers("thyroid"))) == 10
+
+
 def test_a_tables_column_names_its_patients(visit, tmp_path):
     made = with_unit(table_bundle(tmp_path))
     rows = made.familiar[:5]
@@ -384,6 +407,14 @@ def test_tiles_of_any_format_and_of_slides_have_a_picture(visit, tiles, tmp_path
                 == 64
             )
             assert name.startswith("s") or f"{tiles.made.expected[0, 1]:.1%}" in shown(page)
+
+
+def test_a_batch_that_has_moved_is_warned_of_everywhere(visit, table):
+    with visit(table) as page:
+        upload(page, {"a.csv": csv_text([each | {"age": each["age"] + 30} for each in table.made.samples])})
+        warning = text(page, "#warnings")
+        assert "'age'" in warning and saved(page)[1][0]["warnings"] == warning
+        assert warning in printed(page, "Print this result")[1]
 
 
 def test_the_light_server_says_how_to_get_explanations(visit, numbers):

@@ -52,6 +52,7 @@ class UnitDescription(msgspec.Struct):
     column: str | None  # that declares a sample's unit
     by_folder: bool
     file_name: str | None  # of the only file that is read in each folder
+    axis_name: str | None  # of the file beside it that holds its axis
     classes: tuple[str, ...] = ()  # this and the next two are the fields of the unit's own rule
     threshold: float | None = None
     cutoffs: tuple[float, ...] = ()
@@ -121,6 +122,7 @@ def _unit(unit: UnitRule) -> UnitDescription:
         names.column,
         names.by_folder,
         names.file_name,
+        names.axis_name,
         **rule,
     )
 

@@ -74,8 +74,10 @@ def prepare_uploads(
     live: LiveModel, uploads: Sequence[Upload], query: Query = NO_QUERY, pools: bool = False
 ) -> Batch:
     files, axes = ([upload for upload in uploads if upload.field == field] for field in (FILE, AXIS))
-    if not files or len(axes) > 1:
-        raise InputError(f"Upload one file or more in the field {FILE!r}, and at most one in {AXIS!r}.")
+    if not files or len(axes) not in (0, 1, len(files)):
+        raise InputError(
+            f"Upload one file or more in the field {FILE!r}. {AXIS!r} takes one for all, or one for each."
+        )
     units = _declared(uploads, len(files), query)
     batches, samples = [], 0
     intake = live.scorer.intake(query.id, query.keep_going, pools, query.unit)
@@ -84,8 +86,10 @@ def prepare_uploads(
         not units and len({PurePosixPath(file.name.replace("\\", "/")).parent.parent for file in files}) == 1
     )
     with upload_folder() as folder:
-        axis = saved(axes[0], folder) if axes else None
+        axis = saved(axes[0], folder) if len(axes) == 1 else None
         for number, file in enumerate(files):
+            if len(axes) > 1:
+                axis = saved(axes[number], folder) if axes[number].content else None
             place = PurePosixPath(file.name.replace("\\", "/"))  # a dropped folder's files keep their paths
             item = intake.held(Item(*saved(file, folder), axis), place, is_folder_given=not units)
             (item,) = shortened([item]) if is_flat else [item]

@@ -1,6 +1,6 @@
-// Chosen and dropped files, whose they are, and the requests that carry them. An upload is { path, file, unit }.
+// Chosen and dropped files, whose they are, and the requests that carry them. An upload is { path, file, unit, axis }.
 
-const UNWANTED = /(^|\/)(\.|(thumbs\.db|desktop\.ini)$)/i;
+const UNWANTED = /(^|\/)(\.|~\$|((eh)?thumbs\.db|desktop\.ini|__macosx|@eadir)(\/|$))/i; // what systems and programs leave in a folder
 const PART_BYTES = 2000; // more than the headers of a file in a request
 
 const folderOf = ({ path }) => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
@@ -44,12 +44,15 @@ function innermostFolders(uploads) {
 
 // A copy, so that a row which is explained later is the one that was scored, even if its file has changed.
 const copyOf = async (file) => new Blob([await file.arrayBuffer()]);
+const copied = async (upload) => upload && { ...upload, file: await copyOf(upload.file), axis: await copied(upload.axis) };
 
+// `axis` is the one that the user chose for all.
 function formData(uploads, axis) {
   const body = new FormData();
   for (const { path, file } of uploads) body.append("file", file, path);
   if (uploads.some(({ unit }) => unit !== undefined)) for (const { unit } of uploads) body.append("unit", unit ?? "");
-  if (axis) body.append("axis", axis.file, axis.path);
+  const axes = axis ? [axis] : uploads.some((upload) => upload.axis) ? uploads.map((upload) => upload.axis) : [];
+  for (const each of axes) body.append("axis", each?.file ?? new Blob(), each?.path ?? "none");
   return body;
 }
 
@@ -57,8 +60,9 @@ const isTable = ({ path }) => /\.(csv|tsv|xlsx?)$/i.test(path); // whose column 
 
 // As few requests as the server's limits allow. Files that may be of one unit stay in one request.
 function packed(uploads, axis, { limits, unit }) {
-  const size = (some) => total(some.map(({ file }) => file.size + PART_BYTES));
-  const [mostBytes, mostFiles] = [limits.bytes - size(axis ? [axis] : []), limits.files - Boolean(axis)];
+  const size = (some) => total(some.map(({ file, axis }) => file.size + (axis?.file?.size ?? 0) + PART_BYTES));
+  const mostBytes = limits.bytes - size(axis ? [axis] : []);
+  const mostFiles = axis ? limits.files - 1 : uploads.some((upload) => upload.axis) ? limits.files / 2 : limits.files;
   const groups = new Map();
   for (const upload of uploads) {
     const key = upload.unit || (unit?.column && isTable(upload) ? null : upload);
@@ -80,15 +84,19 @@ function packed(uploads, axis, { limits, unit }) {
   return { requests, tooLarge };
 }
 
-// Where training read one file of each folder, the folder's other files are no samples.
-function measured(uploads, { unit }) {
-  const isWanted = ({ path }) => path.endsWith(`/${unit?.file_name}`);
-  return unit?.file_name && uploads.some(isWanted) ? uploads.filter((upload) => isWanted(upload) || !folderOf(upload)) : uploads;
+// Where training read one file of each folder, the folder's other files are its axis, or no samples.
+function measured(uploads, { unit: { file_name, axis_name } }) {
+  const isWanted = ({ path }) => path.split("/").at(-1) === file_name;
+  if (!uploads.some(isWanted)) return uploads;
+  const byName = new Map(uploads.map((upload) => [upload.path, upload]));
+  const beside = ({ path }) => (axis_name && byName.get(path.slice(0, -file_name.length) + axis_name)) || undefined;
+  return uploads.filter(isWanted).map((upload) => ({ ...upload, axis: beside(upload) }));
 }
 
 // Asked anew for every upload: an answer that was remembered could pool the next folder's strangers.
 function askWhose(all, model, go) {
   const [uploads, noun] = [measured(all, model), model.unit.name];
+  const passedOver = all.length - uploads.length - uploads.filter(({ axis }) => axis).length;
   const folders = innermostFolders(uploads);
   const names = [...folders.values()];
   const listed = names.slice(0, 6).join(", ") + (names.length > 6 ? ` and ${whole(names.length - 6)} more` : "");
@@ -103,7 +111,7 @@ function askWhose(all, model, go) {
     "whose",
     html("h3", {}, `Whose ${uploads.length === 1 ? "is this file" : `are these ${counted(uploads.length, "file")}`}?`),
     html("p", { class: "muted" }, `This model gives one answer for each ${noun}, from all its samples.`),
-    all.length > uploads.length && html("p", { class: "notice" }, `As in training, only ${model.unit.file_name} is read in each folder. Passed over: ${counted(all.length - uploads.length, "file")}.`),
+    passedOver > 0 && html("p", { class: "notice" }, `As in training, only ${model.unit.file_name} is read in each folder. Passed over: ${counted(passedOver, "file")}.`),
     names.length > 0 && way(`Each folder is one ${noun}`, `${counted(names.length, "folder")}: ${listed}.${rest}`, () => declare((upload) => folders.get(folderOf(upload)) ?? null)),
     one,
     way("Only as the files say", `Samples are pooled only where a file names their ${noun}, or is a slide.`, () => declare(() => null)),

@@ -88,12 +88,12 @@ function submitForm() {
   }, submitForm);
 }
 
-function submitUploads(uploads) {
+// `all` are the files as they were given, and `uploads` those to score.
+function submitUploads(uploads, all = uploads) {
   submit(async (batch) => {
     const refuse = ({ path, unit }, reason) => batch.samples.push({ result: { id: path, status: "refused", reason, identified: false, unit } });
     const unreadable = (upload) => refuse(upload, `${upload.path} cannot be read, or has changed. Choose it again.`);
     const { limits } = model;
-    batch.uploads = uploads;
     uploads.filter(({ file }) => !file).forEach(unreadable);
     const { requests, tooLarge } = packed(uploads.filter(({ file }) => file), axis, model);
     const limit = `The page sends at most ${limits.bytes >> 20} MiB and ${whole(limits.files)} files together. Use the predict command.`;
@@ -101,7 +101,7 @@ function submitUploads(uploads) {
     for (const [at, some] of requests.entries()) {
       if (batch !== current) return;
       if (requests.length > 1) part("waiting").textContent = `Scoring part ${at + 1} of ${requests.length}…`;
-      const copies = await Promise.all(some.map((upload) => copyOf(upload.file).then((file) => ({ ...upload, file }), () => void unreadable(upload))));
+      const copies = await Promise.all(some.map((upload) => copied(upload).catch(() => void unreadable(upload))));
       const read = copies.filter(Boolean);
       try {
         if (read.length) await send(batch, { uploads: read, axis, body: formData(read, axis) });
@@ -110,7 +110,8 @@ function submitUploads(uploads) {
         for (const upload of read) refuse(upload, error.message);
       }
     }
-  }, () => take(uploads));
+  }, () => take(all));
+  current.uploads = all;
 }
 
 async function take(found) {
@@ -124,7 +125,7 @@ async function take(found) {
     await follow();
     if (turn !== current) return;
     const plain = uploads.map(({ path, file }) => ({ path, file })).sort(byPath);
-    if (model.unit) askWhose((turn.uploads = plain), model, submitUploads);
+    if (model.unit) askWhose((turn.uploads = plain), model, (declared) => submitUploads(declared, plain));
     else submitUploads(plain);
   } catch (error) {
     if (turn === current) complain(error);
@@ -168,7 +169,7 @@ part("clear").onclick = () => {
 onSubmit(part("unlock"), () => describeModel().then(() => complain(null), complain));
 onFiles("files", take);
 onFiles("folder", take);
-onFiles("axis", async ([{ path, file }]) => changeAxis({ path, file: await copyOf(file) }));
+onFiles("axis", ([upload]) => copied(upload).then(changeAxis, complain));
 part("axis-remove").onclick = () => changeAxis(null);
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {

@@ -137,7 +137,7 @@ async function draw({ result, request, row }, place) {
   const upload = hasFileARow(request) ? uploads[row] : uploads.find(({ path }) => result.id === path) ?? uploads.find(({ path }) => result.id.startsWith(`${path}_x`));
   if (!upload) return;
   try {
-    const src = URL.createObjectURL(await ask("picture", formData([{ ...upload, unit: undefined }]), { sample: result.id }));
+    const src = URL.createObjectURL(await ask("picture", formData([{ path: upload.path, file: upload.file }]), { sample: result.id }));
     place.replaceWith(Object.assign(html("img", { src, alt: "The tile, as it was measured" }), { onload: () => URL.revokeObjectURL(src) }));
   } catch (error) {
     place.replaceWith(html("small", {}, `No picture: ${error.message}`));
@@ -151,10 +151,10 @@ function askExplanation({ request, row, members }) {
   const rows = members ? members.map((member) => member.row) : [row];
   const { unit } = results[rows[0]];
   const needed = unit ? [...results.keys()].filter((at) => folded(results[at].unit) === folded(unit)) : rows;
-  const isCut = hasFileARow(request) && needed.every((at) => results[at].identified !== false);
-  const body = isCut ? formData(needed.map((at) => uploads[at]), request.axis) : request.body;
-  const numbers = rows.map((at) => 1 + (isCut ? needed.indexOf(at) : at));
-  return ask("explain", body, { keep_going: true, rows: numbers.join(), of: request.request_id });
+  const declared = uploads?.every((upload) => upload.unit) && uploads.filter((upload) => folded(upload.unit) === folded(unit));
+  const files = hasFileARow(request) ? needed.map((at) => uploads[at]) : declared;
+  const numbers = rows.map((at) => 1 + (files ? needed.indexOf(at) : at));
+  return ask("explain", files ? formData(files, request.axis) : request.body, { keep_going: true, rows: numbers.join(), of: request.request_id });
 }
 
 const note = (...children) => fill("explanation", html("p", { class: "muted on-screen" }, children));
