@@ -1,4 +1,4 @@
-"""What the ledger and a shadow cost a request, and how long `audit` takes on a million answers.
+"""What the ledger and a shadow cost a request, and how long `audit` and `monitor` take on a million answers.
 
 The model and the requests are those of `benchmarks.serving`, with ids wherever a format has them. The servers
 take turns under wrk. With PostgreSQL, the CPU is the scorer's alone.
@@ -9,6 +9,7 @@ take turns under wrk. With PostgreSQL, the CPU is the scorer's alone.
 import argparse
 import json
 import os
+import shlex
 import sys
 import tempfile
 import time
@@ -21,12 +22,14 @@ from unittest.mock import patch
 import httpx
 import numpy as np
 
-from aliquot_scorer.ledger.cases import cases
+from aliquot import Study
+from aliquot.cli.ledger import ALARM_STATUS
 from aliquot_scorer.ledger.records import Outcome
 from aliquot_scorer.ledger.store import Location
-from benchmarks.common import ALIQUOT, cost_of, cpu_seconds, show
+from benchmarks.common import ALIQUOT, cost_of, show
 from benchmarks.serving import Load, Server, cost, loads, running, write_models
-from tests.scorer.ledgers import MODEL, entry, postgres_server
+from tests.scorer.ledgers import CLASSES, MODEL, entry, postgres_server
+from tests.studies import ONE_MODEL, QUICK, clinic, run_study
 
 
 class WithoutShadow(Server):
@@ -69,34 +72,40 @@ def requests(folder: Path, setups: dict[str, tuple[str, list[str]]], rounds: int
     )
 
 
-def fill(address: str, answers: int) -> None:
-    """The worst case: each answer is a request of its own. A tenth have an outcome."""
+def fill(address: str, answers: int, bundle: str) -> None:
+    """The worst case: each answer is its own request. Of a year and five sites; a tenth have outcomes."""
     rng, now = np.random.default_rng(0), time.time()
+    times = iter(np.linspace(now - 365 * 86400, now, answers).tolist())
     with Location(address).open() as ledger:
         for numbers in np.array_split(rng.permutation(answers), max(1, answers // 20_000)):
-            risks = rng.random(len(numbers)).tolist()
-            ledger.append([entry([f"S{n}"], [risk], now) for n, risk in zip(numbers, risks, strict=True)])
-            ledger.add_outcomes(MODEL, [Outcome(now, f"S{number}", "benign") for number in numbers[::10]])
+            scored = list(zip(numbers.tolist(), rng.random(len(numbers)).tolist(), strict=True))
+            ledger.append(
+                [entry([f"S{n}"], [risk], next(times), bundle, sites=["ABCDE"[n % 5]]) for n, risk in scored]
+            )
+            ledger.add_outcomes(
+                MODEL, [Outcome(now, f"S{n}", CLASSES[rng.random() < risk]) for n, risk in scored[::10]]
+            )
 
 
 def reading(folder: Path, addresses: dict[str, str], answers: int) -> None:
-    sections = ("prepare", "candidates", "validation", "decision", "stress", "explain", "report", "gates")
-    settings = {name: {} for name in (*sections, "compute")}
-    settings |= {"study": {"name": MODEL}, "data": {"path": "data/cohort.csv", "label": "label"}}
-    (folder / "params.yaml").write_text(json.dumps(settings))
-    (folder / "dvc.yaml").touch()
-    rows = []
+    study, rows = folder / MODEL, []
+    clinic().to_csv(folder / "cohort.csv", index=False)
+    run_study(study, "--data", folder / "cohort.csv", "--label", "diagnosis", *QUICK, *ONE_MODEL)
     for name, address in addresses.items():
-        fill(address, answers)
+        fill(address, answers, Study(study).scorer().bundle.digest)
         with patch.dict(os.environ, ALIQUOT_LEDGER=address):
-            audits = [cost_of(*ALIQUOT, "audit", f"S{answers // 2}", cwd=folder) for _ in range(3)]
+            audits = [cost_of(*ALIQUOT, "audit", f"S{answers // 2}", cwd=study) for _ in range(3)]
+            assert len(Study(study).audit(f"S{answers // 2}")) == 1
+            # Chance alone raises an alarm now and then in so many outcomes, which is no failure here.
+            monitor = cost_of(
+                "sh", "-c", f"{shlex.join(ALIQUOT)} monitor || [ $? = {ALARM_STATUS} ]", cwd=study
+            )
+        assert f"answered for {answers:,} new" in Study(study).monitor_page.read_text(encoding="utf-8")
         audit = min(audits, key=lambda each: each.seconds)
-        with Location(address).open() as ledger:
-            assert len(list(ledger.find(MODEL, [f"S{answers // 2}"]))) == 1
-            whole = cpu_seconds(lambda: cases(ledger, MODEL))
         size = Path(address).stat().st_size // 10**6 if name == "SQLite" else ""
-        rows.append([name, audit.seconds, audit.cpu_seconds, whole, size])
-    show(f"{answers:,} answers", ["ledger", "audit, s", "audit, CPU s", "every case, CPU s", "MB"], rows)
+        rows.append([name, audit.seconds, audit.cpu_seconds, monitor.seconds, monitor.cpu_seconds, size])
+    header = ["ledger", "audit, s", "audit, CPU s", "monitor, s", "monitor, CPU s", "MB"]
+    show(f"{answers:,} answers", header, rows)
 
 
 def main() -> None:

@@ -66,6 +66,10 @@ class Study:
         return self._folder.report
 
     @property
+    def monitor_page(self) -> Path:
+        return self._folder.monitor_page
+
+    @property
     def registry(self) -> "Registry":
         from aliquot.tracking.registry import Registry
 
@@ -248,6 +252,12 @@ class Study:
             return recalibrate(registry, parent, given)
         with _labelled(data, samples) as file:
             return recalibrate(registry, parent, file)
+
+    def monitor(self, version: str | int | None = None) -> dict[str, Any]:
+        """What `aliquot monitor --json` prints. It too writes `monitor_page`, and logs to MLflow."""
+        from aliquot.monitoring.run import monitor_study
+
+        return monitor_study(self._folder, str(version) if version else None).main.flat()
 
     @property
     def _folder(self) -> StudyFolder:

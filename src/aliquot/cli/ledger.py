@@ -1,11 +1,14 @@
 """The commands that read and add to the ledger."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import click
 
 from aliquot_scorer.cli import audit_options, outcomes_options
+
+ALARM_STATUS = 3  # 1 is bad input, and 2 a mistyped command
 
 
 @click.command()
@@ -28,4 +31,24 @@ def outcomes(file: Path, as_json: bool, **options: Any) -> None:
     print_receipt(Study().outcomes(file, **options), as_json)
 
 
-COMMANDS = [audit, outcomes]
+@click.command()
+@click.option(
+    "--version", help="A number or an alias. By default the champion, or without one the challenger."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with the keys of metrics.json.")
+def monitor(version: str | None, as_json: bool) -> None:
+    """Say whether the model in use is still right, and write a page. An alarm ends it with status 3."""
+    from aliquot.monitoring.run import monitor_study
+    from aliquot.monitoring.words import summary
+    from aliquot.study.folder import StudyFolder
+
+    study = StudyFolder.find()
+    findings = monitor_study(study, version)
+    figures = findings.main.flat()
+    click.echo(json.dumps(figures, indent=2) if as_json else summary(findings))
+    click.echo(f"The page is {study.monitor_page}", err=True)
+    if figures["alarm"]:
+        raise SystemExit(ALARM_STATUS)
+
+
+COMMANDS = [audit, outcomes, monitor]

@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # whatever this module imported would enter the key of every 
     from aliquot.study.data import Data
     from aliquot.study.kinds import Traits
     from aliquot.study.settings import Decision
+    from aliquot.targets.classes.assessment import Curve
     from aliquot.targets.recalibration import Metrics, Observed, Recalibrator
     from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
     from aliquot_scorer.io.table import Table
@@ -95,6 +96,15 @@ class GateFigures(NamedTuple):
 class Paired(NamedTuple):
     changes: dict[str, Estimate]  # one model's figures less another's
     is_one_model: bool  # only the calibration or the rule differs
+
+
+class Live(NamedTuple):
+    """What outcomes say of a model in use."""
+
+    figures: dict[str, float]  # under the keys of `metrics.json`
+    withheld: set[str]  # keys that are left out, as selective follow-up biases them
+    patients: list[int]  # of each stratum
+    calibration: dict[str, Curve]  # what was observed, by what was predicted
 
 
 class Target(msgspec.Struct, frozen=True, tag_field="type"):
@@ -182,4 +192,15 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
         raise NotImplementedError
 
     def recalibrator(self) -> Recalibrator:
+        raise NotImplementedError
+
+    @property
+    def watched(self) -> tuple[str, ...]:
+        """The keys of `metrics.json` that the monitor follows over time, the headline first."""
+        return (self.figures.headline,)
+
+    def in_use(
+        self, rule: Any, scores: FloatArray, labels: Labels, groups: IntArray, is_selected: bool
+    ) -> Live:
+        """For any number of answers, in seconds. `is_selected`: follow-up differed by call."""
         raise NotImplementedError

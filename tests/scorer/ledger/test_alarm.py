@@ -61,7 +61,7 @@ def test_the_sums_are_those_of_the_textbook_recursion(file):
     for path, other in zip(chart(RULE, counted(file)).levels.values(), others, strict=True):
         total, expected = 0, []
         for step in bernoulli.logpmf(labels, other) - bernoulli.logpmf(labels, risks):
-            expected.append(total := max(0, total + min(step, 2)))
+            expected.append(total := np.clip(total + min(step, 2), 0, 1.5 * math.log(6000)))
         np.testing.assert_allclose(path * math.log(6000), expected, atol=1e-9)
 
 
@@ -80,14 +80,14 @@ def test_a_change_is_found_within_a_median_of_100_outcomes():
 def test_an_alarm_dates_the_change_and_ends_when_outcomes_agree_again(file):
     record(file, *patients(200))
     assert not chart(RULE, counted(file)).alarm.episodes
-    record(file, *patients(100, odds=8, seed=1), start=200)
-    (episode,) = chart(RULE, counted(file)).alarm.standing
+    record(file, *patients(400, odds=8, seed=1), start=200)
+    episode = chart(RULE, counted(file)).alarm.standing[0]
     assert episode.departure == MORE
     assert 170 < episode.began < episode.raised == episode.patients - 1 < 280
-    record(file, *patients(600, seed=2), start=300)
+    record(file, *patients(300, seed=2), start=600)
     alarm = chart(RULE, counted(file)).alarm
     assert not alarm.standing
-    assert alarm.episodes[0].ended > 300
+    assert alarm.episodes[0].ended > 600
 
 
 def test_a_file_sorted_by_class_raises_none(file):

@@ -19,6 +19,7 @@ from aliquot_scorer.targets.base import DecisionRule
 
 _EVIDENCE = 2000  # the likelihood ratio that raises the alarm, for each sum that is kept
 _LARGEST_STEP = 2.0  # so that no one label, which may be mistyped, decides
+HIGHEST = 1.5  # times the limit. Without it, an alarm would outlast its cause by years
 
 
 class Episode(msgspec.Struct, frozen=True):
@@ -66,8 +67,11 @@ def levels(ratios: dict[str, FloatArray], patients: IntArray, order: IntArray) -
     """A patient's step is the mean of their samples', which holds however alike those are."""
     limit, sizes, paths = math.log(_EVIDENCE * len(ratios)), np.bincount(patients), {}
     for name, each in ratios.items():
-        sums = np.cumsum(np.minimum(np.bincount(patients, each) / sizes, _LARGEST_STEP)[order])
-        paths[name] = (sums - np.minimum.accumulate(np.minimum(sums, 0))) / limit
+        total, path = 0.0, []
+        for step in (np.minimum(np.bincount(patients, each) / sizes, _LARGEST_STEP)[order] / limit).tolist():
+            total += step
+            path.append(total := 0.0 if total < 0 else HIGHEST if total > HIGHEST else total)
+        paths[name] = np.array(path)
     return paths
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from aliquot.evidence.patients import Counts, Patients
-from aliquot.targets.base import GateFigures, Labelling, Paired, Part, Target
+from aliquot.targets.base import GateFigures, Labelling, Live, Paired, Part, Target
 from aliquot.targets.classes.assessment import Assessment, compared_keys
 from aliquot.targets.classes.labels import assign_labels
 from aliquot.targets.classes.output import ClassProbabilities
@@ -134,3 +134,16 @@ class Classes(Target, frozen=True, tag="classes"):
         from aliquot.targets.classes.recalibration import ClassRecalibrator
 
         return ClassRecalibrator(self.classes)
+
+    @property
+    def watched(self) -> tuple[str, ...]:
+        if len(self.classes) > 2:
+            return "auc", "balanced_accuracy", "accuracy", "calibration_slope"
+        return "auc", "sensitivity", "specificity", "ppv", "calibration_slope", "calibration_intercept"
+
+    def in_use(
+        self, rule: ClassRule, scores: FloatArray, labels: IntArray, groups: IntArray, is_selected: bool
+    ) -> Live:
+        from aliquot.targets.classes.live import live_figures
+
+        return live_figures(rule, scores, labels, groups, is_selected)
