@@ -14,9 +14,9 @@ import onnxruntime
 from aliquot_scorer.arrays import INPUT, OUTPUT, RAW, FloatArray
 from aliquot_scorer.bundle import GRAPH, Bundle, damaged, read_bundle
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.intake import Intake, Item
+from aliquot_scorer.intake import Intake
 from aliquot_scorer.io.cells import key
-from aliquot_scorer.kinds.base import Batch, NamedFile, Sample
+from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.movement import moved, warn_of, watched
 from aliquot_scorer.names import called
@@ -170,17 +170,6 @@ class Scorer:
 
     def answer(self, pool: Pool) -> ScoredUnits:
         return pool.answers()
-
-    def prepare_file(
-        self,
-        file: NamedFile,
-        axis: NamedFile | None,
-        id_column: str | None = None,
-        keep_going: bool = False,
-        is_one_of_several: bool = False,
-    ) -> Iterator[Batch]:
-        """This file alone: a manifest is not followed, for an upload's could name any file of the server."""
-        return self.intake(id_column, keep_going).batches(Item(*file, axis), is_one_of_several)
 
     def table(
         self, results: Iterable[Result], of_units: bool = False
