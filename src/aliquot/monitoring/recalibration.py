@@ -21,7 +21,7 @@ from aliquot.monitoring.ledger import open_ledger
 from aliquot.report.recalibrated_card import recalibrated_card
 from aliquot.runtime.store import digest
 from aliquot.targets import target_of
-from aliquot.targets.recalibration import Proposal
+from aliquot.targets.recalibration import ProposedRule
 from aliquot.tracking import descent
 from aliquot.tracking.ledger_answers import LedgerAnswers
 from aliquot.tracking.members import members_of, record_members, require_members
@@ -50,7 +50,7 @@ class Recalibration:
     version: str | None  # the challenger; None if the data support no change
     parent: str
     source: str
-    proposal: Proposal
+    proposal: ProposedRule
     set_aside: list[str] = field(default_factory=list)  # patients that the parent has learnt from
     left_out: dict[str, int] = field(default_factory=dict)
 
@@ -134,7 +134,7 @@ def _write_model(
     folder: Path,
     parent: Scorer,
     promised: dict[str, Any],
-    proposal: Proposal,
+    proposal: ProposedRule,
     record: descent.Descent,
     scores: FloatArray | None,
 ) -> dict[str, Any]:
@@ -169,7 +169,7 @@ def _write_model(
 
 
 def _changed(
-    parent: Bundle, proposal: Proposal, scores: FloatArray | None
+    parent: Bundle, proposal: ProposedRule, scores: FloatArray | None
 ) -> tuple[Manifest, bytes, dict[str, Any]]:
     """The manifest, the graph, and the same changes as fields of the tracked model."""
     manifest, adjustment, rule = parent.manifest, proposal.adjustment, msgspec.structs.asdict(proposal.rule)

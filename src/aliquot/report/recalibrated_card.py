@@ -6,14 +6,16 @@ from aliquot.report.blocks import TableBlock
 from aliquot.report.flat_figures import figure_rows
 from aliquot.report.model_card import markdown_bullets, markdown_table, markdown_text
 from aliquot.report.wording import percent
-from aliquot.targets.recalibration import Proposal
+from aliquot.targets.recalibration import ProposedRule
 
 _KEPT = ("Training data", "Model", "What it reveals")
 # The limits that come from the model and its training, by words that every release has used for them.
 _OF_TRAINING = re.compile("simulated|serious warning|are few|no evidence|chance", re.IGNORECASE)
 
 
-def recalibrated_card(parents: str, parent: str, source: str, proposal: Proposal, unit: str | None) -> str:
+def recalibrated_card(
+    parents: str, parent: str, source: str, proposal: ProposedRule, unit: str | None
+) -> str:
     """`parents` is the parent's card, and `parent` the start of its bundle's hash."""
     head, *rest = re.split(r"^## (.+)\n\n", parents, flags=re.MULTILINE)
     sections = {title: text.strip() for title, text in zip(rest[::2], rest[1::2], strict=True)}

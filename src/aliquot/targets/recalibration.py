@@ -39,7 +39,7 @@ class Observed(NamedTuple):
     is_selected: bool = False  # whether an outcome is known depends on the call
 
 
-class Proposal(NamedTuple):
+class ProposedRule(NamedTuple):
     adjustment: Adjustment
     rule: DecisionRule
     changes: list[str]  # as sentences; none, if the data support none
@@ -55,10 +55,10 @@ class Recalibrator(Protocol):
 
     def from_outcomes(
         self, rule: Any, promised: Metrics, observed: Observed, decision: "Decision", seed: int
-    ) -> Proposal:
+    ) -> ProposedRule:
         """`promised` are the version's own metrics."""
 
-    def from_prevalence(self, rule: Any, promised: Metrics, card: str, prevalence: float) -> Proposal: ...
+    def from_prevalence(self, rule: Any, promised: Metrics, card: str, prevalence: float) -> ProposedRule: ...
 
     def reference(self, reference: Reference, adjustment: Any, scores: FloatArray | None) -> Reference:
         """The drift check's reference on the new scale. `scores` are the parent's, for the new patients."""

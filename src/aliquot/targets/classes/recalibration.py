@@ -16,7 +16,7 @@ from aliquot.targets.classes.output import scored_classes
 from aliquot.targets.classes.paired import DRAWS, FrozenScores, paired_changes
 from aliquot.targets.classes.performance import predictive_values
 from aliquot.targets.classes.rule import conformal_cutoff, find_threshold
-from aliquot.targets.recalibration import Metrics, Observed, Proposal
+from aliquot.targets.recalibration import Metrics, Observed, ProposedRule
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.drift import Reference
 from aliquot_scorer.errors import InputError
@@ -95,7 +95,7 @@ class ClassRecalibrator:
 
     def from_outcomes(
         self, rule: ClassRule, promised: Metrics, observed: Observed, decision: "Decision", seed: int
-    ) -> Proposal:
+    ) -> ProposedRule:
         scores, labels = observed.scores, observed.labels
         patients = Patients.of(labels, observed.groups, len(self._classes))
         self.require_enough(patients, observed.is_selected)
@@ -136,9 +136,11 @@ class ClassRecalibrator:
                 metrics["prevalence"] = promised["prevalence"]
             if observed.is_selected:  # those with an outcome are not the site's mix
                 metrics.pop("prevalence", None)
-        return Proposal(refit.adjustment, refit.rule, self._changes(refit), limits, metrics, basis, gains)
+        return ProposedRule(refit.adjustment, refit.rule, self._changes(refit), limits, metrics, basis, gains)
 
-    def from_prevalence(self, rule: ClassRule, promised: Metrics, card: str, prevalence: float) -> Proposal:
+    def from_prevalence(
+        self, rule: ClassRule, promised: Metrics, card: str, prevalence: float
+    ) -> ProposedRule:
         if rule.threshold is None:
             raise InputError(
                 f"One prevalence does not describe {len(self._classes)} classes. Give labelled patients."
@@ -155,7 +157,7 @@ class ClassRecalibrator:
             f"The probabilities assume a prevalence of {prevalence:.3g}, in place of {assumed:.3g}. The "
             "threshold and the cut-offs move along, so every call and status stays."
         )
-        return Proposal(
+        return ProposedRule(
             adjustment,
             moved,
             [] if np.isclose(assumed, prevalence, rtol=1e-9, atol=0) else [change],
