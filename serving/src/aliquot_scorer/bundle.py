@@ -90,7 +90,9 @@ class Bundle:
     digest: str  # of the manifest, which holds the other files' hashes
 
 
-class _Format(msgspec.Struct):
+class StatedFormat(msgspec.Struct):
+    """Read before the rest of a file, which a later release may have laid out otherwise."""
+
     format: int
 
 
@@ -116,7 +118,7 @@ def read_bundle(folder: Path) -> Bundle:
         )
     try:
         text = (folder / MANIFEST).read_bytes()
-        if (found := msgspec.json.decode(text, type=_Format).format) > FORMAT:
+        if (found := msgspec.json.decode(text, type=StatedFormat).format) > FORMAT:
             raise InputError(
                 f"{folder} is a bundle of format {found}, and this scorer reads up to {FORMAT}. "
                 "Install a newer scorer."

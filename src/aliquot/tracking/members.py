@@ -13,12 +13,8 @@ from aliquot.tracking.model_folder import BUNDLE
 from aliquot.tracking.numbers import FOLDER, mark
 from aliquot.tracking.registry import PARENT_TAG, RESULT_TAG, Registry, Version
 from aliquot.tracking.trace import commit_of
-from aliquot_scorer.bundle import read_bundle
+from aliquot_scorer.bundle import StatedFormat, read_bundle
 from aliquot_scorer.errors import InputError
-
-
-class _Format(msgspec.Struct):
-    format: int
 
 
 def members_of(registry: Registry, version: Version) -> Members | None:
@@ -99,7 +95,7 @@ def _of_twin(registry: Registry, version: Version) -> Members | None:
 
 def _read(file: Path) -> Members:
     try:
-        if msgspec.json.decode(text := file.read_bytes(), type=_Format).format > FORMAT:
+        if msgspec.json.decode(text := file.read_bytes(), type=StatedFormat).format > FORMAT:
             raise InputError(f"{file} was written by a later release. Upgrade Aliquot.")
         return msgspec.json.decode(text, type=Members)
     except msgspec.DecodeError as error:
