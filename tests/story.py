@@ -209,7 +209,13 @@ def scorers_statuses(facts):
         batch = _as_read(facts, scorer, view).take(test.tolist())
         assert batch.matrix == pytest.approx(view.matrix[test], nan_ok=True)
         scorer.outputs = lambda _, test=test: facts.out_of_fold[0, test].copy()
-        counts.update(result.status for result in scorer.score(batch))
+        scorer.raw = lambda _, test=test: facts.raw_out_of_fold[0, test]
+        if manifest.unit:
+            assert manifest.unit.name == "patient"
+            batch = replace(batch, about={"unit": cohort.patients[test].tolist()})
+        counts.update(
+            each.status for each in (scorer.score_units([batch]) if manifest.unit else scorer.score(batch))
+        )
     return counts
 
 

@@ -1,6 +1,8 @@
 import pytest
+from msgspec.structs import replace
 
 from aliquot.analyses import cohort
+from aliquot.evidence.intervals import Estimate
 from aliquot.report.blocks import Section
 from aliquot.report.first_screen import first_screen
 from aliquot.targets.classes.analyses import performance, sample_size
@@ -19,6 +21,19 @@ def test_it_states_the_corrected_figures_in_plain_words():
     assert f"wrongly flags about {flagged}." in screen.how_good[0]
     assert f"between {metrics['auc'].low:.2f} and {metrics['auc'].high:.2f}" in screen.how_sure[1]
     assert "not been tried on an external cohort" in screen.concerns[-1]
+
+
+def test_a_figure_that_is_much_lower_per_patient_is_a_concern():
+    facts = made_up()
+    assert not performance.render(facts).concerns
+    evidence = facts.assessment.evidence
+    metrics = evidence.per_patient.metrics | {"specificity": Estimate(0.42, 0.15, 0.7)}
+    evidence = replace(evidence, per_patient=replace(evidence.per_patient, metrics=metrics))
+    vars(facts)["assessment"] = replace(facts.assessment, evidence=evidence)
+    usual = evidence.overall.metrics["specificity"].value
+    assert performance.render(facts).concerns == [
+        f"Per patient, specificity is 42% ({usual:.0%} per sample)."
+    ]
 
 
 def test_noise_gets_no_praise():

@@ -35,7 +35,7 @@ def test_names_stay_unique_across_families():
 @pytest.mark.parametrize(
     ("families", "expected"),
     [
-        ([{"models": ["logistic", {"logistic": {"C": 1}}]}], ["logistic (C=None)", "logistic (C=1)"]),
+        ([{"models": ["logistic", {"logistic": {"C": 1}}]}], ["logistic (C not set)", "logistic (C=1)"]),
         (
             [{"models": ["lda"]}, {"steps": ["scale"], "models": ["lda"]}],
             ["lda (no scale)", "lda (with scale)"],

@@ -72,14 +72,15 @@ def _correction(facts: Facts) -> str:
     own = next(each.estimate.value for each in assessment.leaderboard if each.name == assessment.winner)
     headline = assessment.auc.value
     text = f"The winner's own AUC is {own:.3f}, and the headline is {headline:.3f}: quote the headline. "
-    if len(contest.contenders(facts)) == 1:
+    if len(contest.contenders(facts)) == 1 and not assessment.unit:
         return (
             f"{text}With nothing to choose there is nothing to correct; the headline is the mean over "
             "bootstrap draws of the patients that each left out, and differs by that resampling alone."
         )
     text += (
-        "The best of many is partly luck, so each bootstrap draw chose its own winner, and the headline is "
-        "their mean AUC on the patients that the draws left out."
+        "The best of many is partly luck, so each bootstrap draw chose its own winner"
+        f"{' and pooling rule' * bool(assessment.unit)}, and the headline is their mean AUC on the patients "
+        "that the draws left out."
     )
     if round(headline, 3) > round(own, 3):
         text += (
@@ -110,7 +111,7 @@ def _table(facts: Facts, shown: list[LeaderboardRow]) -> TableBlock:
         for each in ranking
     ]
     header = ["Candidate", "AUC", "Within folds", "The headline's lead", "Draws won", "Note"]
-    caption = "The candidates, with 95% intervals and not corrected for selection."
+    caption = f"The candidates' AUC per {facts.unit}, with 95% intervals and not corrected for selection."
     if (named := contest.preferred(facts)) and len(contest.contenders(facts)) > 1:
         header.insert(2, "Had to exceed")
         for row, each in zip(rows, ranking, strict=True):

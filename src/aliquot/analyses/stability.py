@@ -105,6 +105,8 @@ def render(facts: Facts, stability: Stability) -> Section:
     first = selections[0]
     shares = [(names.title(name), share) for name, share in first.shares.items()]
     caption = f"The features that {quoted(first.pipeline)} selected most often."
+    if (always := sum(share == 1 for _, share in shares)) > _SHOWN:
+        caption += f" These are {_SHOWN} of the {always:,} that every fold selected."
     size = 7.0, 0.5 + 0.22 * min(len(shares), _SHOWN)
     blocks: list[Block] = [
         Paragraph(

@@ -1,6 +1,6 @@
 """Figures that several sections draw: curves, intervals and confusion matrices."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from textwrap import fill
 from typing import Any
@@ -12,6 +12,7 @@ from aliquot.report.blocks import Figure
 from aliquot.report.drawing import BLUE, GREY, HALF, INK, PALE, WIDE, Axes, colour, colour_scale, figure
 from aliquot.report.wording import feature_label, percent, shortened
 from aliquot.targets.classes.assessment import Curve, Evidence, Performance
+from aliquot_scorer.arrays import FloatArray
 
 UNIT = (-0.02, 1.02)
 _MOST_LABELLED_CLASSES = 12
@@ -137,6 +138,15 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
         axes.text(-0.015, place, name, transform=axes.get_yaxis_transform(), ha="right", va="center")
 
 
+def apart(places: FloatArray, room: float, wanted: Iterable[int]) -> list[int]:
+    """Those of the labels, the most wanted first, that keep this much room from any before them."""
+    kept: list[int] = []
+    for label in wanted:
+        if all(abs(places[label] - places[other]) >= room for other in kept):
+            kept.append(label)
+    return kept
+
+
 def trend_figure(
     name: str, caption: str, label: str, points: Sequence[tuple[float, Estimate]], log: bool = False
 ) -> Figure:
@@ -148,7 +158,9 @@ def trend_figure(
         axes.fill_between(counts, lows, highs, color=BLUE, alpha=0.14, linewidth=0)
         axes.plot(counts, values, "o-", color=BLUE)
         axes.set(xscale="log" if log else "linear", xlabel=label, ylabel="AUC")
-        axes.set_xticks(counts, [f"{count:,.0f}" for count in counts])
+        places = np.log(counts) if log else np.array(counts)
+        named = [counts[each] for each in apart(places, np.ptp(places) / 14, range(len(counts))[::-1])]
+        axes.set_xticks(named, [f"{count:,.0f}" for count in named])
         axes.minorticks_off()
 
     return figure(
@@ -190,6 +202,7 @@ def confusion_figure(name: str, caption: str, classes: Sequence[str], performanc
         if len(classes) <= _MOST_LABELLED_CLASSES:
             for truth, call in np.argwhere(counts >= (0.5 if many else 0)):
                 count, share = f"{counts[truth, call]:,.0f}", shares[truth, call]
+                count = "<1" if count == "0" and share else count
                 text = count if many else f"{count}\n{percent(share)}"
                 axes.text(call, truth, text, ha="center", va="center", color="white" if share > 0.6 else INK)
         slant: dict[str, Any] = (

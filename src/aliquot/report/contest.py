@@ -36,7 +36,7 @@ def who_could_win(facts: Facts) -> str:
 
 def rule(facts: Facts, criterion: str) -> str:
     if len(contenders(facts)) == 1:
-        return "With no rival, no choice was made."
+        return "With no rival, no choice among candidates was made."
     if named := preferred(facts):
         return (
             f"{quoted(named.name)} was named in advance, and was kept unless the out-of-fold {criterion} of "

@@ -60,7 +60,10 @@ def _differences(candidate: Candidate, namesakes: list[Candidate]) -> str:
         prefix = "" if own[name] is candidate.model else f"{name} "
         for key in dict.fromkeys(key for part in alike for key in part.params):
             if any(part.setting(key) != own[name].setting(key) for part in alike):
-                phrases.append(f"{prefix}{key}={setting_text(own[name].setting(key))}")
+                value = own[name].setting(key)
+                phrases.append(
+                    f"{prefix}{key} not set" if value is None else f"{prefix}{key}={setting_text(value)}"
+                )
     return ", ".join(phrases)
 
 

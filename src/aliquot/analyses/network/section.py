@@ -42,7 +42,8 @@ def _comparison(facts: Facts, training: Training) -> TableBlock:
         + ("" if len(facts.class_names) == 2 else ", as means over the classes")
         + ". Balancing shifts errors from one class to another; only the AUC shows whether it ranks better."
     )
-    header = ["Network", "Accuracy", "Sensitivity", "Specificity", "Precision", "F1", "AUC"]
+    header = ["Network", "Accuracy", "Sensitivity", "Specificity", "Precision", "F1"]
+    header.append(f"AUC per {facts.unit}" if facts.assessment.unit else "AUC")
     return TableBlock(header, rows, caption, "networks")
 
 

@@ -5,9 +5,10 @@ import numpy as np
 from aliquot.analyses.shap.compute import REQUESTED, Explained
 from aliquot.explain.explanation import OUT_OF_FOLD, Explanation
 from aliquot.report.binned_figures import BinnedShap
-from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, TableBlock
+from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.charts import bar_figure
 from aliquot.report.crowds import is_crowd
+from aliquot.report.estimates import has_signal
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames, in_windows
 from aliquot.report.shap_figures import beeswarm, dependence, strongest
@@ -17,6 +18,7 @@ from aliquot.report.wording import counted, feature_label, joined, quoted
 from aliquot.runtime import packing
 from aliquot_scorer.targets.classes import predicted_classes
 
+_NO_SIGNAL = "There is no evidence of signal, so these features may be no more than the noise that it fitted."
 _SHOWN = 14
 _MOST_CLASSES = 3
 _LISTED = 500  # features in the CSV file
@@ -37,6 +39,7 @@ def render(facts: Facts, explained: Explained) -> Section:
         *aggregates(
             [
                 Paragraph(text),
+                *([] if has_signal(facts.assessment.auc) else [Caution(_NO_SIGNAL)]),
                 *_over_the_cohort(facts, names, explanation),
                 *_by_class(facts, names, explanation),
             ],
@@ -44,7 +47,8 @@ def render(facts: Facts, explained: Explained) -> Section:
         ),
         Heading("Single samples"),
         Paragraph(
-            "Read from the dashed line, the usual probability, upwards. “aliquot explain ID” draws any other."
+            "Read upwards from the dashed line, where that fold's model starts before it sees the sample. "
+            "“aliquot explain ID” draws any other."
         ),
         *_waterfalls(facts, names, explanation, explained.further),
     ]

@@ -71,9 +71,10 @@ def _notes(rule: Rule, classes: Sequence[str], decision: "Decision") -> list[str
     notes = []
     if always := [name for name, cutoff in zip(classes, rule.cutoffs, strict=True) if cutoff == 0]:
         needed = ceil(decision.coverage / (1 - decision.coverage) - 1e-9)
+        calls = "a call of any other class is" if len(always) == 1 else "every call is"
         notes.append(
             f"Ruling a class out with {decision.coverage:.0%} coverage takes {needed} patients of it. "
-            f"With fewer, {listing(always)} can never be ruled out, so every other call is marked uncertain. "
+            f"With fewer, {listing(always)} can never be ruled out, so {calls} marked uncertain. "
             "Add patients, or lower `decision.coverage`."
         )
     if len(classes) > 2 and (decision.prevalence or decision.threshold != "youden"):

@@ -7,9 +7,13 @@ import numpy as np
 from aliquot.report.drawing import GREY, PALE, Axes, colour
 from aliquot.report.wording import shortened
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.kinds.spectra.grid import Grid
+from aliquot_scorer.kinds.spectra.grid import Grid, describe
 
 SHIFT = "Raman shift (cm⁻¹)"
+
+
+def typeset(ranges: Sequence[tuple[float, float]]) -> str:
+    return describe(ranges).replace("cm-1", "cm⁻¹")
 
 
 def broken(grid: Grid, values: FloatArray) -> FloatArray:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from aliquot.kinds.spectra.analyses.charts import SHIFT, broken, draw_classes
+from aliquot.kinds.spectra.analyses.charts import SHIFT, broken, draw_classes, typeset
 from aliquot.kinds.spectra.details import SpectraDetails
 from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.charts import legend
@@ -15,7 +15,7 @@ from aliquot.report.sharing import aggregate, aggregates, shared_as
 from aliquot.report.wording import joined, quoted, shortened
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.kinds.spectra import SpectraPreparation
-from aliquot_scorer.kinds.spectra.grid import Grid, describe
+from aliquot_scorer.kinds.spectra.grid import Grid
 from aliquot_scorer.kinds.spectra.quality import Fault
 
 _BASELINES = {
@@ -50,7 +50,7 @@ def render(facts: Facts) -> Section | None:
     grid, names = preparation.grid, facts.class_names
     methods = (
         f"Spectra were {'despiked and ' if preparation.despike else ''}interpolated linearly to a grid of "
-        f"{grid.step:g} cm⁻¹ from {describe(grid.ranges).replace('cm-1', 'cm⁻¹')}. {_sentence(preparation)}"
+        f"{grid.step:g} cm⁻¹ from {typeset(grid.ranges)}. {_sentence(preparation)}"
     )
     after = class_moments(view.matrix, cohort.labels, len(names))
     spread = "each class's mean, with one standard deviation."

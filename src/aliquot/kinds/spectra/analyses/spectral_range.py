@@ -5,7 +5,7 @@ import numpy as np
 from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.folds import splits_of
-from aliquot.kinds.spectra.analyses.charts import broken, draw_backdrop
+from aliquot.kinds.spectra.analyses.charts import broken, draw_backdrop, typeset
 from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
 from aliquot.report.drawing import BLUE, WIDE, Axes, figure
 from aliquot.report.estimates import interval
@@ -14,7 +14,7 @@ from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import ABSENT
 from aliquot.search.candidates import Candidate
 from aliquot_scorer.kinds.spectra import SpectraPreparation
-from aliquot_scorer.kinds.spectra.grid import covered_ranges, describe
+from aliquot_scorer.kinds.spectra.grid import covered_ranges
 
 STEP = "spectral-range"
 
@@ -46,7 +46,7 @@ def render(facts: Facts, result: ReducedRange) -> Section | None:
         axes.set(ylabel="Share of folds", ylim=(0, 1.02))
 
     usual = covered_ranges(grid.axis[kept > 0.5], 1.5 * grid.step)
-    outcome = f"Most folds kept {describe(usual)}." if usual else "The folds did not agree on any part."
+    outcome = f"Most folds kept {typeset(usual)}." if usual else "The folds did not agree on any part."
     methods = (
         "The reduced spectral range was chosen within each training fold, by the permutation importance of "
         "bands for patients held out of that fold."

@@ -65,6 +65,7 @@ def _aucs(facts: Facts) -> Figure:
             models.setdefault(_title(each.name, each.view), {})[each.view] = estimates[each.name]
     best = sorted(models, key=lambda title: -max(auc.value for auc in models[title].values()))
     titles, views = [title for title in models if title in best[:_MOST_MODELS]], list(facts.cohort.views)
+    unit = facts.unit if facts.assessment.unit else "tile"
 
     def draw(axes: Axes) -> None:
         for number, view in enumerate(views):
@@ -76,7 +77,7 @@ def _aucs(facts: Facts) -> Figure:
             axes.plot([auc.value for auc in aucs], heights, "o", color=colour(number), label=view)
         axes.hlines(np.arange(1, len(titles)) - 0.5, 0, 1, PALE, lw=0.6, transform=axes.get_yaxis_transform())
         axes.set_yticks(range(len(titles)), [shortened(title, 40) for title in titles])
-        axes.set(xlabel="AUC per tile", ylim=(len(titles) - 0.5, -0.5))
+        axes.set(xlabel=f"AUC per {unit}", ylim=(len(titles) - 0.5, -0.5))
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=len(views))
 
     records = [

@@ -93,6 +93,12 @@ def _decision_curve(evidence: Evidence, classes: dict[str, str]) -> Figure:
     everyone = [curves.treat_all for curves in evidence.curves.values()]
     top = max(0.01, *(max(benefits, default=0) for benefits in everyone))
 
+    # Harm at the thresholds that anyone would use must be seen.
+    harm = min(
+        (y for line in lines for x, y in zip(line.curve.x, line.curve.y, strict=True) if x <= 0.5), default=0
+    )
+    bottom = min(-0.15 * top, 1.1 * harm)
+
     def draw(axes: Axes) -> None:
         is_binary = len(lines) == 1
         charts.draw_lines(
@@ -107,7 +113,7 @@ def _decision_curve(evidence: Evidence, classes: dict[str, str]) -> Figure:
             axes.plot(line.curve.x, benefits, linewidth=1.1, **look)
         axes.axhline(0, color=INK, linewidth=0.8, label="No one" if is_binary else None)
         axes.set(xlabel="Probability from which one would act", ylabel="Net benefit")
-        axes.set(xlim=charts.UNIT, ylim=(-0.15 * top, 1.1 * top))
+        axes.set(xlim=charts.UNIT, ylim=(bottom, 1.1 * top))
         charts.legend(axes)
 
     prevalence = evidence.overall.prevalence

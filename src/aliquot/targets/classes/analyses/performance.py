@@ -30,6 +30,10 @@ from aliquot_scorer.summaries import FEWEST_PATIENTS
 _EDGES = np.linspace(0, 1, 21)
 _BY_CLASS = ("auc", "sensitivity", "specificity", "ppv")
 _BAND = "The band is a pointwise 95% interval, and the dot is the threshold."
+_BELOW_CHANCE = (
+    "An AUC under 0.5 is common in cross-validation where there is nothing to find: what sets a test fold "
+    "apart by chance is missing from its training folds. It does not mean that the calls can be reversed."
+)
 _GLOSSARY = (
     "AUC is the chance that a positive case scores above a negative one. PPV and NPV are the shares of "
     "positive and negative calls that are right. MCC is the correlation between calls and truth. The Brier "
@@ -47,6 +51,8 @@ def render(facts: Facts) -> Section:
         f"{calling_rule(assessment, classes, facts.settings.decision)}"
     )
     blocks: list[Block] = [Paragraph(text), *_tables(facts)]
+    if assessment.auc.value < 0.5:
+        blocks.append(Paragraph(_BELOW_CHANCE))
     if assessment.notes:
         blocks.append(Bullets(assessment.notes))
     binned = coarse(evidence, *facts.answers)
@@ -141,7 +147,9 @@ def _patient_roc(facts: Facts) -> list[Figure]:
     if not (per_patient := evidence.per_patient) or not evidence.patient_roc:
         return []
     is_binary = len(facts.class_names) == 2
-    caption = f"ROC per patient: {counted(per_patient.patients, 'patient')}, each by the mean probability. "
+    caption = (
+        f"ROC curve per patient: {counted(per_patient.patients, 'patient')}, each by the mean probability. "
+    )
     caption += _BAND if is_binary else "Each class against the rest."
 
     def drawn(curves: Mapping[str, Curve]) -> Figure:
@@ -160,8 +168,8 @@ def _patient_roc(facts: Facts) -> list[Figure]:
 def _roc(facts: Facts, evidence: Evidence) -> Figure:
     lines = charts.class_lines(evidence, facts.name_of_class, "roc")
     if len(facts.class_names) > 2:
-        return charts.roc_figure("roc", "ROC curves, each class against the rest.", lines)
-    caption = f"ROC curve. {_BAND}"
+        return charts.roc_figure("roc", f"ROC curves per {facts.unit}, each class against the rest.", lines)
+    caption = f"ROC curve per {facts.unit}. {_BAND}"
     return charts.roc_figure("roc", caption, lines, [evidence.overall])
 
 

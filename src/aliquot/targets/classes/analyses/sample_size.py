@@ -1,7 +1,6 @@
 """The cohort's size against Riley's criteria."""
 
 from aliquot.report.blocks import Paragraph, Section, TableBlock
-from aliquot.report.estimates import point
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import too_few_patients
 from aliquot.report.sharing import all_aggregate
@@ -20,9 +19,10 @@ def render(facts: Facts) -> Section:
     text = (
         f"Riley's criteria ask for {counted(size.needed, 'patient')}, and this cohort has {patients:,}. "
         f"They assume a regression on {counted(size.parameters, 'candidate parameter')}, an AUC of "
-        f"{point(facts.assessment.auc)} (Cox-Snell R² {size.r_squared:.2f}) and a share of "
-        f"{percent(size.prevalence)} for {outcome}. The AUC is taken from this study, so this is a check "
-        "made afterwards. For penalised models, spectra and omics it is only a guide."
+        f"{size.auc:.2f} (Cox-Snell R² {size.r_squared:.2f}) and a share of "
+        f"{percent(size.prevalence)} for {outcome}. That AUC is this study's, held between 0.6 and 0.99, "
+        "so this is a check made afterwards. For penalised models, spectra and omics it is only a "
+        "guide."
     )
     rows = [
         [aim, f"{needed:,}", "met" if patients >= needed else "not met"]

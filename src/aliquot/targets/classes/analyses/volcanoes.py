@@ -224,10 +224,12 @@ def _draw(contrast: Contrast, titles: Sequence[str], alpha: float, x_label: str,
         axes.scatter(change[shown], height[shown], s=9, lw=0, alpha=0.7, color=shade, rasterized=True)
     axes.axhline(-np.log10(alpha), color=GREY, ls=":", lw=1)
     named = np.argsort(-height, kind="stable")[: min(_NAMED, hit.sum())]
-    reach = max(1.1 * np.nanmax(np.abs(change), initial=0.1), 2.2 * np.abs(change[named]).max(initial=0))
+    # Names stand beyond the outermost point that is high enough to meet them.
+    beside = change[hit & (height >= height[named].min(initial=np.inf) - 0.3 * height.max())]
+    reach = max(1.1 * np.nanmax(np.abs(change), initial=0.1), 2.2 * np.abs(beside).max(initial=0))
     top = 1.1 * max(height.max(), 1 - np.log10(alpha))
     axes.set(xlim=(-reach, reach), ylim=(0, top), xlabel=x_label, ylabel="−log10 of the adjusted p-value")
-    # Names stand at the sides, each below the last, so that none covers another.
+    # Each is below the last, so that none covers another.
     room = {-1: top, 1: top}
     for column in named:
         side = 1 if change[column] > 0 else -1
@@ -235,7 +237,7 @@ def _draw(contrast: Contrast, titles: Sequence[str], alpha: float, x_label: str,
         axes.annotate(
             shortened(titles[column].split(";")[0], 12),
             (change[column], height[column]),
-            (side * (np.max(side * change[named]) + 0.07 * reach), room[side]),
+            (side * (np.max(side * beside) + 0.07 * reach), room[side]),
             ha="left" if side > 0 else "right",
             va="center",
             size=7.5,

@@ -105,18 +105,21 @@ def _on_the_axis(
             return
         centres = (low + high) / 2
         axes.bar(centres, heights, high - low, color=BLUE, edgecolor=BLUE, zorder=3)
-        for band in np.argsort(-heights, kind="stable")[: min(LABELLED, np.count_nonzero(heights))]:
-            label = f"{names[band]}\n{shortened(assigned.get(names[band], ''), 24)}".strip()
-            axes.text(
-                centres[band],
-                heights[band] + 0.02 * heights.max(),
-                label,
+        strongest = np.argsort(-heights, kind="stable")[: min(LABELLED, np.count_nonzero(heights))]
+        # In a row above the axes, each in a place of its own and with a line to its bar.
+        for place, band in enumerate(sorted(strongest, key=lambda each: centres[each])):
+            axes.annotate(
+                f"{names[band]}\n{shortened(assigned.get(names[band], ''), 24)}".strip(),
+                (centres[band], heights[band]),
+                ((place + 0.5) / len(strongest), 1.04),
+                textcoords="axes fraction",
                 ha="center",
                 va="bottom",
                 size=8,
                 color=INK,
+                arrowprops={"arrowstyle": "-", "color": INK, "lw": 0.5, "relpos": (0.5, 0)},
             )
-        axes.set(ylabel="Importance", ylim=(0, 1.2 * heights.max()))
+        axes.set(ylabel="Importance", ylim=(0, 1.3 * heights.max()))
 
     caption = "The bands (shaded) on the mean spectrum."
     if heights.any():
