@@ -125,8 +125,6 @@ def per_sample_and_patient(evidence: Evidence, of_samples: Evidence | None = Non
     """`of_samples` stands beside the evidence of units."""
     if of_samples and (unit := evidence.overall.unit) != SAMPLE:
         columns = {f"Per {unit}": evidence.overall, "Per sample": of_samples.overall}
-        if evidence.per_patient:  # whose units are, say, slides
-            columns[PER_PATIENT] = evidence.per_patient
         return side_by_side(columns, "Estimates with 95% intervals.", "performance")
     per_patient = {PER_PATIENT: evidence.per_patient} if evidence.per_patient else {}
     return side_by_side(

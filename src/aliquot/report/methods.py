@@ -95,6 +95,7 @@ def _validation(facts: Facts) -> str:
 def _choice(facts: Facts) -> str:
     is_macro = len(facts.class_names) > 2
     auc = f"area under the ROC curve (AUC{'; the mean over each class against the rest' if is_macro else ''})"
+    auc += f" per {facts.unit}" * bool(facts.assessment.unit)
     rule = f"{contest.who_could_win(facts)} {contest.rule(facts, auc)}"
     steps = _steps([facts.winner])
     model = model_phrase(facts.winner) + (f", after {joined(steps)}" if steps else "")
