@@ -36,8 +36,17 @@ def predict_to_csv(
     if each and unit is not None:
         raise InputError("--unit has no effect with --each, which pools nothing. Leave one of them out.")
     intake = scorer.intake(id_column, keep_going, not each, unit)
+    paths, its_axis = [(file, str(file)) for file in files], (axis, str(axis)) if axis else None
+    try:
+        _print(scorer, intake, intake.items(paths, its_axis), maps, reasons or keep_going, with_version)
+    except InputError as error:
+        raise (error if keep_going else intake.all_faults(error, paths, its_axis)) from None
+
+
+def _print(
+    scorer: Scorer, intake: Intake, items: list[Item], maps: Path | None, reasons: bool, with_version: bool
+) -> None:
     pool = Pool(scorer) if intake.reading.units else None
-    items = intake.items([(file, str(file)) for file in files], (axis, str(axis)) if axis else None)
     if maps and not any(scorer.preparation.has_maps(item.path, item.name) for item in items):
         raise InputError(
             "--maps has no effect: only a slide that a tile model scores has maps. Leave it out."
@@ -52,7 +61,6 @@ def predict_to_csv(
         deque(results, maxlen=0)
         results = iter(scorer.answer(pool).results())
     first = list(islice(results, 1))  # a file that is refused at once leaves the output empty
-    reasons |= keep_going
     header, rows = scorer.table(_with_notices(chain(first, results), reasons), bool(pool))
     header = header if reasons else header[:-1]
     with click.open_file("-", "w", encoding="utf-8") as output:

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path, PurePath
 
-from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.errors import Faults, InputError, listing
 from aliquot_scorer.io import manifest
 from aliquot_scorer.io.cells import is_gap, key
 from aliquot_scorer.io.limits import check_file
@@ -18,7 +18,7 @@ from aliquot_scorer.kinds.named import cell_text, sample_id, sample_ids
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import Place, in_file
 from aliquot_scorer.pool import CUT_SHORT
-from aliquot_scorer.units import UNIT, UnitNames
+from aliquot_scorer.units import UNIT
 
 _ONLY_SAMPLE = re.compile(r"^(Sample|The request, row) 1\b")
 
@@ -108,6 +108,8 @@ class Intake:
         """The files that local paths stand for. Never for uploads, whose manifest could name any file."""
         items: list[Item] = []
         preparation = self.preparation
+        seeks_axes = preparation.traits.takes_axis and not axis
+        beside = preparation.axis_finder(None) if seeks_axes else None
         for path, name in paths:
             try:
                 if not path.is_dir():
@@ -117,38 +119,48 @@ class Intake:
                 ):
                     items += self.listed(sheet, path.parent, axis)
                 else:
-                    members = self._measured(manifest.members(path, name, axis[0] if axis else None), path)
+                    find = preparation.axis_finder(path) if seeks_axes and path.is_dir() else beside
+                    members = manifest.members(path, name, axis[0] if axis else None)
+                    found = _without_axes([self._with_axis(Item(*member, axis), find) for member in members])
                     items += [
-                        self.held(
-                            Item(*member, axis or self._axis_beside(*member)),
-                            _placed(member[0]),
-                            path.is_dir(),
-                        )
-                        for member in members
+                        self.held(item, _placed(item.path), path.is_dir())
+                        for item in self._measured(found, path)
                     ]
             except InputError as error:
                 items.append(self._faulty(name, None, error))
-        return shortened(items)
+        return shortened(_without_axes(items) if seeks_axes else items)
 
-    def _measured(self, members: list[NamedFile], given: Path) -> list[NamedFile]:
+    def _with_axis(self, item: Item, find: Callable[[Path, str], Path | None] | None) -> Item:
+        try:
+            axis = find and find(item.path, item.name)
+        except InputError as error:
+            return replace(self._faulty(item.name, None, error), path=item.path)
+        return replace(item, axis=(axis, axis.name)) if axis else item
+
+    def _measured(self, members: list[Item], given: Path) -> list[Item]:
         """Where training read one file of each folder, a folder's other files are passed over."""
-        names = self.reading.units or UnitNames()
-        wanted = names.file_name
-        if not (given.is_dir() and any(path.name == wanted for path, _ in members)):
+        wanted = self.reading.units and self.reading.units.file_name
+        if not (given.is_dir() and any(item.path.name == wanted for item in members)):
             return members
-        self.passed_over.extend(name for path, name in members if path.name not in (wanted, names.axis_name))
-        return [(path, name) for path, name in members if path.name == wanted]
+        self.passed_over.extend(item.name for item in members if item.path.name != wanted)
+        return [item for item in members if item.path.name == wanted]
 
-    def _axis_beside(self, path: Path, name: str) -> NamedFile | None:
-        names = self.reading.units
-        if (
-            names
-            and names.axis_name
-            and path.name == names.file_name
-            and path.with_name(names.axis_name).is_file()
-        ):
-            return path.with_name(names.axis_name), name.removesuffix(path.name) + names.axis_name
-        return None
+    def all_faults(self, first: InputError, paths: Sequence[NamedFile], axis: NamedFile | None) -> InputError:
+        """With the others that these paths hold. Slides, which take minutes, are not read again."""
+        lenient = replace(self, reading=replace(self.reading, keep_going=True), passed_over=[])
+        faults, known = Faults(), tuple(str(first).splitlines())
+        try:
+            faults.add(first)
+            for item in lenient.items(paths, axis):
+                if item.fault or not self.preparation.has_maps(item.path, item.name):
+                    with faults.noted():
+                        reasons = (why for batch in lenient.batches(item) for why in batch.refusals.values())
+                        lines = (line for reason in reasons for line in reason.splitlines())
+                        faults.extend(line for line in lines if not line.startswith(known))
+            faults.stop()
+        except InputError as error:
+            return error
+        return first
 
     def held(self, item: Item, place: PurePath, is_folder_given: bool) -> Item:
         """With its slide, or its folder if training had one for each unit. Loose files declare nothing."""
@@ -171,6 +183,7 @@ class Intake:
             for column in (manifest.FILE, "axis", "spectra")
         )
         about = self.reading.about_rows(sheet)
+        matches, seen = Counter(lines := sheet.lines.tolist()), Counter[int]()
         for row, name in enumerate(files):
             given = None if isinstance(ids[row], Place) or ids[row] == name else ids[row]
             told = {topic: cells[row] for topic, cells in about.items()}
@@ -180,6 +193,9 @@ class Intake:
                     its_axis = manifest.existing(sheet, folder, row, sheet.position("axis")), axes[row]
                 choice = None if is_gap(choices[row]) else (choices[row], sheet.where(row))
                 item = Item(path, name, its_axis, given or name, choice, about=told)
+                if given and matches[lines[row]] > 1:  # a glob's files share their row's id
+                    seen[lines[row]] += 1
+                    item = replace(item, id=f"{given}#{seen[lines[row]]}", about={**told, "listed_as": given})
                 if UNIT in told or sheet.find(manifest.PATIENTS) is not None:
                     yield item
                 elif given:
@@ -248,6 +264,11 @@ class Intake:
 def _placed(file: Path) -> Path:
     """In its folder, however that was written. A link stays where it is, as many may lead to one store."""
     return file.parent.resolve() / file.name
+
+
+def _without_axes(items: list[Item]) -> list[Item]:
+    axes = {item.axis[0] for item in items if item.axis}
+    return [item for item in items if item.id or item.path not in axes or item.axis]
 
 
 def shortened(items: list[Item]) -> list[Item]:

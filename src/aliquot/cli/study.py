@@ -23,10 +23,14 @@ from aliquot_scorer.errors import InputError
 )
 @click.option("--paper", is_flag=True, help="Use the paper's full protocol.")
 @click.option(
-    "--data", "path", metavar="PATH", help="A table, a matrix or a manifest. By default, a demo cohort."
+    "--data",
+    "path",
+    metavar="PATH",
+    help="A table, a matrix, a manifest, or a folder of spectra or images. By default, a demo cohort.",
 )
-@click.option("--samples", metavar="SHEET", help="The sample sheet of a matrix.")
-@click.option("--label", metavar="COL", help="The column to predict.")
+@click.option("--samples", metavar="SHEET", help="The sample sheet of a matrix or a folder.")
+@click.option("--layout", metavar="LEVELS", help="What a folder's levels are, such as site/class/patient.")
+@click.option("--label", metavar="COL", help="The column to predict. A folder's names need none.")
 @click.option("--positive", metavar="VALUE", multiple=True, help="A label that counts as positive.")
 @click.option("--patient", metavar="COL", help="The column that names the patient.")
 @click.option("--site", metavar="COL", help="The column that names the hospital or batch.")
@@ -53,8 +57,8 @@ def init(
         if (keys := tuple(key.split("."))) in given:
             raise InputError(f"{key} is given more than once: by --set, and by its own option. Keep one.")
         given[keys] = parse(text, f"--set {key}")
-    for choice in create_study(folder, recipe, paper, given):
-        click.echo(f"Chose {choice}")
+    for line in create_study(folder, recipe, paper, given):
+        click.echo(line)
     click.echo(f"Made the study {folder}. Its settings are in params.yaml.")
     if sys.platform == "win32":  # cmd knows no single quotes, and Windows PowerShell no `&&`
         click.echo(f'Next: cd "{folder}", then aliquot check, then aliquot run')

@@ -12,18 +12,21 @@ from aliquot.cohort.units import with_units
 from aliquot.study.folder import StudyFolder
 from aliquot.targets.base import Labelling, Target
 from aliquot.targets.classes.target import Classes
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import Faults, InputError
+from aliquot_scorer.io.manifest import expanded
 from aliquot_scorer.io.table import Table, read_table
 from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.names import Place
 from aliquot_scorer.units import PATIENT, SAMPLE
 
 
-def read_sheet(study: StudyFolder, name: str) -> Table:
+def read_sheet(study: StudyFolder, name: str, keep_going: bool = False) -> Table:
+    """With `keep_going`, ragged rows are left for `assemble` to name beside the other faults."""
     data = study.settings.data
     path, is_sample_sheet = study.root / name, name in (data.samples, *data.external_samples.values())
     own = None if is_sample_sheet else kind_named(data.kind).read_labelled(path, name, study.settings)
-    return own[0] if own else read_table(path, name, data.naming_columns())
+    sheet = own[0] if own else read_table(path, name, data.naming_columns(), keep_going)
+    return expanded(sheet, path.parent) if name in study.settings.manifests() else sheet
 
 
 def labelled_source(
@@ -81,9 +84,13 @@ def assemble(
 ) -> Cohort:
     """`unit` is that of a frozen model, which may not be the study's any more."""
     data, unit = study.settings.data, unit or study.settings.decision.unit
-    source, target, labelling, exclusions = labelled_source(study, name, sheet, known)
-    source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)
-    samples = kind_named(data.kind).read(source)
+    faults = Faults()
+    faults.extend([*sheet.faults.values(), *roles.repeated_ids(sheet, data)])
+    with faults.noted():
+        source, target, labelling, exclusions = labelled_source(study, name, sheet, known)
+        source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)
+        samples = kind_named(data.kind).read(source)
+    faults.stop()
     exclusions = [*_counted(source, exclusions), *samples.exclusions]
     if not len(samples.positions):
         cause = f" (such as: {exclusions[-1].reason})" if exclusions else ""

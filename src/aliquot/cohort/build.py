@@ -30,7 +30,7 @@ def read_cohort(study: StudyFolder) -> Cohort:
             "`data.samples` names a sample sheet, which only a matrix has. Set `data.kind: omics`, or "
             "remove it."
         )
-    sheet = read_sheet(study, data.samples or data.path)
+    sheet = read_sheet(study, data.samples or data.path, keep_going=True)
     roles.check_columns(sheet, data)
     if not data.samples:
         roles.check_patterns([*sheet.header, *kind.feature_names(sheet)], data, sheet.name)

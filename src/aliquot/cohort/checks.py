@@ -25,6 +25,11 @@ def check_independence(sheet: Table, data: Data, specimen: str | None = None) ->
     """Stops a study that would put one patient's replicates on both sides of a split."""
     if data.independent_rows or data.patient_pattern:
         return
+    if not (data.patient or data.id) and len(shared := sheet.lines[1:][np.diff(sheet.lines) == 0]):
+        raise InputError(
+            f"{sheet.name}, row {shared[0]}: the glob matches several files, which may be one patient's or "
+            f"many. Set `data.patient` or `data.patient_pattern`. {_OR_INDEPENDENT}"
+        )
     if specimen:  # its rows are averaged into one
         sheet = sheet.take(np.unique(sheet.text(specimen), return_index=True)[1])
     if data.patient:

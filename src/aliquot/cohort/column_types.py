@@ -13,10 +13,11 @@ from aliquot.cohort.roles import matches
 from aliquot.cohort.source import Source
 from aliquot.study.kinds import traits_of
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.errors import SCREENFUL, Faults, InputError, SeveralFaults, listing
 from aliquot_scorer.io.cells import censoring_limit, is_date, tidy, why_not_a_number
 from aliquot_scorer.io.databases.redcap import is_bookkeeping
 from aliquot_scorer.io.spelling import natural_order, slips, unify, words
+from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import measurements
 from aliquot_scorer.summaries import FEWEST_PATIENTS
@@ -44,13 +45,16 @@ class _NoFeature(Exception):
 def settle_inputs(source: Source, positions: Iterable[int]) -> tuple[tuple[Input, ...], list[Finding]]:
     inputs = []
     findings: list[Finding] = []
-    left_out = defaultdict(list)
+    left_out, faults = defaultdict(list), Faults()
     for position in positions:
         try:
             inputs.append(_settle(source, position, findings))
         except _NoFeature as verdict:
             if source.sheet.is_named(position) or any(source.sheet.text(position)):
                 left_out[str(verdict)].append(source.sheet.header[position])
+        except InputError as error:
+            faults.add(error)
+    faults.stop()
     _ask_about_issued_numbers(source, inputs)
     if not source.study.settings.data.site:
         findings += [
@@ -170,13 +174,7 @@ def _category(
     spelled = unify(cells)
     counts = Counter(filter(None, spelled))
     if unread and _is_damaged_measurement(unread, numbers) and not names_an_id(name):
-        row = int(np.isinf(values).argmax())
-        other = (
-            "`data.censored_as_limit: true` reads every such value as its limit."
-            if censoring_limit(cells[row])
-            else "If the column holds categories, list it under `data.categorical`."
-        )
-        raise InputError(f"{sheet.where(row, position)}: {why_not_a_number(cells[row])} {other}")
+        raise _not_numbers(sheet, position, np.flatnonzero(np.isinf(values)).tolist())
     if not counts or (len(counts) == 1 and all(spelled)):
         raise _NoFeature(_EMPTY)
     if not is_kept and _is_identifying(counts, spelled, source):
@@ -197,6 +195,22 @@ def _category(
         for slip, meant in slips(counts).items()
     ]
     return _levels(spelled, source, position)
+
+
+def _not_numbers(sheet: Table, position: int, rows: list[int]) -> InputError:
+    """A column with many has one line, which leaves room for other columns' faults."""
+    cells, faults = sheet.text(position), []
+    for row in rows if len(rows) <= SCREENFUL / 4 else rows[:1]:
+        other = (
+            "`data.censored_as_limit: true` reads every such value as its limit."
+            if censoring_limit(cells[row])
+            else "If the column holds categories, list it under `data.categorical`."
+        )
+        faults.append(f"{sheet.where(row, position)}: {why_not_a_number(cells[row])} {other}")
+    if rest := [f"{sheet.lines[row]} ({cells[row][:20]!r})" for row in rows[len(faults) :]]:
+        more = f" and {len(rest) - SCREENFUL} more" * (len(rest) > SCREENFUL)
+        faults[0] += f" Nor are those in rows {', '.join(rest[:SCREENFUL])}{more}."
+    return SeveralFaults(faults)
 
 
 def _is_rare(level: str, spelled: list[str], source: Source) -> bool:

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from aliquot.cohort.identifiers import holds_fractions
 from aliquot.cohort.source import Source
+from aliquot_scorer.errors import Faults
 from aliquot_scorer.io.cells import is_gap
-from aliquot_scorer.io.manifest import existing
+from aliquot_scorer.io.manifest import existing, expanded
 from aliquot_scorer.io.table import Table, read_table, stream_table
 
 FILE_COLUMNS = ("file", "axis", "annotations")
@@ -16,14 +17,15 @@ def listed_files(path: Path) -> list[Path]:
     """Each file that a manifest lists, once, as written from the manifest's folder. None for other tables."""
     if next(stream_table(path, str(path), ["file"])).find("file") is None:
         return []
-    sheet = read_table(path, str(path), ["file"])
+    sheet = expanded(read_table(path, str(path), ["file"]), path.parent)
     columns = [position for column in FILE_COLUMNS if (position := sheet.find(column)) is not None]
-    files = [
-        existing(sheet, path.parent, row, position)
-        for position in columns
-        for row, cell in enumerate(sheet.text(position))
-        if not is_gap(cell)
-    ]
+    files, faults = [], Faults()
+    for position in columns:
+        for row, cell in enumerate(sheet.text(position)):
+            if not is_gap(cell):
+                with faults.noted():
+                    files.append(existing(sheet, path.parent, row, position))
+    faults.stop()
     return list(dict.fromkeys(files))
 
 

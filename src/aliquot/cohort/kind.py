@@ -17,6 +17,9 @@ if TYPE_CHECKING:  # these import the settings, which import the kinds
     from aliquot.study.settings import Settings
 
 
+FoundFiles = dict[Path, dict[str, Path]]  # samples' files, each with the files for other columns of its row
+
+
 class Clue(NamedTuple):
     """Why `init` takes a file for one of a kind."""
 
@@ -38,6 +41,10 @@ class Kind(Traits, ABC):
     def read_labelled(self, path: Path, name: str, settings: "Settings") -> tuple[Table, str | None] | None:
         """A row for each sample and the format's title, where formats of its own can hold the labels."""
         return None
+
+    def samples_among(self, files: Sequence[Path], top: Path) -> FoundFiles:
+        """Those of the files in and below `top` that a manifest would list."""
+        return {}
 
     def feature_names(self, sheet: Table) -> list[str]:
         """The names of such a format's features, which are not among the sheet's columns."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from aliquot.study.data import Data
 from aliquot.study.kinds import traits_of
 from aliquot_scorer.arrays import StrArray
-from aliquot_scorer.errors import InputError, suggestion
+from aliquot_scorer.errors import Faults, InputError, suggestion
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.io.spelling import unify
 from aliquot_scorer.io.table import Table
@@ -43,18 +43,21 @@ def ids(sheet: Table, data: Data, is_external: bool = False) -> list[str]:
     for column in filter(None, (data.patient, "file" if is_manifest else None, data.id)):
         if sheet.find(column) is not None:
             names = [cell or name for cell, name in zip(sheet.text(column), names, strict=True)]
-    if position is None:
-        return names
-    if not data.patient or sheet.find(data.patient) != position:
-        first: dict[str, int] = {}
-        for row, name in enumerate(sheet.text(position)):
-            if name and first.setdefault(name, row) != row:
-                raise InputError(
-                    f"{sheet.where(row, position)}: the id {name!r} is also in row "
-                    f"{sheet.lines[first[name]]}. Give each sample its own id or, if the column names "
-                    "patients, set `data.patient` to it."
-                )
     return names
+
+
+def repeated_ids(sheet: Table, data: Data) -> Iterator[str]:
+    """A fault for each. The files of one glob share their row's id."""
+    position = sheet.find(data.id) if data.id else None
+    if position is None or (data.patient and sheet.find(data.patient) == position):
+        return
+    first: dict[str, int] = {}
+    for row, (name, line) in enumerate(zip(sheet.text(position), sheet.lines.tolist(), strict=True)):
+        if name and first.setdefault(name, line) != line:
+            yield (
+                f"{sheet.where(row, position)}: the id {name!r} is also in row {first[name]}. Give each "
+                "sample its own id or, if the column names patients, set `data.patient` to it."
+            )
 
 
 def numbered(names: Sequence[str]) -> StrArray:
@@ -75,15 +78,16 @@ def patients(sheet: Table, data: Data, row_ids: list[str]) -> list[str]:
     names = unify(row_ids if position is None else sheet.text(position), key)
     if not data.patient_pattern:
         return names
-    parts = []
+    parts, faults = [], Faults()
     for row, name in enumerate(names):
         match = re.search(data.patient_pattern, name)
         if name and not (match and match[1]):
-            raise InputError(
+            faults.add(
                 f"{sheet.where(row, position)}: `data.patient_pattern` finds no patient in {name!r}. "
                 "Correct the value or the pattern."
             )
         parts.append(match[1] or "" if match else "")
+    faults.stop()
     return unify(parts, key)
 
 

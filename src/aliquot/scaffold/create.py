@@ -14,7 +14,8 @@ from ruamel.yaml.comments import CommentedMap
 
 from aliquot.cohort.kind import kind_named
 from aliquot.cohort.propose import propose
-from aliquot.scaffold.inputs import copy_input
+from aliquot.scaffold.folders.manifest import adopt_folders
+from aliquot.scaffold.inputs import copy_input, external_home
 from aliquot.scaffold.unit import answers_for_patients
 from aliquot.search.grid import check_names
 from aliquot.study import params, repository
@@ -64,7 +65,7 @@ def _plain(value: Any) -> Any:
 
 
 def create_study(folder: Path, recipe: str, paper: bool, given: Mapping[Keys, Any]) -> list[str]:
-    """Make the study from the `given` settings. Returns what was chosen for the user, and why."""
+    """Make the study from the `given` settings. Returns lines on what was read and chosen, and why."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a new folder for the study.")
     if taken := [name for name in _ENTRIES if (folder / name).exists()]:
@@ -96,15 +97,24 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
     """Complete the settings and put the data in place."""
     demo: dict[Keys, Any] = {}
     (draft / "data").mkdir()
+    given = dict(given)
+    levels = given.pop(("data", "layout"), None)  # `init` alone reads it, so it is no setting
     if is_demo := ("data", "path") not in given:
         if ("data", "label") in given:
             raise InputError("--label needs --data. Without both, the study gets the recipe's demo cohort.")
         demo = _write_demo(draft / "data", recipe, paper)
-    elif ("data", "label") not in given:
+    elif Path(given["data", "path"]).is_dir():
+        given.setdefault(("data", "label"), "")
+    elif ("data", "label") not in given and Path(given["data", "path"]).exists():
         raise InputError("Name the column to predict with --label.")
-    for keys, value in (demo | dict(given)).items():
+    for keys, value in ({("data", "label"): ""} | demo | given).items():
         params.assign(tree, keys, value)
     check_names(params.validate(tree).candidates)
+    is_kind_chosen = recipe != "auto" or ("data", "kind") in given
+    adopted, notes = adopt_folders(params.validate(tree).data, draft, is_kind_chosen, levels, is_demo)
+    for keys, value in adopted.items():
+        params.assign(tree, keys, value)
+    given |= adopted
     choices = [] if is_demo else _propose(tree, recipe, given)
     # A paper's protocol keeps the paper's unit.
     is_open = not (is_demo or paper or {("decision",), ("decision", "unit")} & given.keys())
@@ -115,12 +125,13 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
         )
     check_effects(settings := params.validate(tree))
     for keys, path in settings.input_files().items():
-        if keys in given or keys[:2] in given or keys[:1] in given:
-            # A folder each, as cohorts' files may share names.
-            home = draft / "data" if len(keys) == 2 else draft / "data" / "external" / _folder_name(keys[2])
+        if keys in adopted:
+            params.assign(tree, keys, Path(path).relative_to(draft).as_posix())
+        elif keys in given or keys[:2] in given or keys[:1] in given:
+            home = draft / "data" if len(keys) == 2 else external_home(draft, keys[2])
             copy = copy_input(Path(path), home, path in settings.manifests(), kind_named(settings.data.kind))
             params.assign(tree, keys, copy.relative_to(draft).as_posix())
-    return choices
+    return [*notes, *(f"Chose {choice}" for choice in choices)]
 
 
 def _write_demo(folder: Path, recipe: str, paper: bool) -> dict[Keys, Any]:
@@ -141,10 +152,6 @@ def _propose(tree: CommentedMap, recipe: str, given: Mapping[Keys, Any]) -> list
     for key, proposal in proposals.items():
         tree["data"][key] = proposal.value
     return [f"data.{key}: {proposal.value} ({proposal.reason})" for key, proposal in proposals.items()]
-
-
-def _folder_name(cohort: str) -> str:
-    return re.sub(r"[^\w-]", lambda found: f"%{ord(found[0]):02x}", cohort)
 
 
 def _version(draft: Path) -> None:

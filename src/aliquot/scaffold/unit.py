@@ -8,6 +8,7 @@ from aliquot.cohort.kind import kind_named
 from aliquot.study.settings import Settings
 from aliquot.targets.classes.target import Classes
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.io.manifest import expanded
 from aliquot_scorer.io.table import read_table
 
 _MOST_TRIED = 9  # patients, whose files are opened
@@ -20,7 +21,7 @@ def answers_for_patients(settings: Settings) -> bool:
         return False
     path = Path(data.samples or data.path)
     try:
-        sheet = read_table(path, path.name, data.naming_columns())
+        sheet = expanded(read_table(path, path.name, data.naming_columns()), path.parent)
         labelling, rows = Classes.read(sheet, data, None)[1], defaultdict(list)
         for row, patient in enumerate(roles.patients(sheet, data, roles.ids(sheet, data))):
             if patient and row not in labelling.reasons:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
-from aliquot_scorer.errors import InputError, RefusedRows, listing, suggestion
+from aliquot_scorer.errors import Faults, InputError, RefusedRows, listing, suggestion
 from aliquot_scorer.io import limits
 from aliquot_scorer.io.cells import decimal_mark, key, parse_numbers, tidy, why_not_a_number
 from aliquot_scorer.io.databases import plain_head
@@ -23,6 +23,7 @@ from aliquot_scorer.names import row_name
 _BLOCK_CELLS = 200_000
 _UNNAMED = "unnamed column "
 _MOST_UNNAMED = 50
+_MOST_OF_A_ROW = 5  # faults that are named
 
 
 @dataclass(frozen=True)
@@ -98,13 +99,15 @@ class Table:
         """Refuse the rows in which a column at `positions` was parsed as no number."""
         if (unread := np.isinf(matrix)).any():
             rows = np.flatnonzero(unread.any(axis=1)).tolist()
-            firsts = {row: positions[unread[row].argmax()] for row in rows}
-            raise RefusedRows(
-                {
-                    row: f"{self.where(row, position)}: {why_not_a_number(self.cells[row, position])}"
-                    for row, position in firsts.items()
-                }
-            )
+            columns = np.asarray(positions)
+            raise RefusedRows({row: self._not_numbers(row, columns[unread[row]].tolist()) for row in rows})
+
+    def _not_numbers(self, row: int, positions: list[int]) -> str:
+        first, *others = positions
+        cells = [f"{self.header[at]!r} ({self.cells[row, at][:40]!r})" for at in others[:_MOST_OF_A_ROW]]
+        rest = f" and {len(others) - len(cells)} more" * (len(others) > len(cells))
+        also = f" Nor does this row hold a number in {', '.join(cells)}{rest}." * bool(others)
+        return f"{self.where(row, first)}: {why_not_a_number(self.cells[row, first])}{also}"
 
     def where(self, row: int, position: int | None = None) -> str:
         """The start of a message about a row or a cell."""
@@ -112,9 +115,9 @@ class Table:
         return f"{self.name}, row {self.lines[row]}{column}"
 
 
-def read_table(path: Path, name: str, expect: Collection[str] = ()) -> Table:
+def read_table(path: Path, name: str, expect: Collection[str] = (), keep_going: bool = False) -> Table:
     """The whole table. Names that the caller `expect`s help to find the header and the worksheet."""
-    return whole_table(stream_table(path, name, expect))
+    return whole_table(stream_table(path, name, expect, keep_going))
 
 
 def whole_table(stream: Iterator[Table]) -> Table:
@@ -128,6 +131,7 @@ def whole_table(stream: Iterator[Table]) -> Table:
         cells=np.concatenate([block.cells for block in blocks]),
         rows=np.concatenate([block.rows for block in blocks]),
         lines=np.concatenate([block.lines for block in blocks]),
+        faults={int(block.rows[at]): why for block in blocks for at, why in block.faults.items()},
     )
 
 
@@ -151,7 +155,7 @@ def tables_from_rows(
     decimal = _decimal(body, separator)
     if is_units(body[0], body[1:], decimal):
         del body[0]
-    rows, done = without_totals(chain(body, rows), decimal), 0
+    rows, done, ragged = without_totals(chain(body, rows), decimal), 0, Faults()
     # Cells are read by column, which is slow for a few rows; so a wide table's blocks are larger.
     size = min(max(50, _BLOCK_CELLS // len(header)), 10 * _BLOCK_CELLS // len(header) + 1)
     while block := list(islice(rows, size)):
@@ -161,12 +165,15 @@ def tables_from_rows(
                 cells[at] = _fit(block[at], header, needed, name)
             except InputError as error:
                 if not keep_going:
-                    raise
+                    ragged.add(error)
                 cells[at], faults[at] = [""] * len(header), str(error)
+        if ragged:
+            continue
         lines = np.array([number for number, _ in block])
         text = np.array(cells, dtype=np.dtypes.StringDType())
         yield Table(name, header, text, np.arange(done, done + len(block)), lines, decimal, faults)
         done += len(block)
+    ragged.stop()
 
 
 def first_rows(rows: Iterator[Row]) -> list[Row]:

@@ -1,6 +1,6 @@
 """What every kind of per-sample preparation offers to training and to the scorer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -146,6 +146,10 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
 
     def is_manifest(self, table: Table) -> bool:
         return self.traits.has_manifests and lists_files(table)
+
+    def axis_finder(self, top: Path | None) -> Callable[[Path, str], Path | None]:
+        """What finds a local file's axis: beside it, or as far up as `top`. Asked only if it `takes_axis`."""
+        raise NotImplementedError
 
     def changes_scale(self) -> bool:
         """Whether a prepared number may differ from the one that was given."""

@@ -1,9 +1,10 @@
 """A cohort of spectra, from a wide table, a manifest, or one file and its sample sheet."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aliquot.cohort.kind import Clue, Kind
+from aliquot.cohort.kind import Clue, FoundFiles, Kind
 from aliquot.kinds.spectra.details import SpectraDetails
 from aliquot.kinds.spectra.settings import SpectraOptions
 from aliquot.study.kinds import Entry
@@ -30,6 +31,11 @@ class SpectraKind(Kind):
         from aliquot.kinds.spectra.recognition import recognise
 
         return recognise(sheet, matrix)
+
+    def samples_among(self, files: Sequence[Path], top: Path) -> FoundFiles:
+        from aliquot.kinds.spectra.found import spectra_among
+
+        return spectra_among(files, top)
 
     def is_pooled_by_default(self) -> bool:
         return True

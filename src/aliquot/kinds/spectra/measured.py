@@ -7,7 +7,7 @@ from pathlib import Path
 from aliquot.cohort.cohort import Finding
 from aliquot.cohort.files import listed_path
 from aliquot.cohort.source import Source
-from aliquot_scorer.errors import InputError, listing, suggestion
+from aliquot_scorer.errors import Faults, InputError, listing, suggestion
 from aliquot_scorer.io.cells import is_gap, key
 from aliquot_scorer.io.manifest import members
 from aliquot_scorer.kinds.spectra.preparation import SpectraPreparation
@@ -65,14 +65,15 @@ def _by_name(source: Source) -> Measured:
     for spectrum in (spectrum for part in parts for spectrum in part.blocks(1)):
         if named.setdefault(key(spectrum.ids[0]), spectrum) is not spectrum:
             raise InputError(f"{source.name} has two spectra named {spectrum.ids[0]!r}. Rename one.")
-    ids = source.ids.tolist()
+    ids, faults = source.ids.tolist(), Faults()
     for row, name in enumerate(ids):
         if key(name) not in named:
-            raise InputError(
+            faults.add(
                 f"{source.sheet.where(row)}: {source.name} has no spectrum named {name!r}. "
                 "`data.id` should be the column of names. "
                 + suggestion(name, (spectrum.ids[0] for spectrum in named.values()))
             )
+    faults.stop()
     matched = [named.pop(key(name)) for name in ids]
     unused = listing(spectrum.ids[0] for spectrum in named.values())
     findings = [Finding(f"The sample sheet gives no class to the spectra {unused}.")] if named else []
@@ -91,11 +92,16 @@ def _listed(source: Source) -> Measured:
     @lru_cache(maxsize=8)
     def spectra_in(path: Path, name: str, axis_file: tuple[Path, str] | None) -> list[Spectra]:
         axis = axis_in(*axis_file) if axis_file else None
-        files = members(path, name, axis_file[0] if axis_file else None)
-        return [part for member in files for part in stream_spectra(*member, axis, column=_column(source))]
+        parts, unread = list[Spectra](), Faults()
+        for member in members(path, name, axis_file[0] if axis_file else None):
+            with unread.noted():
+                parts += stream_spectra(*member, axis, column=_column(source))
+        unread.stop()
+        return parts
 
     taken: dict[tuple[Path, str], int] = {}
-    for row, name in enumerate(files):
+
+    def add(row: int, name: str) -> None:
         path = listed_path(source, row)
         axis_file = None if is_gap(axes[row]) else (listed_path(source, row, "axis"), axes[row])
         parts = spectra_in(path, name, axis_file)
@@ -113,6 +119,12 @@ def _listed(source: Source) -> Measured:
         measured.parts += parts
         measured.positions += [row] * len(ids)
         measured.ids += ids
+
+    faults = Faults()
+    for row, name in enumerate(files):
+        with faults.noted():
+            add(row, name)
+    faults.stop()
     if others := sorted({title for part in measured.parts for title in part.passed_over}):
         message = f"Not taken for samples: the files' {listing(others)}. `prepare.spectra.column` chooses."
         measured.findings.append(Finding(message))

@@ -1,9 +1,10 @@
 """A cohort of H&E tiles, from a manifest of images or of whole slides."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aliquot.cohort.kind import Clue, Kind
+from aliquot.cohort.kind import Clue, FoundFiles, Kind
 from aliquot.kinds.tiles.details import TileDetails
 from aliquot.kinds.tiles.settings import TilesOptions
 from aliquot_scorer.io.table import Table
@@ -45,6 +46,11 @@ class TilesKind(Kind):
         from aliquot.kinds.tiles.samples import tiles_in
 
         return tiles_in(source)
+
+    def samples_among(self, files: Sequence[Path], top: Path) -> FoundFiles:
+        from aliquot.kinds.tiles.found import with_annotations
+
+        return with_annotations([file for file in files if file.name.lower().endswith(_IMAGES)], files)
 
     def is_too_large_to_copy(self, file: Path) -> bool:
         from aliquot_scorer.kinds.tiles.readers.slide import is_slide

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from aliquot.cohort.cohort import Exclusion, Finding
 from aliquot.cohort.files import listed_path
 from aliquot.cohort.source import Source
-from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.errors import Faults, InputError, listing
 from aliquot_scorer.io.cells import is_gap, key
 from aliquot_scorer.kinds.tiles.readers.slide import TIFF_SUFFIXES, is_slide, scan_origin
 
@@ -31,7 +31,8 @@ class Part:
 
 def listed_parts(source: Source) -> tuple[list[Part], list[Exclusion], list[Finding]]:
     sheet, parts, exclusions = source.sheet, [], []
-    for position, name in enumerate(sheet.text("file")):
+
+    def add(position: int, name: str) -> None:
         path = listed_path(source, position)
         if path.is_dir():
             raise InputError(
@@ -48,7 +49,14 @@ def listed_parts(source: Source) -> tuple[list[Part], list[Exclusion], list[Find
             exclusions.append(source.exclusion(position, "no annotations"))
         else:
             parts.append(whole)
-    _check_slides_have_one_patient(source, parts)
+
+    faults = Faults()
+    for position, name in enumerate(sheet.text("file")):
+        with faults.noted():
+            add(position, name)
+    with faults.noted():
+        _check_slides_have_one_patient(source, parts)
+    faults.stop()
     merged = sorted({name or "unnamed" for part in parts if len(part.regions) > 1 for name in part.regions})
     message = (
         f"Regions of different names ({listing(merged)}) all took their slide's label. "

@@ -1,6 +1,6 @@
 """A grid and the steps on it, frozen for a bundle."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar, Self
@@ -16,6 +16,7 @@ from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.kinds.spectra.grid import Grid
 from aliquot_scorer.kinds.spectra.quality import fault_reasons
 from aliquot_scorer.kinds.spectra.readers import Spectra, read_axis, stream_spectra
+from aliquot_scorer.kinds.spectra.readers.axis_files import AxisFiles
 from aliquot_scorer.kinds.spectra.readers.choice import chosen
 from aliquot_scorer.kinds.spectra.readers.formats import spectra_in_rows
 from aliquot_scorer.kinds.spectra.readers.layouts import row_ids
@@ -111,6 +112,9 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
         """A wide table may say which files its rows are from."""
         is_listing = super().is_manifest(table)
         return is_listing and len(axis_columns(table.header).positions) <= len(table.header) / 2
+
+    def axis_finder(self, top: Path | None) -> Callable[[Path, str], Path | None]:
+        return AxisFiles(top).of
 
     def has_rows(self, table: Table) -> bool:
         return len(axis_columns(table.header).positions) >= FEWEST_POINTS

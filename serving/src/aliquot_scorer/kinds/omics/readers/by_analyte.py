@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.errors import Faults, InputError, listing
 from aliquot_scorer.io import limits
 from aliquot_scorer.io.cells import is_counter, key
 from aliquot_scorer.io.table import Table
@@ -58,6 +58,7 @@ class Engine:
         ids, genes = self._analyte_column(first), first_of(first, GENES)
         quantity, runs, notes = self._run_columns(first, ids, quantity)
         analytes, titles, values, decoys = [], [], [], 0
+        faults = Faults()
         for block in chain([first], blocks):
             decoy = is_decoy(block, ids)
             decoys += int(decoy.sum())
@@ -65,7 +66,9 @@ class Engine:
             analytes += block.text(ids)
             titles += [""] * len(block) if genes is None else block.text(genes)
             limits.check_limit(len(analytes) * len(runs), limits.TABLE_CELLS, "cells", first.name)
-            values.append(block.numbers(list(runs)))
+            with faults.noted():
+                values.append(block.numbers(list(runs)))
+        faults.stop()
         written = list(runs.values())
         return Matrix(
             self.shorten(written),

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import Faults
 from aliquot_scorer.io.rows import Row, read_rows
 from aliquot_scorer.io.table import Table, first_rows, tables_from_rows
 from aliquot_scorer.kinds.omics.readers.matrix import Matrix
@@ -53,10 +53,12 @@ class Export:
 
     def sound_blocks(self) -> Iterator[Table]:
         """Where a row is no sample, one that cannot be read would be missing from them all."""
+        faults = Faults()
         for block in self.blocks():
-            if block.faults:
-                raise InputError(next(iter(block.faults.values())))
-            yield block
+            faults.extend(block.faults.values())
+            if not faults:
+                yield block
+        faults.stop()
 
     def tables(self, header: Row, body: Iterable[Row]) -> Iterator[Table]:
         """Blocks of the rows that a format has cut out."""

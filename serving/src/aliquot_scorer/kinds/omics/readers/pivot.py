@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aliquot_scorer.arrays import BoolArray, FloatArray
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import Faults, InputError
 from aliquot_scorer.io import limits
 from aliquot_scorer.io.allowance import VALUES, spend
 from aliquot_scorer.io.cells import is_gap, key
@@ -60,9 +60,16 @@ class Pivot:
         self._decoys: set[str] = set()
         self._cells: list[tuple[Codes, Codes, FloatArray]] = []
         self._count = 0
+        self._faults = Faults()
 
     def add(self, block: Table, is_sound: BoolArray | None = None, zero_is_gap: bool = False) -> None:
         """A sample all of whose rows are unsound is still a sample, without values."""
+        with self._faults.noted():
+            self._add(block, is_sound, zero_is_gap)
+        cells = max(self._count, len(self._runs.names) * len(self._analytes.names))
+        limits.check_limit(cells, limits.TABLE_CELLS, "cells", block.name)
+
+    def _add(self, block: Table, is_sound: BoolArray | None, zero_is_gap: bool) -> None:
         has_analyte = block.cells[:, self._analyte] != ""
         if (is_nameless := has_analyte & (block.cells[:, self._sample[0]] == "")).any():
             raise InputError(
@@ -86,8 +93,6 @@ class Pivot:
         is_new[1:] &= (np.diff(runs) != 0) | (np.diff(analytes) != 0) | (np.diff(values) != 0)
         self._cells.append((runs[is_new], analytes[is_new], values[is_new]))
         self._count += int(is_new.sum())
-        cells = max(self._count, len(self._runs.names) * len(self._analytes.names))
-        limits.check_limit(cells, limits.TABLE_CELLS, "cells", block.name)
 
     def _describe(self, block: Table, runs: list[int]) -> None:
         for position, said in list(self._described.items()):
@@ -103,6 +108,7 @@ class Pivot:
                 break
 
     def matrix(self) -> Matrix:
+        self._faults.stop()
         runs, analytes, header = self._runs.names, self._analytes.names, self._first.header
         if not runs:
             raise InputError(

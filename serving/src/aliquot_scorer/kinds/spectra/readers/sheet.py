@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import SCREENFUL, Faults, InputError
 from aliquot_scorer.io import limits
 from aliquot_scorer.io.binary.formats import binary_format
 from aliquot_scorer.io.cells import decimal_mark, parse_number, parse_numbers, why_not_a_number
@@ -84,7 +84,8 @@ class Sheet:
                 "headers. Check that it is the right file."
             )
         width = self._width(body)
-        rows, blocks, cells = self._until_footer(chain(body, self.rest), width), [], 0
+        faults = Faults()
+        rows, blocks, cells = self._until_footer(chain(body, self.rest), width, faults), [], 0
         top = [row for _, row in body[:FEWEST_POINTS] if len(row) >= width]
         is_words = np.array([_are_words([row[at] for row in top]) for at in range(width)])
         while block := list(islice(rows, max(1, BLOCK_CELLS // width))):
@@ -92,9 +93,9 @@ class Sheet:
             limits.check_limit(cells, limits.TABLE_CELLS, "cells", self.name)
             values = parse_numbers([cell for _, row in block for cell in row], self.decimal)
             blocks.append(values.reshape(-1, width))
-            if (unread := np.isinf(blocks[-1]) & ~is_words).any():
-                row, column = np.argwhere(unread)[0]
-                raise self._not_a_number(block[row], column)
+            for row, column in np.argwhere(np.isinf(blocks[-1]) & ~is_words)[: SCREENFUL + 1]:
+                faults.add(self._not_a_number(block[row], column))
+        faults.stop()
         numbers = np.concatenate(blocks)
         above = self.head[self.start - 1] if self.start else None
         for neighbour, nearest in ((above, numbers[:2]), (self.footer, numbers[:-3:-1])):
@@ -113,9 +114,16 @@ class Sheet:
             raise self._not_a_number(above, 0)
         return max(width, len(others) + 1) if len(above[1]) == len(body[0][1]) else width
 
-    def _until_footer(self, rows: Iterator[Row], width: int) -> Iterator[Row]:
+    def _until_footer(self, rows: Iterator[Row], width: int, faults: Faults) -> Iterator[Row]:
+        words: list[Row] = []  # rows that are a footer, unless numbers follow
         for row in rows:
             number, cells = row
+            if words and not is_number(cells[0]):
+                words += [row] * (bool(cells[0]) and len(words) <= SCREENFUL)
+                continue
+            if words:
+                faults.extend(self._not_a_number(each, 0) for each in words)
+                words = []
             if (
                 len(cells) >= width > 1
                 and not any(cells[width:])
@@ -123,11 +131,9 @@ class Sheet:
             ):
                 yield number, cells[:width]
             elif cells[0] and not is_number(cells[0]):
-                if any(is_number(later[0]) for _, later in rows):
-                    raise self._not_a_number(row, 0)
-                self.footer = row
+                words, self.footer = [row], row
             elif len(cells) < width or any(cells[width:]):
-                raise InputError(
+                faults.add(
                     f"{self.name}, row {number} has {len(filled(cells))} cells, and other rows have {width}. "
                     "If the file was cut short, copy it again; else give every row the same columns."
                 )
