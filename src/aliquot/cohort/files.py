@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from aliquot.cohort.identifiers import holds_fractions
 from aliquot.cohort.source import Source
 from aliquot_scorer.errors import Faults
 from aliquot_scorer.io.cells import is_gap
@@ -37,4 +36,4 @@ def listed_path(source: Source, position: int, column: str = "file") -> Path:
 def is_manifest(sheet: Table) -> bool:
     """A table of measurements may also say which file they came from."""
     looked_at = range(min(len(sheet.header), _COLUMNS_LOOKED_AT))
-    return sheet.find("file") is not None and sum(holds_fractions(sheet, at) for at in looked_at) < 5
+    return sheet.find("file") is not None and sum(sheet.holds_fractions(at) for at in looked_at) < 5

@@ -72,15 +72,10 @@ def id_columns(sheet: Table) -> list[str]:
     return [
         name
         for position, name in enumerate(sheet.header)
-        if (names_an_id(name) and not holds_fractions(sheet, position))
+        if (names_an_id(name) and not sheet.holds_fractions(position))
         or key(name) == "file"
         or (name == first and _holds_codes(sheet.text(position)))
     ]
-
-
-def holds_fractions(sheet: Table, position: int) -> bool:
-    values = sheet.parsed(position)
-    return bool(not np.isinf(values).any() and (values % 1 > 0).any())
 
 
 def _holds_codes(cells: list[str]) -> bool:

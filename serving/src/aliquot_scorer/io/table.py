@@ -81,6 +81,10 @@ class Table:
     def _parsed(self) -> dict[int, FloatArray]:
         return {}
 
+    def holds_fractions(self, position: int) -> bool:
+        values = self.parsed(position)
+        return bool(not np.isinf(values).any() and (values % 1 > 0).any())
+
     def parsed(self, position: int) -> FloatArray:
         """`parse_numbers` of a column, kept because settling its type and preparing it both ask."""
         if position not in self._parsed:

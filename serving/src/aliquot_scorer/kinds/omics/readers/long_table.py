@@ -57,7 +57,7 @@ class _Shape:
 
     def roles(self) -> _Roles | None:
         repeating = [at for at in self._columns if self._repeats(at) and any(self._sets[at])]
-        repeating = [at for at in repeating if at != self._label and not self._holds_fractions(at)]
+        repeating = [at for at in repeating if at != self._label and not self._table.holds_fractions(at)]
         if not repeating:
             return None
         named_samples = self._holding(self._known.samples, repeating) or self._named(_SAMPLE, repeating)
@@ -77,7 +77,7 @@ class _Shape:
     ) -> _Roles | None:
         samples, analytes, pairs = self._count(sample), self._count(analyte), self._count(sample, analyte)
         is_grid = pairs >= max(1.5 * samples, samples * analytes / 4)
-        if not is_grid or pairs < self._rows / (8 if is_named else 1) or self._holds_fractions(analyte):
+        if not is_grid or pairs < self._rows / (8 if is_named else 1) or self._table.holds_fractions(analyte):
             return None
         is_labelled = self._label is not None and self._count(sample, self._label) < 1.2 * samples
         if not (is_sided or is_labelled or self._known.samples or self._named(_SAMPLE, [sample])):
@@ -132,10 +132,6 @@ class _Shape:
 
     def _repeats(self, position: int) -> bool:
         return self._count(position) <= self._rows / 1.5
-
-    def _holds_fractions(self, position: int) -> bool:
-        values = self._table.parsed(position)
-        return bool(not np.isinf(values).any() and (values % 1 > 0).any())
 
     def _finest(self, positions: list[int]) -> list[int]:
         """Samples before patients, and accessions before genes."""
