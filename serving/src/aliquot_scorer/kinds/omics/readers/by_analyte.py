@@ -34,7 +34,7 @@ _NO_ANALYTES += ["n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous"]
 
 
 @dataclass(frozen=True)
-class Engine:
+class ColumnScheme:
     """How a program names its columns. Both lists are in order of preference."""
 
     ids: Sequence[str] = ()

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from aliquot_scorer.io.cells import key
-from aliquot_scorer.kinds.omics.readers.by_analyte import Engine
+from aliquot_scorer.kinds.omics.readers.by_analyte import ColumnScheme
 from aliquot_scorer.kinds.omics.readers.export import Export, Format
 from aliquot_scorer.kinds.omics.readers.matrix import Matrix
 from aliquot_scorer.kinds.omics.readers.pivot import Pivot
@@ -44,4 +44,4 @@ def _read_report(export: Export) -> Matrix:
 
 
 REPORT = Format("DIA-NN's long report", _is_report, _read_report)
-MATRIX = Engine(("Precursor.Id", "Protein.Group")).format("a matrix of DIA-NN")
+MATRIX = ColumnScheme(("Precursor.Id", "Protein.Group")).format("a matrix of DIA-NN")

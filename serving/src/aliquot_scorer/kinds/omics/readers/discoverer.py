@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from aliquot_scorer.kinds.omics.readers.by_analyte import Engine
+from aliquot_scorer.kinds.omics.readers.by_analyte import ColumnScheme
 
 _SAMPLE_TYPES = {"sample", "control", "standard", "blank", "unknown"}
 _QUANTITIES = {
@@ -20,6 +20,6 @@ def _files_and_channels(columns: Sequence[str]) -> list[str]:
     return short if len(set(short) - {""}) == len(short) else list(columns)
 
 
-PROTEINS = Engine(("Accession",), _QUANTITIES, needs_quantity=True, shorten=_files_and_channels).format(
+PROTEINS = ColumnScheme(("Accession",), _QUANTITIES, needs_quantity=True, shorten=_files_and_channels).format(
     "Proteome Discoverer's table of proteins"
 )

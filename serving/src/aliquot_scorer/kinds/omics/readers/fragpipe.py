@@ -1,6 +1,6 @@
 """FragPipe's `combined_protein.tsv`, with or without MaxLFQ."""
 
-from aliquot_scorer.kinds.omics.readers.by_analyte import Engine
+from aliquot_scorer.kinds.omics.readers.by_analyte import ColumnScheme
 
 MAX_LFQ = r"(.+) MaxLFQ Intensity"
 _RUN = r"(?!(?:Combined|Summarized) )(.+?)(?<! Unique)(?<! Total)(?<! Razor)(?<! MaxLFQ)"
@@ -12,6 +12,6 @@ _QUANTITIES = {
     "Total Intensity": rf"{_RUN} Total Intensity",
     "Spectral Count": rf"{_RUN}(?: Razor)? Spectral Count",
 }
-COMBINED_PROTEINS = Engine(("Protein ID",), _QUANTITIES, needs_quantity=True).format(
+COMBINED_PROTEINS = ColumnScheme(("Protein ID",), _QUANTITIES, needs_quantity=True).format(
     "FragPipe's table of proteins"
 )

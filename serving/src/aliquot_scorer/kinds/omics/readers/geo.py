@@ -8,7 +8,7 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.io import limits
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.io.rows import Row
-from aliquot_scorer.kinds.omics.readers.by_analyte import Engine
+from aliquot_scorer.kinds.omics.readers.by_analyte import ColumnScheme
 from aliquot_scorer.kinds.omics.readers.export import Export, Format
 from aliquot_scorer.kinds.omics.readers.matrix import Matrix
 
@@ -56,7 +56,7 @@ def _read(export: Export) -> Matrix:
             f"{export.name} is a GEO series matrix without values, as those of sequencing studies are. "
             "Give the table of counts from the series' supplementary files, with a sample sheet."
         )
-    matrix = Engine(("ID_REF",)).read(export.tables(header, chain([first], rows)))
+    matrix = ColumnScheme(("ID_REF",)).read(export.tables(header, chain([first], rows)))
     order = {accession: at for at, accession in enumerate(header[1][1:])}
     described = {
         tag: [cells.get(order.get(run, -1), "") for run in matrix.runs] for tag, cells in said.items()

@@ -1,6 +1,6 @@
 """MaxQuant's `proteinGroups.txt`."""
 
-from aliquot_scorer.kinds.omics.readers.by_analyte import Engine
+from aliquot_scorer.kinds.omics.readers.by_analyte import ColumnScheme
 
 QUANTITIES = {
     "LFQ intensity": r"LFQ intensity (.+)",
@@ -8,6 +8,6 @@ QUANTITIES = {
     "iBAQ": r"iBAQ (?!peptides$)(.+)",
     "Intensity": r"Intensity (.+)",
 }
-PROTEIN_GROUPS = Engine(("Majority protein IDs", "Protein IDs"), QUANTITIES).format(
+PROTEIN_GROUPS = ColumnScheme(("Majority protein IDs", "Protein IDs"), QUANTITIES).format(
     "MaxQuant's protein groups"
 )

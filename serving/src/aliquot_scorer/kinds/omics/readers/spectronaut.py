@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from aliquot_scorer.kinds.omics.readers.by_analyte import Engine
+from aliquot_scorer.kinds.omics.readers.by_analyte import ColumnScheme
 from aliquot_scorer.kinds.omics.readers.columns import first_of
 from aliquot_scorer.kinds.omics.readers.export import Export, Format
 from aliquot_scorer.kinds.omics.readers.matrix import Matrix
@@ -35,4 +35,4 @@ def _read_report(export: Export) -> Matrix:
 
 
 REPORT = Format("Spectronaut's long report", _is_report, _read_report)
-PIVOT = Engine(_IDS, QUANTITIES).format("Spectronaut's pivot report")
+PIVOT = ColumnScheme(_IDS, QUANTITIES).format("Spectronaut's pivot report")
