@@ -220,18 +220,18 @@ def scorers_statuses(facts):
 
 
 def _as_read(facts, scorer, view):
-    """The study's own file as the scorer reads it, with the doubts that it has in preparing."""
+    """The study's own file as the scorer reads it, with what preparing finds unfamiliar."""
     if facts.settings.data.samples:  # the file has runs, and the cohort their averages
-        doubts = {**scorer.preparation.doubts(view.matrix, view.measured), **view.warnings}
-        return Batch(facts.cohort.ids.tolist(), np.array(view.matrix), doubts)
+        reasons = {**scorer.preparation.unfamiliar_reasons(view.matrix, view.measured), **view.warnings}
+        return Batch(facts.cohort.ids.tolist(), np.array(view.matrix), reasons)
     intake, name = scorer.intake(), facts.settings.data.path
     items = intake.items([(facts.study.root / name, name)], None)
     batches = [batch for item in items for batch in intake.batches(item, len(items) > 1)]
     starts = np.cumsum([0, *(len(batch.ids) for batch in batches)]).tolist()
-    doubts = {
+    reasons = {
         start + row: why
         for start, batch in zip(starts, batches, strict=False)
         for row, why in batch.unfamiliar.items()
     }
     ids = [name for batch in batches for name in batch.ids]
-    return Batch(ids, np.vstack([batch.matrix for batch in batches]), doubts)
+    return Batch(ids, np.vstack([batch.matrix for batch in batches]), reasons)

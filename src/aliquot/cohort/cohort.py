@@ -28,7 +28,9 @@ class View:
 
     preparation: Preparation
     matrix: FloatArray  # samples x columns; NaN is a gap
-    measured: FloatArray | None = None  # a row for each sample: what `with_usual` and `doubts` read besides
+    measured: FloatArray | None = (
+        None  # a row for each sample: what `with_usual` and `unfamiliar_reasons` read
+    )
     warnings: Mapping[int, str] = field(
         default_factory=dict
     )  # rows that are unfamiliar to any model, and why

@@ -34,7 +34,7 @@ class Familiarity:
     def reasons(self, view: View) -> dict[int, str]:
         return {
             **self.novelty.reasons(view.matrix, self.preparation.columns(), self.preparation.advice),
-            **self.preparation.doubts(view.matrix, view.measured),
+            **self.preparation.unfamiliar_reasons(view.matrix, view.measured),
             **view.warnings,
         }
 

@@ -198,7 +198,7 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
         """With what these training samples are like, whatever the view. `groups` are their patients."""
         return self
 
-    def doubts(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
+    def unfamiliar_reasons(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
         """Why samples are unlike training as a whole. Its batches' `unfamiliar` must hold the same."""
         return {}
 

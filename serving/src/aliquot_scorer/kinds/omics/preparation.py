@@ -256,7 +256,7 @@ class OmicsPreparation(Preparation, frozen=True, tag="omics"):
         matrix[:, size:] = batch.matrix[:, len(found) :]
         return Batch(batch.ids, matrix, {**batch.unfamiliar, **self.unfamiliar(matrix[:, :size])})
 
-    def doubts(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
+    def unfamiliar_reasons(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
         return self.unfamiliar(matrix[:, : len(self.analytes)])
 
     def offsets(self, matrix: FloatArray, centre: FloatArray) -> FloatArray | None:

@@ -136,14 +136,14 @@ class SpectraPreparation(Preparation, tag="spectra", frozen=True):
         for block in spectra.blocks(BLOCK_ROWS):
             resampled, faults = self.grid.resample(block, self.despike)
             matrix = self.steps.scale(self.shape(resampled))
-            unfamiliar = self.doubts(matrix, resampled) | fault_reasons(faults, self.despike)
+            unfamiliar = self.unfamiliar_reasons(matrix, resampled) | fault_reasons(faults, self.despike)
             yield Batch(list(block.ids), matrix, unfamiliar)
 
     def with_usual(self, measured: FloatArray | None, groups: IntArray) -> Self:
         usual = None if measured is None else UsualSpectra.fit(measured, groups, self.grid)
         return msgspec.structs.replace(self, usual=usual)
 
-    def doubts(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
+    def unfamiliar_reasons(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
         if self.usual is None or measured is None:
             return {}
         return self.usual.reasons(measured, self.grid, self._template)

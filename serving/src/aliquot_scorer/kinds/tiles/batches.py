@@ -67,8 +67,8 @@ def batch_of_images(preparation: TileGeometry, ids: list[str], images: Iterator[
         if isinstance(measured, TileFault):
             raise InputError(f"{ids[row]} is {measured}. Send a tile of tissue.")
         matrix[row] = measured.features[0]
-        if doubts := preparation.doubts(measured.features, measured.colours):
-            unfamiliar[row] = doubts[0]
+        if reasons := preparation.unfamiliar_reasons(measured.features, measured.colours):
+            unfamiliar[row] = reasons[0]
         elif measured.tissue < preparation.min_tissue:
             unfamiliar[row] = (
                 f"only {measured.tissue:.0%} of the tile is tissue; training left such tiles out"
@@ -102,6 +102,6 @@ def _batches_of_slide(preparation: TileGeometry, path: Path, name: str) -> Itera
                 found += len(tiles)
                 matrix = np.concatenate([tile.features for tile in tiles.values()])
                 colours = np.concatenate([tile.colours for tile in tiles.values()])
-                yield Batch(list(tiles), matrix, preparation.doubts(matrix, colours))
+                yield Batch(list(tiles), matrix, preparation.unfamiliar_reasons(matrix, colours))
     if not found:
         raise InputError(f"{name} has no whole tile of {cut.span} pixels with tissue on it. Check the scan.")

@@ -35,7 +35,7 @@ class TileGeometry(Preparation, frozen=True):
         usual = None if measured is None else UsualColours.fit(measured, groups)
         return msgspec.structs.replace(self, usual=usual)
 
-    def doubts(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
+    def unfamiliar_reasons(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
         return {} if self.usual is None or measured is None else self.usual.reasons(measured)
 
     def cut(self, slide: "Slide") -> "Cut":
