@@ -1,4 +1,4 @@
-"""On the real cohorts: held-out samples that are unfamiliar, nonsense that is caught, conformal coverage.
+"""On the real cohorts: nonsense that is caught, and conformal coverage.
 
 Everything is fitted inside each fold, the calibration and the cut-offs on inner folds. The model is a plain
 logistic regression, as coverage should hold for any.
@@ -114,12 +114,11 @@ def main() -> None:
         found = {name: measure(name, Path(scratch, name)) for name in NAMES}
     show(
         "Held-out samples, with 90% conformal sets",
-        ["cohort", "inputs", "unfamiliar", "uncertain", "coverage by class"],
+        ["cohort", "inputs", "uncertain", "coverage by class"],
         [
             [
                 name,
                 each["inputs"],
-                f"{each['unfamiliar']:.1%}",
                 f"{each['uncertain']:.1%}",
                 ", ".join(f"{share:.1%}" for share in each["coverage"]),
             ]

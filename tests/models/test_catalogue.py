@@ -28,7 +28,7 @@ BRIEF = {
     "panel": {"k": 3},
 }
 ENTRIES = [
-    name for name in (*STEPS, *MODELS) if name not in ("smote", "smoteenn")
+    name for name in (*STEPS, *MODELS) if name not in ("smote", "smoteenn", "jitter")
 ]  # samplers are not exported
 
 

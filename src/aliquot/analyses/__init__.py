@@ -28,6 +28,7 @@ ANALYSES = {
         "aliquot.analyses.external",
         "aliquot.targets.classes.analyses.prior_category",
         "aliquot.analyses.status",
+        "aliquot.analyses.robustness",
         "aliquot.analyses.stability",
         "aliquot.kinds.spectra.analyses.bands",
         "aliquot.targets.classes.analyses.volcanoes",

@@ -106,7 +106,7 @@ def _selected_first(probe: Probe, honest: float | None) -> Finding:
 
 def _oversampled_first(probe: Probe, honest: float | None) -> Finding:
     def samples(step: Step) -> bool:
-        return hasattr(step.build(), "fit_resample")
+        return hasattr(built := step.build(), "fit_resample") and getattr(built, "balances_classes", True)
 
     winner, labels = probe.winner, probe.cohort.labels
     description = "The winner's sampler, and the steps ahead of it, ran on the whole cohort."

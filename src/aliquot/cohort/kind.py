@@ -4,7 +4,7 @@ Every command imports the kinds, for their settings. So a kind imports what a me
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -12,9 +12,12 @@ from aliquot.study.kinds import Traits, traits_of
 from aliquot_scorer.io.table import Table
 
 if TYPE_CHECKING:  # these import the settings, which import the kinds
-    from aliquot.cohort.cohort import Cohort
+    from aliquot.cohort.cohort import Cohort, View
     from aliquot.cohort.source import PreparedSamples, Source
+    from aliquot.study.folder import StudyFolder
     from aliquot.study.settings import Settings
+    from aliquot.targets.base import Part
+    from aliquot_scorer.arrays import IntArray
 
 
 FoundFiles = dict[Path, dict[str, Path]]  # samples' files, each with the files for other columns of its row
@@ -25,6 +28,15 @@ class Clue(NamedTuple):
 
     reason: str
     is_certain: bool = False  # a format says so, which outweighs any other kind's guess
+
+
+class Origin(NamedTuple):
+    """Where some samples come from."""
+
+    study: "StudyFolder"
+    cohort: "Cohort"
+    view: str
+    rows: "IntArray"
 
 
 class Kind(Traits, ABC):
@@ -77,6 +89,18 @@ class Kind(Traits, ABC):
     def check_effects(self, settings: "Settings", cohort: "Cohort") -> None:
         """Refuse those of its options that have no effect on this cohort."""
         return
+
+    def perturbed(self, samples: "View", origin: Origin) -> Iterator[tuple[str, "View"]]:
+        """The samples as real use may change them. Each change's name follows "with"."""
+        return iter(())
+
+    def most_perturbed(self, view: "View") -> int:
+        """How many samples it can perturb in a second or two."""
+        return 200
+
+    def augmentation(self, samples: int) -> "tuple[Part, ...]":
+        """The steps with which `auto` starts every pipeline, so that its models withstand such changes."""
+        return ()
 
 
 def kind_named(name: str) -> Kind:

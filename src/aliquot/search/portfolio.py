@@ -7,6 +7,7 @@ picks noise. So each member is here for what the others cannot express, and none
 from itertools import starmap
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.cohort.kind import kind_named
 from aliquot.search.candidates import Candidate, Step
 from aliquot.targets.base import Part
 
@@ -20,15 +21,18 @@ def portfolio(cohort: Cohort, max_features: int | None) -> list[Candidate]:
     for position, (view, prepared) in enumerate(cohort.views.items()):
         samples, width = prepared.matrix.shape
         suffix = f" on {view}" if len(cohort.views) > 1 else ""
+        first = kind_named(cohort.kind).augmentation(samples)
         if max_features is None:
-            pipelines = _pipelines(cohort.target.portfolio(cohort.traits, samples, width), view, suffix, ())
+            pipelines = _pipelines(
+                cohort.target.portfolio(cohort.traits, samples, width), view, suffix, first
+            )
             candidates += [Candidate(f"average{suffix}", view, members=pipelines, preferred=not position)]
             candidates += pipelines
             continue
         largest = min(max_features, width)
         for size in [largest, *(size for size in _PANEL_SIZES if size < largest and not position)]:
             # Members share one panel, or their average would need more inputs than it may.
-            panel = (("panel", {"k": size}),)
+            panel = (*first, ("panel", {"k": size}))
             pipelines = _pipelines(cohort.target.portfolio(None, samples, size), view, suffix, panel)
             preferred = size == largest and not position
             name = f"average, panel of {size}{suffix}"

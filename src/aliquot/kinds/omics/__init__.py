@@ -1,9 +1,10 @@
 """A cohort of abundances, from a wide table or from a matrix and its sample sheet."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aliquot.cohort.kind import Clue, Kind
+from aliquot.cohort.kind import Clue, Kind, Origin
 from aliquot.kinds.omics.details import ReplicateDetails
 from aliquot.kinds.omics.settings import OmicsOptions
 from aliquot_scorer.io.table import Table
@@ -11,7 +12,7 @@ from aliquot_scorer.kinds.omics import PREPARATION
 from aliquot_scorer.kinds.omics.readers.matrix import OwnSheet
 
 if TYPE_CHECKING:
-    from aliquot.cohort.cohort import Cohort
+    from aliquot.cohort.cohort import Cohort, View
     from aliquot.cohort.source import PreparedSamples, Source
     from aliquot.study.settings import Settings
 
@@ -44,6 +45,11 @@ class OmicsKind(Kind):
         from aliquot.kinds.omics.effects import check_effects
 
         check_effects(settings, cohort)
+
+    def perturbed(self, samples: "View", origin: Origin) -> Iterator[tuple[str, "View"]]:
+        from aliquot.kinds.omics.perturbations import perturbed
+
+        return perturbed(samples, origin.study.settings.validation.seed)
 
 
 KIND = OmicsKind(

@@ -1,10 +1,10 @@
 """A cohort of spectra, from a wide table, a manifest, or one file and its sample sheet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aliquot.cohort.kind import Clue, FoundFiles, Kind
+from aliquot.cohort.kind import Clue, FoundFiles, Kind, Origin
 from aliquot.kinds.spectra.details import SpectraDetails
 from aliquot.kinds.spectra.settings import SpectraOptions
 from aliquot.study.kinds import Entry
@@ -12,8 +12,10 @@ from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.spectra import PREPARATION
 
 if TYPE_CHECKING:
+    from aliquot.cohort.cohort import View
     from aliquot.cohort.source import PreparedSamples, Source
     from aliquot.study.settings import Settings
+    from aliquot.targets.base import Part
 
 
 class SpectraKind(Kind):
@@ -45,6 +47,15 @@ class SpectraKind(Kind):
 
         return lists_several(sheet, row, folder, settings)
 
+    def perturbed(self, samples: "View", origin: Origin) -> Iterator[tuple[str, "View"]]:
+        from aliquot.kinds.spectra.perturbations import perturbed
+
+        return perturbed(samples)
+
+    def augmentation(self, samples: int) -> "tuple[Part, ...]":
+        # Of many spectra one copy each shows every shift, and the fits take no longer.
+        return (("jitter", {"copies": 1 if samples > 300 else 2 if samples > 100 else 3}),)
+
 
 KIND = SpectraKind(
     preparation=PREPARATION,
@@ -54,6 +65,7 @@ KIND = SpectraKind(
         "bands": Entry(
             "aliquot.kinds.spectra.steps.bands.BandMaxima", "the maxima of spectral bands", costly=True
         ),
+        "jitter": Entry("aliquot.kinds.spectra.steps.jitter.Jitter", "random shifts of the training spectra"),
         "spectral-range": Entry(
             "aliquot.kinds.spectra.steps.spectral_range.SpectralRange",
             "a reduced spectral range",

@@ -1,13 +1,15 @@
 """A wide table of measurements and categories."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aliquot.cohort.kind import Clue, Kind
+from aliquot.cohort.kind import Clue, Kind, Origin
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.table import PREPARATION
 
 if TYPE_CHECKING:
+    from aliquot.cohort.cohort import View
     from aliquot.cohort.source import PreparedSamples, Source
 
 
@@ -19,6 +21,11 @@ class TableKind(Kind):
 
     def recognise(self, sheet: Table, matrix: Path | None) -> Clue | None:
         return None if matrix else Clue("each column is a measurement or a category")
+
+    def perturbed(self, samples: "View", origin: Origin) -> Iterator[tuple[str, "View"]]:
+        from aliquot.kinds.table.perturbations import perturbed
+
+        return perturbed(samples, origin.study.settings.validation.seed)
 
 
 KIND = TableKind(

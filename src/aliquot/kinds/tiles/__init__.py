@@ -1,16 +1,17 @@
 """A cohort of H&E tiles, from a manifest of images or of whole slides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aliquot.cohort.kind import Clue, FoundFiles, Kind
+from aliquot.cohort.kind import Clue, FoundFiles, Kind, Origin
 from aliquot.kinds.tiles.details import TileDetails
 from aliquot.kinds.tiles.settings import TilesOptions
 from aliquot_scorer.io.table import Table
-from aliquot_scorer.kinds.tiles import PREPARATION
+from aliquot_scorer.kinds.tiles import PREPARATION, TilePreparation
 
 if TYPE_CHECKING:
+    from aliquot.cohort.cohort import View
     from aliquot.cohort.source import PreparedSamples, Source
     from aliquot.study.settings import Settings
 
@@ -56,6 +57,17 @@ class TilesKind(Kind):
         from aliquot_scorer.kinds.tiles.readers.slide import is_slide
 
         return is_slide(file, file.name)
+
+    def perturbed(self, samples: "View", origin: Origin) -> Iterator[tuple[str, "View"]]:
+        from aliquot.kinds.tiles.perturbations import perturbed
+        from aliquot.kinds.tiles.pixels import tile_pixels
+
+        study, cohort, view, rows = origin
+        return perturbed(samples, [tile_pixels(study, cohort, row, view) for row in rows.tolist()])
+
+    def most_perturbed(self, view: "View") -> int:
+        assert isinstance(view.preparation, TilePreparation)
+        return min(max(20, 2_000_000 // view.preparation.size**2), 100)
 
 
 KIND = TilesKind(

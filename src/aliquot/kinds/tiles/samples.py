@@ -87,6 +87,7 @@ def read(source: Source) -> PreparedSamples:
             f"{size}px": View(
                 replace(preparation, size=size),
                 np.array([tile.measured.features[at] for tile in tiles]).reshape(-1, len(FEATURES)),
+                np.array([tile.measured.colours[at] for tile in tiles]),
             )
             for at, size in enumerate(protocol.sizes)
         },
