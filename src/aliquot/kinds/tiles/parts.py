@@ -44,9 +44,9 @@ def listed_parts(source: Source) -> tuple[list[Part], list[Exclusion], list[Find
             if annotated := _annotated(source, whole):
                 parts.append(annotated)
             else:
-                exclusions.append(source.exclusion(position, "no annotated region to take tiles from"))
+                exclusions.append(source.file_exclusion(position, "no annotated region to take tiles from"))
         elif _cell(source, position, "region"):
-            exclusions.append(source.exclusion(position, "no annotations"))
+            exclusions.append(source.file_exclusion(position, "no annotations"))
         else:
             parts.append(whole)
 
