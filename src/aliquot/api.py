@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from aliquot.monitoring.evaluation import Evaluation
     from aliquot.monitoring.labelled import LabelledFile
     from aliquot.monitoring.recalibration import Recalibration
+    from aliquot.monitoring.withdrawal import Whereabouts
     from aliquot.tracking.registry import Registry
     from aliquot_scorer.ledger.audit import Audited
     from aliquot_scorer.ledger.outcomes import Receipt
@@ -119,11 +120,11 @@ class Study:
         promote(registry, wanted, reason, override, tell, dry_run, begun_ledger(registry.study))
         return wanted.number
 
-    def rollback(self, reason: str = "") -> str:
+    def rollback(self, reason: str = "", override: bool = False) -> str:
         """Make the previous champion the champion again. Returns its version."""
         from aliquot.tracking.history import roll_back
 
-        return roll_back(self.registry, reason)
+        return roll_back(self.registry, reason, override)
 
     def scorer(self, version: str | int | None = None) -> "Scorer":
         """A registered version's scorer: by default the champion's, or without one the challenger's."""
@@ -258,6 +259,20 @@ class Study:
         from aliquot.monitoring.run import monitor_study
 
         return monitor_study(self._folder, str(version) if version else None).main.flat()
+
+    def withdraw(
+        self, patient: str, confirm: "bool | Callable[[Whereabouts], bool]" = False
+    ) -> "Whereabouts":
+        """Find every version, file and ledger row that a patient is in. Only with `confirm`, withdraw them.
+
+        `confirm` may be a function, which is shown what was found.
+        """
+        from aliquot.monitoring.withdrawal import whereabouts, withdraw
+
+        found = whereabouts(registry := self.registry, patient)
+        if confirm(found) if callable(confirm) else confirm:
+            withdraw(registry, found)
+        return found
 
     @property
     def _folder(self) -> StudyFolder:

@@ -14,6 +14,7 @@ from aliquot_scorer.bundle import GRAPH
 def render(facts: Facts) -> Section:
     study, settings, bundle = facts.study, facts.settings, facts.bundle
     sources = {"Data file": settings.data.path, "Sample sheet": settings.data.samples}
+    sources |= {f"Added file: {path}": path for path in settings.data.added}
     sources |= {f"External cohort: {name}": path for name, path in settings.data.external.items()}
     hashes = {
         name: file_digest(study.root / path)

@@ -18,6 +18,7 @@ def models() -> None:
     from aliquot.api import Study
     from aliquot.tracking.descent import PARENT_NUMBER_TAG
     from aliquot.tracking.history import events
+    from aliquot.tracking.registry import WITHDRAWN_TAG
 
     registry = Study().registry
     if not (versions := registry.versions()):
@@ -35,6 +36,7 @@ def models() -> None:
             f"{version.number:8} {names:21} {auc:.3f} ({low:.3f} to {high:.3f})  "
             f"{registered:%Y-%m-%d %H:%M}  {version.tags.get('winner', '')}"
             + (f", recalibrated from {parent}" if (parent := version.tags.get(PARENT_NUMBER_TAG)) else "")
+            + ", holds a withdrawn patient" * (WITHDRAWN_TAG in version.tags)
         )
     for position, event in enumerate(events(registry)):
         when = f"{datetime.fromisoformat(event.when):%Y-%m-%d %H:%M}"
@@ -74,11 +76,14 @@ def promote(version: str, reason: str, override: bool, dry_run: bool) -> None:
 
 @click.command()
 @click.option("--reason", default="", help="Why, for the record.")
-def rollback(reason: str) -> None:
+@click.option(
+    "--override", is_flag=True, help="Even if it has learnt from a withdrawn patient. Needs --reason."
+)
+def rollback(reason: str, override: bool) -> None:
     """Make the previous champion the champion again."""
     from aliquot.api import Study
 
-    click.echo(f"Version {Study().rollback(reason)} is the champion again.")
+    click.echo(f"Version {Study().rollback(reason, override)} is the champion again.")
 
 
 @click.command()

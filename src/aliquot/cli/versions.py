@@ -2,12 +2,16 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from aliquot_scorer.errors import listing
+
+if TYPE_CHECKING:
+    from aliquot.monitoring.withdrawal import Whereabouts
 
 _DEFAULT = "By default the champion, or without one the challenger."
 _samples = click.option(
@@ -79,6 +83,35 @@ def recalibrate(
         click.echo(f"\nVersion {done.version} is the challenger. Commit versions/. Next: aliquot promote")
 
 
+@click.command()
+@click.argument("patient")
+@click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
+def withdraw(patient: str, yes: bool) -> None:
+    """List where PATIENT is and, once confirmed, keep them out of later runs and clear what can be."""
+    from aliquot.api import Study
+
+    study = Study()
+
+    def is_confirmed(found: "Whereabouts") -> bool:
+        lines = [f"Version {number} {how}." for number, how in found.versions.items()]
+        lines += [f"{name}: row {', '.join(map(str, rows))}." for name, rows in found.files.items()]
+        lines += [f"To be deleted: {each.relative_to(study.root).as_posix()}." for each in found.results]
+        lines += [
+            f"To be erased from the ledger: the answer for {each.id or each.patient!r} by version "
+            f"{each.origin.version}, {datetime.fromtimestamp(each.origin.time, UTC):%Y-%m-%d %H:%M} UTC."
+            for each in found.answers
+        ]
+        lines += [f"To be erased from the ledger: outcomes, {found.outcomes:,}."] * bool(found.outcomes)
+        click.echo("\n".join(lines))
+        return yes or click.confirm(f"Withdraw {found.patient!r}? This cannot be undone", abort=True)
+
+    found = study.withdraw(patient, is_confirmed)
+    marked = " Those versions now need an override to become the champion." * bool(found.versions)
+    click.echo(f"\nWithdrawn, and the cache is cleared.{marked} What remains:")
+    click.echo("\n".join(f"- {each}" for each in found.remains))
+    click.echo("Next: aliquot run, then commit, git push and dvc push")
+
+
 def _tell_of_omitted(set_aside: Sequence[str], left_out: Mapping[str, int]) -> None:
     if set_aside:
         click.echo(
@@ -96,4 +129,4 @@ def _print_rows(rows: Sequence[Sequence[str]], changes: str) -> None:
         click.echo(f"{name:22} {estimate:26} {change}".rstrip())
 
 
-COMMANDS = [evaluate, recalibrate]
+COMMANDS = [evaluate, recalibrate, withdraw]

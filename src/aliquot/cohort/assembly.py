@@ -1,5 +1,6 @@
 """From one data file, and perhaps its sample sheet, to a cohort. Training and external cohorts share this."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,14 @@ import numpy as np
 from aliquot.cohort import roles
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding
 from aliquot.cohort.kind import kind_named
-from aliquot.cohort.source import Source
+from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.cohort.units import with_units
+from aliquot.cohort.withdrawn import WITHDRAWN, withdrawn
 from aliquot.study.folder import StudyFolder
 from aliquot.targets.base import Labelling, Target
 from aliquot.targets.classes.target import Classes
 from aliquot_scorer.errors import Faults, InputError
+from aliquot_scorer.io.cells import key
 from aliquot_scorer.io.manifest import expanded
 from aliquot_scorer.io.table import Table, read_table
 from aliquot_scorer.kinds.base import Preparation
@@ -23,14 +26,18 @@ from aliquot_scorer.units import PATIENT, SAMPLE
 def read_sheet(study: StudyFolder, name: str, keep_going: bool = False) -> Table:
     """With `keep_going`, ragged rows are left for `assemble` to name beside the other faults."""
     data = study.settings.data
-    path, is_sample_sheet = study.root / name, name in (data.samples, *data.external_samples.values())
+    path, is_sample_sheet = study.root / name, name in data.sample_sheets()
     own = None if is_sample_sheet else kind_named(data.kind).read_labelled(path, name, study.settings)
     sheet = own[0] if own else read_table(path, name, data.naming_columns(), keep_going)
     return expanded(sheet, path.parent) if name in study.settings.manifests() else sheet
 
 
 def labelled_source(
-    study: StudyFolder, name: str, sheet: Table, known: Target | None = None
+    study: StudyFolder,
+    name: str,
+    sheet: Table,
+    known: Target | None = None,
+    withdrawn_rows: Sequence[int] = (),
 ) -> tuple[Source, Target, Labelling, list[Exclusion]]:
     """The rows of the sheet that have a label and a patient. The labels are of those rows alone."""
     data = study.settings.data
@@ -38,6 +45,9 @@ def labelled_source(
     ids = roles.ids(sheet, data, is_external=bool(known))
     patients = roles.patients(sheet, data, ids)
     reasons = {row: "no patient" for row, patient in enumerate(patients) if not patient} | labelling.reasons
+    gone = withdrawn(study)
+    left = [row for row, patient in enumerate(patients) if gone and key(patient) in gone]
+    reasons |= dict.fromkeys([*left, *withdrawn_rows], WITHDRAWN)
     if len(reasons) == len(sheet):
         raise InputError(f"{sheet.name}: no row has both a label and a patient. Check `data.patient`.")
     kept = np.setdiff1d(np.arange(len(sheet)), list(reasons))
@@ -59,8 +69,19 @@ def labelled_source(
         source,
         target,
         labelling._replace(labels=labelling.labels[kept]),
-        [Exclusion(int(sheet.rows[row]), str(ids[row]), why) for row, why in reasons.items()],
+        [
+            Exclusion(int(sheet.rows[row]), "" if why == WITHDRAWN else str(ids[row]), why)
+            for row, why in reasons.items()
+        ],
     )
+
+
+def _withdrawn_rows(source: Source, samples: PreparedSamples) -> list[int]:
+    """Of the whole sheet, where only the kind could name their patient, as by a folder."""
+    if samples.patients is None or not (gone := withdrawn(source.study)):
+        return []
+    left = samples.positions[[key(patient) in gone for patient in samples.patients]]
+    return np.flatnonzero(np.isin(source.whole_sheet.rows, source.sheet.rows[left])).tolist()
 
 
 def _counted(source: Source, exclusions: list[Exclusion]) -> list[Exclusion]:
@@ -88,6 +109,10 @@ def assemble(
     faults.extend([*sheet.faults.values(), *roles.repeated_ids(sheet, data)])
     with faults.noted():
         source, target, labelling, exclusions = labelled_source(study, name, sheet, known)
+        source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)
+        samples = kind_named(data.kind).read(source)
+    if rows := _withdrawn_rows(source, samples):
+        source, target, labelling, exclusions = labelled_source(study, name, sheet, known, rows)
         source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)
         samples = kind_named(data.kind).read(source)
     faults.stop()

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from aliquot.cohort import checks, roles
-from aliquot.cohort.assembly import assemble, read_sheet
+from aliquot.cohort.added import training_sheet, with_appended
+from aliquot.cohort.assembly import assemble
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.copies import check_copies
 from aliquot.cohort.external import check_external, external_sheet
@@ -30,12 +31,14 @@ def read_cohort(study: StudyFolder) -> Cohort:
             "`data.samples` names a sample sheet, which only a matrix has. Set `data.kind: omics`, or "
             "remove it."
         )
-    sheet = read_sheet(study, data.samples or data.path, keep_going=True)
+    sheet, appended = training_sheet(study)
     roles.check_columns(sheet, data)
     if not data.samples:
         roles.check_patterns([*sheet.header, *kind.feature_names(sheet)], data, sheet.name)
     checks.check_independence(sheet, data, kind.specimen_column(study.settings))
     cohort = assemble(study, data.path, sheet, may_use_cluster=True)
+    for name, own in appended.items():
+        cohort = with_appended(study, cohort, name, own)
     findings = [
         *checks.check_classes(cohort, sheet.name),
         *check_leaks(cohort, data),

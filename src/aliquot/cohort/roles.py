@@ -52,11 +52,13 @@ def repeated_ids(sheet: Table, data: Data) -> Iterator[str]:
     if position is None or (data.patient and sheet.find(data.patient) == position):
         return
     first: dict[str, int] = {}
-    for row, (name, line) in enumerate(zip(sheet.text(position), sheet.lines.tolist(), strict=True)):
-        if name and first.setdefault(name, line) != line:
+    for row, name in enumerate(sheet.text(position)):
+        # By place, as the files of one glob share a line, and added files each have their own lines.
+        if name and (other := first.setdefault(name, row)) != row and sheet.where(other) != sheet.where(row):
+            place = sheet.where(other).removeprefix(sheet.where(row).rpartition("row ")[0])
             yield (
-                f"{sheet.where(row, position)}: the id {name!r} is also in row {first[name]}. Give each "
-                "sample its own id or, if the column names patients, set `data.patient` to it."
+                f"{sheet.where(row, position)}: the id {name!r} is also in {place}. Give each sample its own "
+                "id or, if the column names patients, set `data.patient` to it."
             )
 
 

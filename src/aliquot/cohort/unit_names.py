@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aliquot.cohort.assembly import read_sheet
+from aliquot.cohort.added import training_sheet
 from aliquot.cohort.cohort import Cohort
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.io import manifest
@@ -35,8 +35,8 @@ def _own_folders(study: StudyFolder, cohort: Cohort) -> tuple[set[Path], set[Pat
     path, nothing = study.settings.data.path, (set[Path](), set[Path]())
     if path not in study.settings.manifests():
         return nothing
-    sheet, folder = read_sheet(study, path), (study.root / path).parent
-    if not next(iter(cohort.views.values())).preparation.is_manifest(sheet):
+    (sheet, appended), folder = training_sheet(study), (study.root / path).parent
+    if appended or not next(iter(cohort.views.values())).preparation.is_manifest(sheet):
         return nothing
     cells = sheet.text(manifest.FILE)
     axis_cells = [""] * len(sheet) if sheet.find("axis") is None else sheet.text("axis")

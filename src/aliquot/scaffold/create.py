@@ -124,6 +124,10 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
             f"decision.unit: {PATIENT} (each patient has one label, and most have several samples)"
         )
     check_effects(settings := params.validate(tree))
+    if settings.data.added or settings.data.added_samples:
+        raise InputError(
+            "`data.added` is for a study that exists: copy the file to its data/, and name it there."
+        )
     for keys, path in settings.input_files().items():
         if keys in adopted:
             params.assign(tree, keys, Path(path).relative_to(draft).as_posix())

@@ -41,6 +41,10 @@ class Data(SettingsGroup):
     """What the samples are."""
     samples: str | None = None
     """A sample sheet that gives the labels of a matrix's samples."""
+    added: Names = []
+    """More files like `data.path`, whose patients join its own, such as each month's."""
+    added_samples: dict[str, str] = {}
+    """File: sample sheet, for each file under `data.added` that is a matrix without labels."""
     label: str
     """The column to predict."""
     positive: Names = []
@@ -77,3 +81,6 @@ class Data(SettingsGroup):
     def naming_columns(self) -> list[str]:
         """Those that tell a file's header from a title above it."""
         return [column for column in (self.label, self.id, self.patient) if column]
+
+    def sample_sheets(self) -> list[str]:
+        return [*filter(None, [self.samples]), *self.added_samples.values(), *self.external_samples.values()]

@@ -21,6 +21,8 @@ def check_effects(settings: Settings) -> None:
     for name in data.external_samples.keys() - data.external.keys():
         hint = suggestion(name, data.external) if data.external else ""
         raise idle_error("data.external_samples", f"`data.external` has no cohort {name!r}", hint)
+    for name in data.added_samples.keys() - set(data.added):
+        raise idle_error("data.added_samples", f"`data.added` has no file {name!r}")
     if options := getattr(settings.prepare, data.kind, None):
         for key, reason in options.idle(data):
             raise idle_error(f"prepare.{data.kind}.{key}", reason)
@@ -50,7 +52,8 @@ def _idle(settings: Settings) -> Iterator[tuple[str, str]]:
             for key in (*(f"prepare.{kind}.{key}" for key in options), *other.own_settings):
                 yield key, f"it is for {kind}, and {is_kind}"
     if not traits.has_sample_sheets:
-        yield "data.external_samples", f"only a matrix has a sample sheet, and {is_kind}"
+        for key in ("data.external_samples", "data.added_samples"):
+            yield key, f"only a matrix has a sample sheet, and {is_kind}"
     if not traits.has_wide_tables:
         yield "data.keep", "a manifest's columns are never features"
     if data.samples or not traits.has_named_inputs:

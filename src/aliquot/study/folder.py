@@ -38,6 +38,7 @@ class StudyFolder:
 
     params = _Place("params.yaml")
     data = _Place("data")
+    withdrawn = _Place("data/withdrawn.txt")
     results = _Place("results")
     code_stamp = _Place("results/work/code.txt")
     pages_stamp = _Place("results/work/pages.txt")

@@ -176,7 +176,7 @@ class Settings(SettingsGroup):
         data = self.data
         if not traits_of(data.kind).inputs.has_manifests or data.samples:
             return []
-        return [data.path, *data.external.values()]
+        return [data.path, *data.added, *data.external.values()]
 
     def input_files(self) -> dict[tuple[str, ...], str]:
         """Every file that the settings name, by the keys that lead to it."""
@@ -186,6 +186,8 @@ class Settings(SettingsGroup):
             ("data", "samples"): data.samples,
             ("report", "waterfalls"): waterfalls if isinstance(waterfalls, str) else None,
             ("validation", "folds_file"): self.validation.folds_file,
+            **{("data", "added", str(position)): path for position, path in enumerate(data.added)},
+            **{("data", "added_samples", name): path for name, path in data.added_samples.items()},
             **{("data", "external", name): path for name, path in data.external.items()},
             **{("data", "external_samples", name): path for name, path in data.external_samples.items()},
         }

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, InputTag
@@ -16,6 +17,7 @@ def dataset_inputs(study: StudyFolder, data_hash: str, metrics: Mapping[str, Any
     size = {key: metrics[key] for key in ("samples", "patients")}
     return [
         _input("cohort", str(data.path), data_hash, size, "training"),
+        *(_input(Path(name).name, name, data_hash, {}, "training") for name in data.added),
         *(
             _input(name, str(data.external[name]), content, {}, "evaluation")
             for name, content in external_hashes(study).items()

@@ -9,6 +9,7 @@ from aliquot.evidence.intervals import Estimate
 from aliquot.study.settings import Gates
 from aliquot.targets.base import GateFigures
 from aliquot.tracking.comparison import Comparer, Comparison
+from aliquot.tracking.consent import CAUSE, holds_withdrawn
 from aliquot.tracking.history import OVERRIDDEN, PROMOTED, RECALIBRATED, champions, set_champion
 from aliquot.tracking.registry import CHAMPION, Registry, Version
 from aliquot.tracking.trace import untraceable
@@ -59,6 +60,8 @@ def _own_verdicts(registry: Registry, version: Version, figures: GateFigures) ->
     gates, metrics = registry.study.settings.gates, registry.metrics(version.number)
     if clash := registry.clash(version):
         yield Verdict("one model to a number", False, clash)
+    if holds_withdrawn(registry, version):
+        yield Verdict("consent", False, f"it {CAUSE}. `aliquot run` trains one without them")
     error = metrics["onnx_max_error"]
     yield Verdict("ONNX parity", error <= PARITY, f"the largest error is {error:.1e}, of {PARITY:g} allowed")
     if gates.above_chance:

@@ -14,6 +14,7 @@ import msgspec
 
 from aliquot.runtime.store import digest
 from aliquot.tracking.client import user
+from aliquot.tracking.consent import CAUSE, holds_withdrawn
 from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.registry import CHAMPION, Registry, Version
 from aliquot_scorer.errors import InputError
@@ -94,14 +95,21 @@ def set_champion(registry: Registry, number: str, replaced: str | None, action: 
     registry.client.set_registered_model_alias(registry.name, CHAMPION, number)
 
 
-def roll_back(registry: Registry, why: str) -> str:
+def roll_back(registry: Registry, why: str, override: bool = False) -> str:
     """Restore the previous champion, and return its version. Rolling back again goes further back."""
+    if override and not why.strip():
+        raise InputError('An override needs a reason: add --reason "...".')
     champion = registry.version_of(CHAMPION)
     others = {version.number for version in registry.versions()} - {champion}
     if earlier := [term.version for term in champions(registry) if term.version in others]:
-        set_champion(
-            registry, registry.resolve(earlier[-1]).number, champion, ROLLED_BACK, why or "no reason given"
-        )
+        if holds_withdrawn(registry, version := registry.resolve(earlier[-1])):
+            if not override:
+                raise InputError(
+                    f"Version {version.number} was not restored: it {CAUSE}. To restore it anyway, add "
+                    '--override --reason "...".'
+                )
+            why += " (failed: consent)"
+        set_champion(registry, version.number, champion, ROLLED_BACK, why or "no reason given")
         return earlier[-1]
     raise InputError(f"{registry.name!r} has no earlier champion to roll back to. See `aliquot models`.")
 

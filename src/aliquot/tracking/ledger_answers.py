@@ -8,11 +8,13 @@ import numpy as np
 
 from aliquot.cohort.answers import LabelledAnswers
 from aliquot.cohort.members import Members
+from aliquot.cohort.withdrawn import withdrawn
 from aliquot.targets import target_of
 from aliquot.tracking.descent import descent_of, trained_result
 from aliquot.tracking.registry import Registry, Version
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.io.cells import key
 from aliquot_scorer.ledger.cases import Case
 from aliquot_scorer.ledger.follow_up import differs_by_call
 from aliquot_scorer.scorer import Scorer
@@ -55,7 +57,9 @@ class LedgerAnswers:
             samples=[[sample] for sample in samples],
             is_selected=is_selected,
         )
-        return answers.take(np.flatnonzero(is_read))
+        gone = withdrawn(self._registry.study)  # they may have been scored since
+        consents = np.array([key(each.patient) not in gone for each in samples])
+        return answers.take(np.flatnonzero(is_read & consents))
 
     def _sources(self, version: Version) -> Iterator[tuple[list[Case], Callable[[list[Case]], Scored]]]:
         scorer, versions = self._load(version), {each.number: each for each in self._registry.versions()}

@@ -25,6 +25,7 @@ from aliquot_scorer.scorer import Scorer
 CHALLENGER, CHAMPION = "challenger", "champion"
 RESULT_TAG, METRICS_FILE = "aliquot.result", "metrics.json"
 PARENT_TAG = "aliquot.parent"  # of a recalibration: the result that it was made from
+WITHDRAWN_TAG = "aliquot.withdrawn"  # it has learnt from a patient who has withdrawn since
 PENDING_TAG = "aliquot.pending"  # until a new version's number is known to be free
 
 log = logging.getLogger("aliquot")

@@ -27,7 +27,7 @@ from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.lineage import DATA_TAG, lineage
 from aliquot.tracking.location import local_artifacts, server_uri
 from aliquot.tracking.model_folder import BUNDLE
-from aliquot.tracking.registry import METRICS_FILE, PARENT_TAG, RESULT_TAG, Registry, Version
+from aliquot.tracking.registry import METRICS_FILE, PARENT_TAG, RESULT_TAG, WITHDRAWN_TAG, Registry, Version
 from aliquot.tracking.run_table import CRITERION_TAG, STANDING_TAG, last_run, run_name, save_view
 from aliquot_scorer.bundle import CARD, read_bundle
 
@@ -107,6 +107,7 @@ def log_recalibration(registry: Registry, parent: Version, folder: Path, source:
             CRITERION_TAG: target_of(read_bundle(bundle).manifest.target).figures.headline,
             _NOTE_TAG: f"Version {parent.number}, recalibrated on {source}. The artifacts hold its card.",
         }
+        tags |= {key: value for key, value in parent.tags.items() if key == WITHDRAWN_TAG}
         name = f"{result[:8]} {metrics['winner']}: v{parent.number} recalibrated"
         run_id = _start(registry, experiment, name, tags)
         try:
