@@ -11,7 +11,10 @@ from aliquot.study import params
 from aliquot.study.effects import check_effects
 from aliquot.study.recipes import has_paper, preset, recipe_names
 from aliquot_scorer.errors import InputError
+from tests import sheets
 from tests.cohorts import gaussian_cohort, study_at
+from tests.spectra_files import AXIS, simulated, text
+from tests.tile_files import tissue, write_image
 
 MATRIX = {"data.kind": "omics", "data.samples": "sheet.csv"}
 
@@ -92,3 +95,37 @@ def test_a_number_of_folds_must_be_that_of_the_folds_file(tmp_path):
     assert study_folds(cohort, study_with(tmp_path, given | {"validation.folds": 3})).max() == 2
     with named("validation.folds"):
         study_folds(cohort, study_with(tmp_path, given | {"validation.folds": 10}))
+
+
+def checked(root, settings):
+    check_cohort_effects(study := study_with(root, settings), read_cohort(study))
+
+
+@pytest.mark.parametrize(("kind", "suffix"), [("spectra", "txt"), ("tiles", "png")])
+def test_a_manifest_has_nothing_to_exclude(tmp_path, kind, suffix):
+    files = [f"{name}.{suffix}" for name in "ABCDEFGH"]
+    for seed, file in enumerate(files):
+        if kind == "tiles":
+            write_image(tmp_path / file, tissue(seed=seed))
+        else:
+            (tmp_path / file).write_text(text(np.vstack([AXIS, simulated(1, seed=seed)]).T))
+    sheets.sheet(8, file=files, sex=[*"mmffmmff"]).to_csv(tmp_path / "cohort.csv", index=False)
+    given = {"data.kind": kind, "data.label": "diagnosis", "compute.jobs": 1}
+
+    checked(tmp_path, given | {"data.exclude": "sex", "data.subgroups": "sex"})
+    with named("data.exclude"):
+        checked(tmp_path, given | {"data.exclude": "sex"})
+    if kind == "tiles":
+        with named("prepare.tiles.tiles_per_slide"):
+            checked(tmp_path, given | {"prepare.tiles.tiles_per_slide": 5})
+
+
+def test_beside_a_sample_sheet_only_analytes_are_excluded(tmp_path):
+    runs = [f"S{number}" for number in range(12)]
+    matrix = pd.DataFrame(np.random.default_rng(0).lognormal(12, 1, (6, 12)), [*"ABCDEF"], runs)
+    matrix.to_csv(tmp_path / "cohort.csv", index_label="protein")
+    sheets.sheet(12, run=runs).to_csv(tmp_path / "sheet.csv", index=False)
+    given = MATRIX | {"data.label": "diagnosis", "data.id": "run"}
+    checked(tmp_path, given | {"data.exclude": "A"})
+    with named("data.exclude"):
+        checked(tmp_path, given | {"data.exclude": "x"})

@@ -10,6 +10,7 @@ import numpy as np
 
 from aliquot.cohort.cohort import Exclusion, Finding
 from aliquot.cohort.column_types import settle_inputs
+from aliquot.cohort.exclusions import refuse_idle_exclusions
 from aliquot.cohort.roles import check_patterns, matches
 from aliquot.cohort.source import Source
 from aliquot.kinds.omics.join import best_column, join, name_parts, run_spellings, spelling
@@ -200,6 +201,8 @@ def _settle(source: Source, matrix: Matrix) -> tuple[OmicsPreparation, FloatArra
         raise InputError(
             f"{source.name} holds no abundances. Check the file, `data.kind` and `data.exclude`."
         )
+    if data.samples:
+        refuse_idle_exclusions(data, [*matrix.analytes, *filter(None, matrix.titles)])
     scale, finding = settle_scale(matrix.values, options, matrix.is_logged)
     _refuse_negatives(source, matrix, scale)
     prepared, findings = scale.apply(matrix.values), [finding, *map(Finding, matrix.notes)]

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from aliquot.cohort.cohort import Finding
+from aliquot.cohort.exclusions import refuse_idle_exclusions
 from aliquot.cohort.files import listed_path
 from aliquot.cohort.source import Source
 from aliquot_scorer.errors import Faults, InputError, listing, suggestion
@@ -28,9 +29,12 @@ class Measured:
 
 
 def measure(source: Source) -> Measured:
-    if source.sheet.name != source.name:
-        return _by_name(source)
-    return _wide(source) if source.sheet.find("file") is None or _has_axis(source) else _listed(source)
+    is_by_name = source.sheet.name != source.name
+    if not is_by_name and (source.sheet.find("file") is None or _has_axis(source)):
+        return _wide(source)
+    if source.frozen is None:
+        refuse_idle_exclusions(source.study.settings.data)
+    return _by_name(source) if is_by_name else _listed(source)
 
 
 def _column(source: Source) -> str | None:

@@ -11,7 +11,7 @@ from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.tiles import PREPARATION, TilePreparation
 
 if TYPE_CHECKING:
-    from aliquot.cohort.cohort import View
+    from aliquot.cohort.cohort import Cohort, View
     from aliquot.cohort.source import PreparedSamples, Source
     from aliquot.study.settings import Settings
 
@@ -52,6 +52,11 @@ class TilesKind(Kind):
         from aliquot.kinds.tiles.found import with_annotations
 
         return with_annotations([file for file in files if file.name.lower().endswith(_IMAGES)], files)
+
+    def check_effects(self, settings: "Settings", cohort: "Cohort") -> None:
+        from aliquot.kinds.tiles.effects import check_effects
+
+        check_effects(settings, cohort)
 
     def is_too_large_to_copy(self, file: Path) -> bool:
         from aliquot_scorer.kinds.tiles.readers.slide import is_slide

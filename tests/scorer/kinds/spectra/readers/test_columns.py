@@ -100,3 +100,16 @@ def test_quasars_rows_of_types_and_roles(tmp_path, roles):
     head = [["group", *AXIS], ["d", *"c" * len(AXIS)], roles]
     (tmp_path / "a").write_text(text([*head, *(["ill", *row] for row in THREE)]))
     np.testing.assert_array_equal(read_spectra(tmp_path / "a").intensities, THREE)
+
+
+@pytest.mark.parametrize("spectra", [1, 2])
+def test_an_untitled_sd_is_not_taken_for_a_sample(tmp_path, spectra):
+    groups = [simulated(5, seed=seed) for seed in range(spectra)]
+    columns = [column for group in groups for column in (group.mean(axis=0), group.std(axis=0))]
+    (path := tmp_path / "a.txt").write_text(text(np.column_stack([AXIS, *columns])))
+    with pytest.raises(InputError, match="not clear which"):
+        read_spectra(path)
+    np.testing.assert_allclose(read_spectra(path, column="column 2").intensities, columns[:1])
+
+    path.write_text(text(np.column_stack([AXIS, THREE[0], 0.6 * THREE[1]])))
+    assert len(read_spectra(path)) == 2

@@ -11,6 +11,7 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing
 
 _FEW = 8  # more columns than these, without a telling word, are no instrument's stages of one measurement
+_LARGEST_SPREAD = 0.4  # of its spectrum; replicates seldom differ so much
 # The first role that one of a title's words has is the column's.
 _ROLES = {
     role: re.compile(rf"\b(?:{words})\b")
@@ -31,7 +32,8 @@ def sample_columns(titles: Sequence[str], values: FloatArray, name: str, choice:
         return chosen
     roles = [_role(title) for title in titles]
     if len(set(roles)) <= 1 and not (choice and any(roles)):
-        if len(titles) <= 1 or (_are_alike(titles) and not _holds_a_difference(values)):
+        is_plain = _are_alike(titles) and not _may_hold_spreads(titles, values)
+        if len(titles) <= 1 or (is_plain and not _holds_a_difference(values)):
             return list(range(len(titles)))
     elif not choice and (clear := _by_role(titles, roles)):
         return clear
@@ -88,6 +90,15 @@ def _holds_a_difference(values: FloatArray) -> bool:
         for trio in combinations(range(values.shape[1]), 3)
         for whole, one, other in permutations(trio)
     )
+
+
+def _may_hold_spreads(titles: Sequence[str], values: FloatArray) -> bool:
+    """Whether every second column is untitled, never negative, and far smaller than the one before it."""
+    if len(titles) % 2 or not all(re.fullmatch(r"column \d+", title) for title in titles[1::2]):
+        return False
+    values = values[np.isfinite(values).all(axis=1)]
+    sizes = np.linalg.norm(values, axis=0)
+    return bool((values[:, 1::2] >= 0).all() and (sizes[1::2] < _LARGEST_SPREAD * sizes[::2]).all())
 
 
 def _by_role(titles: Sequence[str], roles: Sequence[str | None]) -> list[int]:
