@@ -33,6 +33,9 @@ Place = str | PathLike[str]
 class Study:
     """A study's folder. Each method reads `params.yaml` afresh, so it may be edited between calls.
 
+    Args:
+        folder: The study's, or any folder inside it. `Study.create` makes a new one.
+
     >>> study = Study.create("thyroid", table, label="diagnosis", patient="patient")  # doctest: +SKIP
     >>> study.run()["auc"]  # doctest: +SKIP
     """
