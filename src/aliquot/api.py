@@ -54,15 +54,15 @@ class Study:
         settings: Mapping[str, Any] | None = None,
         **columns: str | Sequence[str] | Mapping[str, Place],
     ) -> Self:
-        """As `aliquot init`. `columns` are keys of the `data` section, and `settings` any key, dotted."""
+        """As `aliquot init`. `columns` are keys of `data`, or `layout`, and `settings` any key, dotted."""
         from aliquot.scaffold.create import create_study, data_settings
 
         with tempfile.TemporaryDirectory() as scratch:
             path = None if data is None else _as_file(data, Path(scratch))
             given = data_settings(path=path, **columns)
             given |= {tuple(key.split(".")): value for key, value in (settings or {}).items()}
-            for choice in create_study(Path(folder), recipe, paper, given):
-                print(f"Chose {choice}")
+            for line in create_study(Path(folder), recipe, paper, given):
+                print(line)
         return cls(folder)
 
     @property
