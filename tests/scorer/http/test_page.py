@@ -360,17 +360,20 @@ def test_each_folder_is_read_as_in_training_with_its_own_axis(visit, tmp_path):
         lines = [",".join(map(str, made.samples[row]["intensities"][::step])) for row in own_rows]
         files = {"y.csv": "\n".join(lines), "x.csv": "\n".join(map(str, AXIS[::step])), "notes.csv": "a,b"}
         write_files(tmp_path / "week" / name, files)
+    write_files(tmp_path / "week", {"P3/z.csv": "1", "P4/y.csv": "no spectrum"})
     with own(made, records=Records(location)) as server, visit(server) as page:
         page.locator("#main").wait_for()
         drop(page, tmp_path / "week")
-        assert "Passed over: 2 files" in text(page, "#whose")
+        assert "There is none in week/P3. Passed over: notes.csv, z.csv." in text(page, "#whose")
         click(page, "Each folder is one patient")
         for name, own_rows in rows.items():
             click(page, name)
             page.locator("#spectrum").wait_for()
             assert f"{expected(made, own_rows):.1%}" in shown(page)
+        click(page, "P4")
+        assert "Not scored" in text(page, "#result")
     with location.open() as ledger:
-        assert len(list(ledger.answers("thyroid"))) == 10
+        assert len(list(ledger.answers("thyroid"))) == 9 + 3
 
 
 def test_a_tables_column_names_its_patients(visit, tmp_path):

@@ -20,7 +20,7 @@ _FILES = {"type": "array", "minItems": 1, "items": _BINARY}
 _UNITS = {"type": "array", "items": {"type": "string"}, "description": "Of each file, for a model of units."}
 _UPLOAD = {
     "type": "object",
-    "properties": {FILE: _FILES, AXIS: _BINARY, UNIT: _UNITS},
+    "properties": {FILE: _FILES, AXIS: _FILES, UNIT: _UNITS},
     "required": [FILE],
     "additionalProperties": False,
 }

@@ -51,7 +51,7 @@ function waterfall(result, model, describe, remark) {
 }
 
 // The spectrum, shaded by the contributions of the features that read each part of it.
-function spectrumChart({ spectrum: { wavenumbers, intensities, positions }, contributions, explained_class }, model, width) {
+function spectrumChart({ spectrum: { wavenumbers, intensities, positions }, contributions, explained_class }, model, width, isPooled) {
   const [low, high] = extent(wavenumbers);
   const x = linear([low, high], 16, width - 16);
   const y = linear(extent(intensities), 185, 22);
@@ -87,7 +87,7 @@ function spectrumChart({ spectrum: { wavenumbers, intensities, positions }, cont
     marks.push(rule(x(at), 190, x(at), 195), label(x(at), 209, String(at), "middle", "faint"));
   }
   marks.push(label(width / 2, 227, "wavenumber (cm⁻¹)", "middle", "faint"));
-  let caption = `The spectrum as the model saw it. By their SHAP values, orange parts speak for ${quoted(model, explained_class)} and blue ones against.`;
+  let caption = `The ${isPooled ? "mean " : ""}spectrum as the model saw it. By their SHAP values, orange parts speak for ${quoted(model, explained_class)} and blue ones against.`;
   if (Object.values(positions).some((places) => places.length > 1)) caption += " A ratio's value is split between its bands.";
   return figure("spectrum", svg("svg", { viewBox: `0 0 ${width} 234`, role: "img", "aria-label": caption }, marks), caption);
 }

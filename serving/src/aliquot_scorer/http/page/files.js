@@ -93,13 +93,22 @@ function measured(uploads, { unit: { file_name, axis_name } }) {
   return uploads.filter(isWanted).map((upload) => ({ ...upload, axis: beside(upload) }));
 }
 
+function passedOver(all, uploads, wanted) {
+  const read = new Set(uploads.flatMap(({ path, axis }) => [path, axis?.path]));
+  const others = all.filter(({ path }) => !read.has(path));
+  if (!others.length) return null;
+  const used = new Set(uploads.map(folderOf));
+  const names = [...new Set(others.map(({ path }) => path.split("/").at(-1)))];
+  const lacking = [...innermostFolders(all).keys()].filter((folder) => !used.has(folder));
+  const unanswered = lacking.length > 0 && html("b", {}, ` There is none in ${listing(lacking)}.`);
+  return html("p", { class: "notice" }, `As in training, only ${wanted} is read in each folder.`, unanswered, ` Passed over: ${listing(names)}.`);
+}
+
 // Asked anew for every upload: an answer that was remembered could pool the next folder's strangers.
 function askWhose(all, model, go) {
   const [uploads, noun] = [measured(all, model), model.unit.name];
-  const passedOver = all.length - uploads.length - uploads.filter(({ axis }) => axis).length;
   const folders = innermostFolders(uploads);
   const names = [...folders.values()];
-  const listed = names.slice(0, 6).join(", ") + (names.length > 6 ? ` and ${whole(names.length - 6)} more` : "");
   const loose = uploads.filter((upload) => !folders.has(folderOf(upload))).length;
   const declare = (unitOf) => go(uploads.map((upload) => ({ ...upload, unit: unitOf(upload) })));
   const id = html("input", { id: "whose-id", required: "", pattern: ".*\\S.*", autocomplete: "off" });
@@ -111,10 +120,10 @@ function askWhose(all, model, go) {
     "whose",
     html("h3", {}, `Whose ${uploads.length === 1 ? "is this file" : `are these ${counted(uploads.length, "file")}`}?`),
     html("p", { class: "muted" }, `This model gives one answer for each ${noun}, from all its samples.`),
-    passedOver > 0 && html("p", { class: "notice" }, `As in training, only ${model.unit.file_name} is read in each folder. Passed over: ${counted(passedOver, "file")}.`),
-    names.length > 0 && way(`Each folder is one ${noun}`, `${counted(names.length, "folder")}: ${listed}.${rest}`, () => declare((upload) => folders.get(folderOf(upload)) ?? null)),
+    passedOver(all, uploads, model.unit.file_name),
+    names.length > 0 && way(`Each folder is one ${noun}`, `${counted(names.length, "folder")}: ${listing(names)}.${rest}`, () => declare((upload) => folders.get(folderOf(upload)) ?? null)),
     one,
-    way("Only as the files say", `Samples are pooled only where a file names their ${noun}, or is a slide.`, () => declare(() => null)),
+    way("Only as the files say", `Samples are pooled only where a file names their ${noun}, or is a slide${model.unit.file_name ? ` or a folder's ${model.unit.file_name}` : ""}.`, () => declare(() => null)),
   );
   part("whose").scrollIntoView({ block: "nearest" });
 }

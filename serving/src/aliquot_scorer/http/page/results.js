@@ -1,5 +1,7 @@
 // What came back: lists, one result, its picture and its explanation. An item is { result, request, row, members }.
 
+const MOST_LEFT_OUT = 3; // whose reasons a unit's result gives
+
 const pill = (status) => html("span", { class: `status ${status}` }, status);
 const isRefused = ({ result }) => result.status === "refused";
 const tally = (items) =>
@@ -59,7 +61,7 @@ function refusals(items) {
 function list(id, items, batch, noun) {
   const { model } = batch;
   const hasTwo = model.classes.length === 2; // then one class's probability, so that rows can be compared
-  const extra = items[0].members ? ["Samples", ({ samples }) => whole(samples)] : batch.units.length > 0 && [capital(model.unit.name), ({ unit }) => unit];
+  const extra = items[0].members ? ["Samples", ({ samples }) => whole(samples ?? 0)] : batch.units.length > 0 && [capital(model.unit.name), ({ unit }) => unit];
   const titles = [capital(noun), extra && extra[0], "Prediction", hasTwo ? `Probability of ${quoted(model, model.classes[1])}` : "Its probability", "Status"];
   const rows = items.map((item) => {
     const { id, prediction, probabilities, status, reason } = item.result;
@@ -116,6 +118,7 @@ function show(batch, item) {
     hasCall && !isDoubted && html("p", {}, sideOf(result, model, rule)),
     html("p", { id: "meaning", class: isDoubted ? "error" : "muted" }, meaning),
     members && html("p", {}, `From ${counted(result.samples, "sample")}.`, result.left_out > 0 && ` Left out as unfamiliar or refused: ${whole(result.left_out)}.`),
+    members && leftOut(members),
     !members && result.unit && html("p", {}, `One sample of the ${model.unit.name} ${result.unit}, whose pooled answer is the one to use.`),
     hasCall && html("div", { class: isDoubted ? "doubted" : "" }, probabilityChart(result.probabilities, model, rule)),
     request.sample && enteredValues(request.sample, model),
@@ -124,6 +127,11 @@ function show(batch, item) {
   );
   if (model.files.has_pictures && !members) draw(item, picture);
   if (hasCall) explain(batch, item);
+}
+
+function leftOut(members) {
+  const lines = members.filter(({ result }) => result.reason).map(({ result }) => html("span", {}, `${result.id}: ${result.reason}.`));
+  return html("p", { class: "stamp legend" }, lines.slice(0, MOST_LEFT_OUT));
 }
 
 const enteredValues = (sample, { inputs }) =>
@@ -195,5 +203,5 @@ function charts(result, model, isPooled) {
   ];
   const isPointwise = Object.keys(result.spectrum?.positions ?? {}).length > MOST_FIELDS; // no one point matters
   const width = Math.min(part("result").clientWidth, 680);
-  return [result.spectrum && spectrumChart(result, model, width), !isPointwise && waterfall(result, model, describe, present(remarks).join(" "))];
+  return [result.spectrum && spectrumChart(result, model, width, isPooled), !isPointwise && waterfall(result, model, describe, present(remarks).join(" "))];
 }

@@ -12,14 +12,14 @@ function csvCell(value) {
 }
 
 function saveCsv(items, { model }, noun, extras) {
-  const header = ["id", "prediction", ...model.classes.map((name) => `p_${name}`), "status", "reason", ...extras, "version", "warnings"];
+  const header = ["id", "prediction", ...model.classes.map((name) => `p_${name}`), ...extras, "status", "reason", "version", "warnings"];
   const rows = items.map(({ result, request }) => [
     result.id,
     result.prediction,
     ...model.classes.map((name) => result.probabilities?.[name]),
+    ...extras.map((name) => result[name]),
     result.status,
     result.reason,
-    ...extras.map((name) => result[name]),
     model.model.version,
     request?.warnings?.join(" "),
   ]);

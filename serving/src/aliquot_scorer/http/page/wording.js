@@ -5,6 +5,7 @@ const STATUSES = ["ok", "uncertain", "unfamiliar", "refused"];
 const whole = (count) => count.toLocaleString("en");
 const plural = (noun) => (/^[a-z]*[^s\W]$/.test(noun) ? `${noun}s` : `values of “${noun}”`);
 const counted = (count, noun) => `${whole(count)} ${count === 1 ? noun : plural(noun)}`;
+const listing = (names) => names.slice(0, 6).join(", ") + (names.length > 6 ? ` and ${whole(names.length - 6)} more` : "");
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const digits = (value, count = 3) => String(Number(value.toPrecision(count)));
 const measure = (value, count) => (Math.abs(value) >= 1e7 ? value.toExponential(count - 1) : digits(value, count));
