@@ -91,9 +91,11 @@ def prepare_uploads(
             if len(axes) > 1:
                 axis = saved(axes[number], folder) if axes[number].content else None
             place = PurePosixPath(file.name.replace("\\", "/"))  # a dropped folder's files keep their paths
-            item = intake.held(Item(*saved(file, folder), axis), place, is_folder_given=not units)
-            (item,) = shortened([item]) if is_flat else [item]
             own = replace(intake, unit=units[number]) if units else intake
+            item = Item(*saved(file, folder), axis)
+            if not own.unit:
+                item = intake.held(item, place, is_folder_given=not units)
+            (item,) = shortened([item]) if is_flat else [item]
             for batch in own.batches(item, len(files) > 1):
                 check_wanted()
                 batches.append(batch)
