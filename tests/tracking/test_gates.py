@@ -2,6 +2,7 @@
 
 import json
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +20,8 @@ from aliquot_scorer.bundle import Manifest, write_bundle
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
-from aliquot_scorer.targets.classes import ClassRule
+from aliquot_scorer.targets.classes import ClassCalibration, ClassRule
+from aliquot_scorer.units import Pooling, UnitRule
 from tests.cohorts import study_at
 
 FIGURES = {"auc": 0.847, "auc_low": 0.7, "sensitivity": 0.74, "specificity": 0.85, "onnx_max_error": 0}
@@ -61,7 +63,11 @@ class Lab:
             target=ClassRule(CLASSES[:width], threshold if width == 2 else None, [0.3] * width),
             metrics={},
         )
-        write_bundle(folder / "bundle", manifest, graph.model(output, 2, width).SerializeToString())
+        if "sample_auc" in figures:
+            unit = UnitRule("patient", Pooling(), 1, ClassCalibration(1.0, (0.0, 0.0)), manifest.target)
+            manifest = msgspec.structs.replace(manifest, unit=unit)
+        model = graph.model(output, 2, width, output if manifest.unit else None)
+        write_bundle(folder / "bundle", manifest, model.SerializeToString())
         figures = FIGURES | figures
         figures["balanced_accuracy"] = (figures["sensitivity"] + figures["specificity"]) / 2
         (folder / "metrics.json").write_text(json.dumps(figures))
@@ -173,3 +179,11 @@ def test_the_margins(key, change, gates, is_lost):
         Comparison("", {key: Estimate(*change)}, Classes.figures).losses(Gates(**gates), False)
         == [key] * is_lost
     )
+
+
+def test_pooling_cannot_hide_a_worse_model(lab):
+    assert not lab.offer()
+    assert lab.offer(auc=0.9, sample_auc=0.8)
+    assert "per sample" in "".join(lab.told)
+    assert not lab.offer(auc=0.9, sample_auc=0.85)
+    assert lab.offer(auc=0.86, sample_auc=0.85)  # the champion now has the same unit

@@ -231,7 +231,9 @@ class Intake:
             if self.reading.units:
                 about = {
                     UNIT: [item.about.get(UNIT) or (item.holder and str(item.holder))],
-                    CUT_SHORT: [rest or None],
+                    CUT_SHORT: [
+                        item.name if rest or self.preparation.has_maps(item.path, item.name) else None
+                    ],
                 }
                 refusal = self.in_units(replace(refusal, about=about if any(about[UNIT]) or rest else {}))
             yield refusal

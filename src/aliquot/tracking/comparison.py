@@ -11,6 +11,7 @@ from aliquot.cohort.answers import LabelledAnswers, answering_rule, new_to_all
 from aliquot.cohort.build import read_external, unit_of
 from aliquot.cohort.members import Members, Naming
 from aliquot.evidence.intervals import Estimate
+from aliquot.evidence.unit_findings import OF_SAMPLES
 from aliquot.study.settings import Gates
 from aliquot.targets import target_of
 from aliquot.targets.base import GateFigures, Target
@@ -96,7 +97,10 @@ class Comparer:
             f"{FEWEST_PATIENTS} patients of each class is known to be new to both, and the ledger has too "
             f"few that both have answered{unused}"
         )
-        return [*comparisons, _unpaired(basis, target, self._validated(version), self._validated(other))]
+        figures = [self._validated(version), self._validated(other)]
+        if unit_of(self.scorer(version)) != unit_of(self.scorer(other)):  # pooling alone lifts an AUC
+            basis, figures = f"{basis}; per sample, which both answer for", list(map(_of_samples, figures))
+        return [*comparisons, _unpaired(basis, target, *figures)]
 
     def _paired(self, name: str | None, *versions: Version) -> list[Comparison]:
         """On an external cohort, or without a name on the ledger. Nothing, if no patient is new to both."""
@@ -188,6 +192,13 @@ class Comparer:
 
 class _Unusable(Exception):
     """Why a cohort cannot pair two versions."""
+
+
+def _of_samples(metrics: dict[str, Any]) -> dict[str, Any]:
+    own = {
+        key.removeprefix(OF_SAMPLES): value for key, value in metrics.items() if key.startswith(OF_SAMPLES)
+    }
+    return metrics | own
 
 
 def _unpaired(basis: str, target: Target, own: dict[str, Any], other: dict[str, Any]) -> Comparison:
