@@ -55,6 +55,10 @@ def test_a_change_that_is_flagged_is_no_fragility(tmp_path):
     assert result.metrics() == {"fragility": 0}
 
 
+def test_it_can_be_switched_off(tmp_path):
+    assert section_of(robustness, probe_with(tmp_path, proteome(np.ones(10)), perturbations=False)) is None
+
+
 def test_shifted_spectra_are_unfamiliar(tmp_path):
     spectra = spectra_files.simulated(60, marker=np.tile([1, 1.5], 30))
     rows = [["ab"[row % 2], *values] for row, values in enumerate(spectra)]

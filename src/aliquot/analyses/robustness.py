@@ -44,7 +44,7 @@ class Robustness(AnalysisResult):
 
 
 def applies(facts: Facts) -> bool:
-    return facts.cohort.target.is_classifier
+    return facts.settings.stress.perturbations and facts.cohort.target.is_classifier
 
 
 def run(probe: Probe) -> Robustness | None:

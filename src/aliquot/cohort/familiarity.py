@@ -52,7 +52,8 @@ def held_out_reasons(
 
     `inputs` are those of a bundle that asks for only some of the view's columns.
     """
-    view, reasons = narrowed(cohort.views[view_name], inputs), {}
+    view = narrowed(cohort.views[view_name], inputs)
+    reasons: dict[int, str] = {}
     for split in splits_of(folds[None]):
         found = Familiarity.fit(view.take(split.train), cohort.groups[split.train])
         reasons |= {int(split.test[row]): why for row, why in found.reasons(view.take(split.test)).items()}

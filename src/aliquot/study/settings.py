@@ -84,6 +84,8 @@ class Stress(SettingsGroup):
     """Shows what the winner would have scored with three common leaks."""
     permutations: int = Field(0, ge=0)
     """Repeats the whole search this many times with labels shuffled by patient."""
+    perturbations: bool = True
+    """Changes held-out samples as real use may, and counts the calls that change."""
     learning_curve: bool = False
     """Refits the winner on growing shares of the patients."""
     oversampling_seeds: int = Field(0, ge=0)

@@ -20,7 +20,7 @@ def tile_colours(rgb: Pixels) -> FloatArray:
 def _colours(rgb: Pixels, table: FloatArray) -> tuple[float, float, float, float, float]:
     count = len(rgb)
     density, hue = np.empty(count), np.empty(count)
-    chroma = stained = foreign = 0
+    chroma = stained = foreign = np.int_(0)
     for pixel in range(count):
         red, green, blue = np.int64(rgb[pixel, 0]), np.int64(rgb[pixel, 1]), np.int64(rgb[pixel, 2])
         least, most = min(red, green, blue), max(red, green, blue)
@@ -34,4 +34,5 @@ def _colours(rgb: Pixels, table: FloatArray) -> tuple[float, float, float, float
     is_dark = density > mean + spread
     darkest = hue[is_dark].sum() / (density[is_dark].sum() + 1e-6)
     # A speck of dirt on bare glass is not the tile's stain.
-    return chroma / count, foreign / max(stained, count / 4), hue.mean() / (mean + 1e-6), texture, darkest
+    foreign_share = float(foreign / max(float(stained), count / 4))
+    return float(chroma / count), foreign_share, hue.mean() / (mean + 1e-6), texture, darkest
