@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from dataclasses import MISSING, fields
 from graphlib import TopologicalSorter
 
@@ -84,3 +85,9 @@ def test_no_module_imports_itself_by_any_way_round():
 
 def test_only_entry_points_lie_loose_at_the_top():
     assert {file.stem for file in PACKAGES[0].glob("*.py")} == {"__init__", "__main__", "api"}
+
+
+def test_no_two_classes_share_a_name():
+    files = (file for package in PACKAGES for file in package.rglob("*.py"))
+    names = Counter(name for file in files for name in re.findall(rb"(?m)^class (\w+)", file.read_bytes()))
+    assert names and not [name for name, count in names.items() if count > 1]

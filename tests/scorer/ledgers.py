@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg2
 import pytest
 
-from aliquot_scorer.ledger.records import Answers, LedgerEntry, Origin, new_request_id
+from aliquot_scorer.ledger.records import Answers, EntryOrigin, LedgerEntry, new_request_id
 from tests.processes import free_port, started, wait_until
 
 MODEL = "thyroid"
@@ -28,7 +28,7 @@ def entry(ids, risks=None, time=0.0, version="1", shadow=False, model=MODEL, inp
         "statuses": ["ok"] * len(ids),
         "input_hashes": [f"{hash(risk):032x}" for risk in risks],
     }
-    origin = Origin(time, new_request_id(), "/predict", model, version, version.zfill(64), shadow)
+    origin = EntryOrigin(time, new_request_id(), "/predict", model, version, version.zfill(64), shadow)
     return LedgerEntry(origin, Answers(**answers | fields), inputs).packed()
 
 

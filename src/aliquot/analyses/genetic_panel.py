@@ -18,7 +18,7 @@ _SHARED = 6  # features whose class means stand in for the heat map
 _LIMIT = 2.5  # standard deviations at the ends of the colour scale
 
 
-class Panel(AnalysisResult):
+class ChosenPanel(AnalysisResult):
     places: list[int]  # of its features, in the winner's view
     votes: FloatArray  # the share of searches that chose each
     offered: int
@@ -28,7 +28,7 @@ class Panel(AnalysisResult):
         return {"panel_size": len(self.places)}
 
 
-def run(probe: Probe) -> Panel | None:
+def run(probe: Probe) -> ChosenPanel | None:
     if not any(step.name == "genetic-panel" for step in probe.winner.steps):
         return None
     from aliquot.models.ensemble import columns_after
@@ -51,10 +51,10 @@ def run(probe: Probe) -> Panel | None:
         f"{step.fitness.replace('-', ' ')}, and a held-out third of the training patients picked among its "
         "panels" + (f"; {step.searches} such searches voted." if step.searches > 1 else ".")
     )
-    return Panel([place[name] for name in columns.names], step.votes_[step.support_], offered, methods)
+    return ChosenPanel([place[name] for name in columns.names], step.votes_[step.support_], offered, methods)
 
 
-def render(facts: Facts, panel: Panel) -> Section:
+def render(facts: Facts, panel: ChosenPanel) -> Section:
     view = facts.cohort.views[facts.winner.view]
     columns = view.preparation.columns().take(np.array(panel.places))
     values, votes = view.matrix[:, panel.places], panel.votes

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from aliquot.monitoring.findings import Drift
+from aliquot.monitoring.findings import RecentDrift
 from aliquot_scorer.bundle import Manifest
 from aliquot_scorer.ledger.counting import Counted
 from aliquot_scorer.ledger.records import Answer
@@ -16,7 +16,7 @@ _WINDOW = 200  # patients: few enough that a year of them does not hide the last
 _MOST = 2000
 
 
-def recent_drift(scorer: Scorer, counted: Counted, ledger: Ledger) -> Drift:
+def recent_drift(scorer: Scorer, counted: Counted, ledger: Ledger) -> RecentDrift:
     """One sample a patient, since many of one patient would look like drift."""
     latest: dict[int, Answer] = {}
     request = None
@@ -41,9 +41,9 @@ def recent_drift(scorer: Scorer, counted: Counted, ledger: Ledger) -> Drift:
     return _drift(scorer.manifest, answers)
 
 
-def _drift(manifest: Manifest, answers: Sequence[Answer]) -> Drift:
+def _drift(manifest: Manifest, answers: Sequence[Answer]) -> RecentDrift:
     if not answers:
-        return Drift(0, [], [])
+        return RecentDrift(0, [], [])
     reference, outputs = manifest.reference, manifest.target.outputs
     values, watched = np.array([each.scores for each in answers], float), reference.watched
     if all(each.inputs is not None for each in answers):
@@ -54,6 +54,6 @@ def _drift(manifest: Manifest, answers: Sequence[Answer]) -> Drift:
     shifts = reference.shifts(
         reference.binned(values), [*(manifest.inputs[each] for each in watched), *outputs]
     )
-    return Drift(
+    return RecentDrift(
         len(answers), shifts[len(watched) :], sorted(shifts[: len(watched)], key=lambda each: -each.distance)
     )

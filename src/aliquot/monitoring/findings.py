@@ -12,7 +12,7 @@ from aliquot_scorer.ledger.alarm import Chart
 from aliquot_scorer.ledger.counting import Cause
 
 
-class Call(NamedTuple):
+class CallFigures(NamedTuple):
     share: Estimate  # of all answers
     answers: int
     followed_up: Estimate  # the share of these that have an outcome
@@ -25,13 +25,13 @@ class Group:
     answers: int
     outcomes: int
     figures: dict[str, float]  # under the keys of metrics.json, and `followed_up`
-    calls: dict[str, Call]
+    calls: dict[str, CallFigures]
     is_withheld: bool  # follow-up differs by call, so the figures that this biases are absent
     live: Live | None  # None without an outcome
 
 
 @dataclass(frozen=True)
-class Drift:
+class RecentDrift:
     patients: int
     scores: list[Shift]  # none if the patients are too few
     inputs: list[Shift]  # the most shifted first; none unless the ledger keeps inputs
@@ -54,7 +54,7 @@ class VersionFindings:
     whole: Group
     periods: dict[int, Group]  # by their place in the calendar
     sites: dict[str, Group]  # none unless an answer or an outcome names one
-    drift: Drift
+    drift: RecentDrift
     chart: Chart
 
     def flat(self) -> dict[str, Any]:

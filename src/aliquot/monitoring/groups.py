@@ -3,7 +3,7 @@
 import numpy as np
 
 from aliquot.evidence.intervals import Estimate, enclosing, wilson
-from aliquot.monitoring.findings import Call, Group
+from aliquot.monitoring.findings import CallFigures, Group
 from aliquot.monitoring.periods import Calendar
 from aliquot.targets import target_of
 from aliquot.targets.base import Live
@@ -73,7 +73,7 @@ class Groups:
         is_withheld = differs(calls, is_known, None if is_suspect else patients)
         live = self._against_outcomes(known, is_withheld) if len(known := rows[is_known]) else None
         by_call = {
-            name: Call(share(is_called), int(is_called.sum()), share(is_known[is_called]))
+            name: CallFigures(share(is_called), int(is_called.sum()), share(is_known[is_called]))
             for place, name in enumerate(self._call_names)
             if (is_called := calls == place).any()
         }

@@ -10,7 +10,14 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.kinds.base import Batch
-from aliquot_scorer.ledger.records import Answers, LedgerEntry, Origin, Packed, input_hashes, new_request_id
+from aliquot_scorer.ledger.records import (
+    Answers,
+    EntryOrigin,
+    LedgerEntry,
+    Packed,
+    input_hashes,
+    new_request_id,
+)
 from aliquot_scorer.ledger.store import Ledger
 from aliquot_scorer.names import Place
 from aliquot_scorer.pool import Pool
@@ -76,7 +83,7 @@ class Request(msgspec.Struct, gc=False):
         self, scorer: Scorer, answers: Answers, inputs: FloatArray, part: str, shadow: bool
     ) -> Packed:
         model, digest = scorer.manifest.name, scorer.bundle.digest
-        origin = Origin(time.time(), self.id, self.route, model, scorer.version, digest, shadow)
+        origin = EntryOrigin(time.time(), self.id, self.route, model, scorer.version, digest, shadow)
         return LedgerEntry(origin, answers, inputs if self.keeps_inputs else None, part).packed()
 
 

@@ -41,7 +41,7 @@ def input_hashes(matrix: FloatArray) -> list[str]:
     return [digest.hexdigest()[:_HASH_DIGITS] for digest in map(hashlib.sha256, rows)]
 
 
-class Origin(msgspec.Struct, gc=False):
+class EntryOrigin(msgspec.Struct, gc=False):
     """What the answers of one entry share."""
 
     time: float  # seconds since 1970
@@ -93,7 +93,7 @@ class Answers(msgspec.Struct, omit_defaults=True, gc=False):
 class Answer(msgspec.Struct, gc=False):
     """One sample's or one unit's."""
 
-    origin: Origin
+    origin: EntryOrigin
     score_names: tuple[str, ...]
     id: str | None
     scores: list[float | None]
@@ -136,7 +136,7 @@ _ANSWERS = msgspec.json.Decoder(Answers)
 
 
 class LedgerEntry(msgspec.Struct, gc=False):
-    origin: Origin
+    origin: EntryOrigin
     answers: Answers
     inputs: FloatArray | None = None
     part: str = ""  # tells apart the entries of one request
@@ -165,7 +165,7 @@ class LedgerEntry(msgspec.Struct, gc=False):
         entry, when, request, route, model, version, bundle, shadow, text, kept = row
         answers = _ANSWERS.decode(text)
         inputs = None if kept is None else np.frombuffer(kept, "<f8").reshape(len(answers.ids), -1)
-        origin = Origin(when, request, route, model, version, bundle, bool(shadow))
+        origin = EntryOrigin(when, request, route, model, version, bundle, bool(shadow))
         return cls(origin, answers, inputs, entry.partition(".")[2])
 
     def each(self) -> Iterator[Answer]:
