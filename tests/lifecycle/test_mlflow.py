@@ -75,7 +75,7 @@ def test_a_parameter_gives_the_shipped_call_and_status(model, finished):
 
 
 def test_mlflows_server_takes_its_own_example_rows_and_the_parameter(folder, model):
-    rows = FRESH[model.input_example.columns].head(3).assign(size="NA")
+    rows = FRESH[model.input_example.columns].head(3).assign(**{AWKWARD["size"]: "NA"})
     server = ["mlflow", "models", "serve", "--model-uri", folder, "--env-manager", "local"]
     with serving(*server, health="/ping") as client:
         example = client.post(
