@@ -43,7 +43,8 @@ def recognised(files: Sequence[PurePosixPath], name: str) -> tuple[str, ...]:
         cause = f"{files[paths.index(())].as_posix()!r} is in no class's folder" if any(paths) else ""
         raise InputError(
             f"{name}: {cause or 'its samples are in one folder, which tells no classes'}. Put each class in "
-            "a folder of its own, or give a sample sheet with --samples SHEET --label COLUMN."
+            "a folder of its own, or give a sample sheet with --samples SHEET --label COLUMN. If one table "
+            "holds the cohort, give that file to --data."
         )
     if levels := _levels(paths):
         return (ANY,) * shared + levels

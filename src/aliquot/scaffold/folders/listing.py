@@ -45,7 +45,9 @@ def list_folder(folder: Path, data: Data, kinds: Sequence[str], levels: str | No
     files = [file for file in files if not (sheet_path and sheet_path.exists() and file.samefile(sheet_path))]
     kind, found = _samples(files, folder, kinds)
     result = Listing(name, [PurePosixPath(file.relative_to(folder).as_posix()) for file in found])
-    result.settings = {"kind": kind, "samples": None, "label": data.label or _LABEL}
+    result.settings = {"kind": kind, "label": data.label or _LABEL}
+    if data.samples:
+        result.settings["samples"] = None  # its columns go into the manifest
     result.columns[FILE] = list(map(str, result.files))
     for column in dict.fromkeys(column for beside in found.values() for column in beside):
         paths = [beside.get(column) for beside in found.values()]
@@ -59,9 +61,9 @@ def list_folder(folder: Path, data: Data, kinds: Sequence[str], levels: str | No
         _by_names(result, data, levels, [file for file in others if file in on_top])
     if others:
         result.notes.append(f"Passed over, as no {kind_named(kind).samples}: {_names(others)}.")
-    for role, column in (("id", result.settings.get("id", data.id)), ("site", data.site)):
-        if column and key(column) not in map(key, result.columns):
-            raise InputError(f"{name} gives no column {column!r} for --{role}. Leave that out.")
+    for role, asked in (("id", result.settings.get("id", data.id)), ("site", data.site)):
+        if asked and key(asked) not in map(key, result.columns):
+            raise InputError(f"{name} gives no column {asked!r} for --{role}. Leave that out.")
     return result
 
 
