@@ -86,7 +86,6 @@ class ModelChoice:
     def leaderboard(self) -> list[LeaderboardRow]:
         scores, rows = self.scores, []
         for position in np.argsort(-self.pooled.round(12), kind="stable").tolist():
-            # The paired draws give the interval its width; it stands around the two figures' difference.
             lead = self.corrected.value - self.pooled[position]
             gaps = self._corrected - self.out_of_bag[:, position]
             within = self._within_folds(position)
@@ -96,7 +95,7 @@ class ModelChoice:
                     self.pooled[position], self.in_bag[:, position], self.patients
                 ),
                 within_fold=None if np.isnan(within) else within,
-                difference=enclosing(lead, percentiles(gaps) - gaps.mean() + lead),
+                difference=enclosing(lead, percentiles(gaps)),
                 wins=float(np.mean(self.winners == position)),
                 eligible=bool(scores.eligible[position]),
                 preferred=position == scores.preferred,

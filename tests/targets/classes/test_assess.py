@@ -61,6 +61,12 @@ def test_a_lead_is_the_difference_of_the_two_figures():
         assert row.difference.value == pytest.approx(assessment.auc.value - row.estimate.value)
 
 
+def test_a_copy_of_the_winner_is_neither_better_nor_worse():
+    scores = simulated_scores([1.0, 1.0], 40)
+    scores.raw[1] = scores.raw[0]
+    assert all(row.difference.low <= 0 <= row.difference.high for row in assessed(scores).leaderboard)
+
+
 def test_predictive_values_hold_at_the_stated_prevalence():
     scores = simulated_scores([2.0])
     headline = assessed(
