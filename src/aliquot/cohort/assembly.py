@@ -111,11 +111,11 @@ def assemble(
         source, target, labelling, exclusions = labelled_source(study, name, sheet, known)
         source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)
         samples = kind_named(data.kind).read(source)
+    faults.stop()
     if rows := _withdrawn_rows(source, samples):
         source, target, labelling, exclusions = labelled_source(study, name, sheet, known, rows)
         source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)
         samples = kind_named(data.kind).read(source)
-    faults.stop()
     exclusions = [*_counted(source, exclusions), *samples.exclusions]
     if not len(samples.positions):
         cause = f" (such as: {exclusions[-1].reason})" if exclusions else ""
