@@ -62,7 +62,6 @@ def run(study: StudyFolder) -> None:
         id_column=data.id,
         patient_column=data.patient,
         site_column=data.site,
-        outcome=data.label,
         class_titles=dict(zip(cohort.classes, class_names(data.label, cohort.classes), strict=True)),
     )
     if unit:
