@@ -24,7 +24,7 @@ from aliquot_scorer.io.table import Table
 def training_sheet(study: StudyFolder) -> tuple[Table, dict[str, Table]]:
     """The labelled rows, with those of the added files that stack; and each other added file's sheet."""
     data = study.settings.data
-    first = read_sheet(study, data.samples or data.path)
+    first = read_sheet(study, data.samples or data.path, keep_going=not data.added)
     if not data.added:
         return first, {}
     if len({(study.root / name).resolve() for name in (data.path, *data.added)}) <= len(data.added):
