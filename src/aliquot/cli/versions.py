@@ -40,7 +40,7 @@ def evaluate(file: Path, versions: tuple[str, ...], samples: Path | None, as_jso
     for number, figures in found.figures.items():
         gap, changes = "\n" * (number != first), found.changes.get(number, {})
         click.echo(
-            f"{gap}Version {number}, on {figures['samples']:,} samples of {figures['patients']:,} patients"
+            f"{gap}Version {number}, in {figures['samples']:,} answers for {figures['patients']:,} patients"
         )
         _print_rows(figure_rows(figures, changes), f"Paired change from version {first}")
 

@@ -13,6 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from aliquot.cohort.answers import LabelledAnswers, answering_rule, new_to_all
+from aliquot.cohort.build import unit_of
 from aliquot.cohort.members import Members
 from aliquot.estimators.graph import PARITY
 from aliquot.evidence.intervals import flat
@@ -66,12 +67,12 @@ def recalibrate(
     settings, scorer = registry.study.settings, registry.scorer(parent.number)
     recalibrator, promised = target_of(scorer.rule).recalibrator(), registry.metrics(parent.number)
     rule, earlier = answering_rule(scorer), descent.descent_of(registry, parent)
-    set_aside, left_out, scores = [], {}, None
+    set_aside, left_out, scores = [], dict[str, int](), None
     if isinstance(given, float):
         if not 0 < given < 1:
             raise InputError(f"A prevalence is a share between 0 and 1, such as 0.05, and not {given:g}.")
         card = "" if earlier else scorer.bundle.card  # a recalibration's counts are those of training
-        proposal = recalibrator.from_prevalence(rule, promised, card, given)
+        proposal = recalibrator.from_prevalence(rule, promised, card, given, unit_of(scorer))
         members, source = members_of(registry, parent), f"a stated prevalence of {given:g}"
     else:
         members = require_members(registry, parent)

@@ -58,7 +58,9 @@ class Recalibrator(Protocol):
     ) -> ProposedRule:
         """`promised` are the version's own metrics."""
 
-    def from_prevalence(self, rule: Any, promised: Metrics, card: str, prevalence: float) -> ProposedRule: ...
+    def from_prevalence(
+        self, rule: Any, promised: Metrics, card: str, prevalence: float, unit: str
+    ) -> ProposedRule: ...
 
     def reference(self, reference: Reference, adjustment: Any, scores: FloatArray | None) -> Reference:
         """The drift check's reference on the new scale. `scores` are the parent's, for the new patients."""

@@ -54,5 +54,4 @@ def describe_anew(folder: Path) -> None:
     description.metadata = {key: rule.get(key, value) for key, value in (description.metadata or {}).items()}
     if (graph := description.flavors.get("onnx", {}).get("data")) not in (None, f"{BUNDLE}/{GRAPH}"):
         (folder / graph).write_bytes(guarded_graph(bundle).SerializeToString())
-    description.utc_time_created = None
     description.save(folder / "MLmodel")

@@ -126,3 +126,11 @@ def test_three_classes_get_an_intercept_each():
 def test_too_few_cases_are_refused(labels):
     with pytest.raises(InputError, match="Too few cases"):
         proposed(site(len(labels))[0], labels)
+
+
+@pytest.mark.parametrize(("unit", "odds"), [("sample", 1 / 3), ("patient", 1)])
+def test_the_assumed_prevalence_is_that_of_what_the_model_answers_for(unit, odds):
+    card = "| Class | Patients | Samples |\n| --- | --- | --- |\n| healthy | 30 | 90 |\n| ill | 30 | 30 |\n"
+    promised = {key: value for key, value in PROMISED.items() if key != "prevalence"}
+    proposal = ClassRecalibrator(RULE.classes).from_prevalence(RULE, promised, card, 0.2, unit)
+    assert np.exp(proposal.adjustment.shifts[1]) == pytest.approx(0.25 / odds)

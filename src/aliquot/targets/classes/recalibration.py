@@ -22,6 +22,7 @@ from aliquot_scorer.drift import Reference
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 from aliquot_scorer.targets.classes import ClassRule, predicted_classes, uncertain
+from aliquot_scorer.units import PATIENT, SAMPLE
 
 if TYPE_CHECKING:
     from aliquot.study.settings import Decision
@@ -139,19 +140,19 @@ class ClassRecalibrator:
         return ProposedRule(refit.adjustment, refit.rule, self._changes(refit), limits, metrics, basis, gains)
 
     def from_prevalence(
-        self, rule: ClassRule, promised: Metrics, card: str, prevalence: float
+        self, rule: ClassRule, promised: Metrics, card: str, prevalence: float, unit: str = SAMPLE
     ) -> ProposedRule:
         if rule.threshold is None:
             raise InputError(
                 f"One prevalence does not describe {len(self._classes)} classes. Give labelled patients."
             )
-        assumed = promised.get("prevalence") or _stated_prevalence(card)
+        assumed = promised.get("prevalence") or _stated_prevalence(card, unit)
         adjustment = OddsAdjustment.between(assumed, prevalence)
         moved = adjustment.with_same_calls(rule)
         metrics = _holding(promised, _OF_CALLS, "samples", "patients")
         for end in _ENDS:  # both rise with both rates
-            rates = (np.array(promised[f"{rate}{end}"]) for rate in ("sensitivity", "specificity"))
-            values = zip(("ppv", "npv"), predictive_values(*rates, prevalence), strict=True)
+            found, cleared = (np.array(promised[f"{rate}{end}"]) for rate in ("sensitivity", "specificity"))
+            values = zip(("ppv", "npv"), predictive_values(found, cleared, prevalence), strict=True)
             metrics |= {f"{key}{end}": float(value) for key, value in values if np.isfinite(value)}
         change = (
             f"The probabilities assume a prevalence of {prevalence:.3g}, in place of {assumed:.3g}. The "
@@ -269,15 +270,14 @@ def _holding(metrics: Metrics, figures: str, *others: str) -> Metrics:
     return {key: value for key, value in metrics.items() if key in others or pattern.fullmatch(key)}
 
 
-def _stated_prevalence(card: str) -> float:
-    """Aliquot 0.1.0 stated the samples of each class in the card alone."""
+def _stated_prevalence(card: str, unit: str) -> float:
+    """Of a trained version, only the card says how many patients and samples it had of each class."""
     table = card.partition("| Class | Patients | Samples |\n")[2].partition("\n\n")[0]
-    if (
-        len(counts := [int(each.replace(",", "")) for each in re.findall(r"\| ([\d,]+) \|$", table, re.M)])
-        != 2
-    ):
+    rows = re.findall(r"\| ([\d,]+) \| ([\d,]+) \|$", table, re.MULTILINE)
+    counts = [int(row[unit == SAMPLE].replace(",", "")) for row in rows]
+    if len(counts) != 2 or unit not in (SAMPLE, PATIENT):
         raise InputError(
-            "This version does not say what prevalence its probabilities assume. Give labelled patients, or "
-            "name the version that it was made from with --version."
+            "This version does not say what prevalence its probabilities assume. Give labelled patients or, "
+            "if it is a recalibration, name its parent with --version."
         )
     return counts[1] / sum(counts)
