@@ -37,7 +37,8 @@ def test_reasons_are_told_briefly_or_in_a_column(tmp_path):
     done, _ = predict(made.folder, file)
     assert done.stderr.count("'age' is 460") == 5 and "200 samples are unfamiliar" in done.stderr
     done, rows = predict(made.folder, file, "--reasons")
-    assert "Unfamiliar" not in done.stderr and all("'age' is 460" in row["reason"] for row in rows)
+    (notice,) = done.stderr.splitlines()
+    assert "have moved as a whole" in notice and all("'age' is 460" in row["reason"] for row in rows)
 
 
 @pytest.mark.parametrize(

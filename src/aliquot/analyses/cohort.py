@@ -120,7 +120,8 @@ def _classes(facts: Facts) -> TableBlock:
 
 
 def _groups(facts: Facts, groupings: dict[str, StrArray]) -> TableBlock:
-    cohort, rows, shared = facts.cohort, [], []
+    cohort, shared = facts.cohort, []
+    rows: list[list[object]] = []
     for column, values in groupings.items():
         by_level, patients = {}, {}
         for level in np.unique(values).tolist():

@@ -65,7 +65,7 @@ class Groups:
         def share(flags: BoolArray) -> Estimate:
             return enclosing(flags.mean(), wilson(flags.mean(), patients * len(flags) / len(rows)))
 
-        figures = {}
+        figures: dict[str, float] = {}
         shares = {"followed_up": is_known} | {name: flags[rows] for name, flags in self._statuses.items()}
         for name, flags in shares.items():
             found = share(flags)

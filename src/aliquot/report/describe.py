@@ -58,7 +58,7 @@ def describe_crowds(
 def _mean(values: FloatArray, patients: IntArray) -> str | None:
     if not hides_each(values, patients):
         return None
-    return f"{measured(np.nanmean(values))} ({measured(np.nanstd(values))})"
+    return f"{measured(float(np.nanmean(values)))} ({measured(float(np.nanstd(values)))})"
 
 
 def _crowds_share(values: FloatArray, patients: IntArray, code: int) -> str | None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # whatever this module imported would enter the key of every 
     from aliquot.estimators.graph import Graph
     from aliquot.evidence.choice import ModelChoice
     from aliquot.evidence.intervals import Estimate
+    from aliquot.evidence.leaderboard import LeaderboardRow
     from aliquot.evidence.patients import Counts, Patients
     from aliquot.evidence.scores import Labels
     from aliquot.evidence.unit_findings import UnitFindings
@@ -63,6 +64,9 @@ class Assessed(Protocol):
 
     @property
     def winner(self) -> str: ...
+
+    @property
+    def leaderboard(self) -> list[LeaderboardRow]: ...
 
     @property
     def calibration(self) -> Calibrator: ...

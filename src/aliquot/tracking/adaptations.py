@@ -5,6 +5,7 @@ The model's loader replaces these functions. Other models are treated as before;
 
 import sys
 from functools import cache
+from importlib import import_module
 from typing import IO, Any
 
 import numpy as np
@@ -16,16 +17,15 @@ from aliquot.tracking.model_folder import LOADER
 @cache
 def leave_checks_to_the_model() -> None:
     """MLflow would refuse arrays and whole numbers, and drop ids and any name that is spelt otherwise."""
-    import mlflow.pyfunc
-
-    original = mlflow.pyfunc._validate_prediction_input
+    pyfunc: Any = import_module("mlflow.pyfunc")
+    original = pyfunc._validate_prediction_input
 
     def validate(data: Any, params: Any, input_schema: Any, params_schema: Any, flavor: Any = None) -> Any:
         if flavor != LOADER:
             return original(data, params, input_schema, params_schema, flavor)
         return data, params
 
-    mlflow.pyfunc._validate_prediction_input = validate
+    pyfunc._validate_prediction_input = validate
 
 
 @cache

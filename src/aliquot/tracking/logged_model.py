@@ -27,7 +27,7 @@ def write_logged_model(tracked: Path, bundle: Path, folder: Path) -> None:
     # Made up from the bundle, which holds no sample.
     example = pd.DataFrame([scorer.preparation.request_schema().example(scorer.manifest.novelty.high)])
     description = Model(model_uuid=None)
-    description.utc_time_created = None
+    description.utc_time_created = None  # type: ignore[assignment]
     mlflow.pyfunc.save_model(
         folder,
         loader_module=LOADER,

@@ -8,7 +8,7 @@ import numpy as np
 from aliquot.kinds.spectra.analyses.charts import SHIFT, broken
 from aliquot.kinds.spectra.analyses.contrasts.compute import Components, Contrasts, Difference
 from aliquot.report.binned_figures import group_means
-from aliquot.report.blocks import Figure, Paragraph, Section
+from aliquot.report.blocks import Block, Figure, Paragraph, Section
 from aliquot.report.charts import legend
 from aliquot.report.crowds import is_crowd
 from aliquot.report.drawing import BLUE, GREY, HALF, WIDE, Axes, colour, figure
@@ -51,7 +51,7 @@ def render(facts: Facts, found: Contrasts) -> Section:
         "from them. The principal components ignore the classes, so classes that overlap there may still be "
         "told apart, and clusters that cut across them point to patients, days or instruments."
     )
-    blocks = [
+    blocks: list[Block] = [
         aggregate(Paragraph(text)),
         differences,
         shared_as(_scores(facts, components), means if is_spread else None),
@@ -111,8 +111,10 @@ def _scores(facts: Facts, components: Components) -> Figure:
 
     def draw(axes: Axes) -> None:
         for code, name in enumerate(facts.class_names):
-            own, look = labels == code, {"color": colour(code), "alpha": 0.6, "markeredgewidth": 0}
-            axes.plot(first[own], second[own], "o", label=shortened(name, 28), rasterized=True, **look)
+            own, label = labels == code, shortened(name, 28)
+            axes.plot(
+                first[own], second[own], "o", c=colour(code), alpha=0.6, mew=0, label=label, rasterized=True
+            )
         axes.set(**dict(zip(("xlabel", "ylabel"), _titles(components), strict=True)))
         axes.locator_params(nbins=5)
         legend(axes)
