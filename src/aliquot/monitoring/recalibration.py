@@ -96,6 +96,7 @@ def recalibrate(
         adjustment=msgspec.to_builtins(proposal.adjustment.after(before)),
         gains=proposal.gains,
         validated=earlier.validated if earlier else promised,
+        since=given.since.timestamp() if isinstance(given, FromLedger) and given.since else None,
     )
     with tempfile.TemporaryDirectory(dir=registry.study.private) as scratch:
         copy_model(registry.fetch(parent.number), folder := Path(scratch, "model"))

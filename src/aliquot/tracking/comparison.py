@@ -67,7 +67,7 @@ class Comparer:
         self._registry, self._location = registry, ledger
         self._scorers: dict[str, Scorer] = {}
         self._members: dict[str, Members | None] = {}
-        self._answers: dict[tuple[str | None, str], LabelledAnswers | None] = {}
+        self._answers: dict[tuple[str | None, str, float], LabelledAnswers | None] = {}
 
     def scorer(self, version: Version) -> Scorer:
         if version.number not in self._scorers:
@@ -104,7 +104,9 @@ class Comparer:
 
     def _paired(self, name: str | None, *versions: Version) -> list[Comparison]:
         """On an external cohort, or without a name on the ledger. Nothing, if no patient is new to both."""
-        answers = [each for version in versions if (each := self._answered(name, version))]
+        descents = [] if name else [descent_of(self._registry, version) for version in versions]
+        since = max((each.since for each in descents if each and each.since), default=-np.inf)
+        answers = [each for version in versions if (each := self._answered(name, version, since))]
         if len(answers) < len(versions):
             return []
         if any(each.is_selected for each in answers):
@@ -128,9 +130,9 @@ class Comparer:
             Comparison(f"on {place}, paired{without}", changes, target.figures, is_decisive, is_one_model)
         ]
 
-    def _answered(self, name: str | None, version: Version) -> LabelledAnswers | None:
-        if (key := (name, version.number)) not in self._answers:
-            self._answers[key] = self._of_external(name, version) if name else self._of_ledger(version)
+    def _answered(self, name: str | None, version: Version, since: float) -> LabelledAnswers | None:
+        if (key := (name, version.number, since)) not in self._answers:
+            self._answers[key] = self._of_external(name, version) if name else self._of_ledger(version, since)
         return self._answers[key]
 
     def _of_external(self, name: str, version: Version) -> LabelledAnswers | None:
@@ -144,12 +146,12 @@ class Comparer:
             raise _Unusable(f"one of them cannot read {name!r}") from None
         return LabelledAnswers.of_cohort(cohort, scorer, Naming.of(study.settings.data), members)
 
-    def _of_ledger(self, version: Version) -> LabelledAnswers | None:
+    def _of_ledger(self, version: Version, since: float) -> LabelledAnswers | None:
         if self._ledger is None:
             return None
         if not (members := self._members_of(version)):
             raise _Unusable(f"nothing says who version {version.number} has learnt from")
-        return self._ledger.of(version, members)
+        return self._ledger.of(version, members, since)
 
     def _members_of(self, version: Version) -> Members | None:
         if version.number not in self._members:

@@ -19,6 +19,7 @@ class Descent(msgspec.Struct, frozen=True, kw_only=True):
     adjustment: dict[str, Any]  # from the scores of the version that was trained
     gains: dict[str, Estimate]  # its figures less its parent's, out of sample
     validated: dict[str, Any]  # the metrics of the version that was trained
+    since: float | None = None  # it was fitted on the ledger from then on, and suits no earlier patient
 
 
 def descent_of(registry: Registry, version: Version) -> Descent | None:

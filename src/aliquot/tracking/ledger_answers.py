@@ -31,12 +31,16 @@ class LedgerAnswers:
         for case in cases:
             self._cases[case.answer.origin.version, case.answer.origin.bundle].append(case)
 
-    def of(self, version: Version, members: Members) -> LabelledAnswers | None:
+    def of(self, version: Version, members: Members, since: float = -np.inf) -> LabelledAnswers | None:
         target, is_pooled = target_of(self._load(version).rule), bool(self._load(version).manifest.unit)
         chosen: dict[str, tuple[Case, FloatArray]] = {}
         is_selected = False
         for given, score in self._sources(version):
-            cases = [case for case in given if bool(case.answer.samples) == is_pooled]
+            cases = [
+                case
+                for case in given
+                if bool(case.answer.samples) == is_pooled and case.answer.origin.time >= since
+            ]
             known = [case for case in cases if case.outcome and case.answer.id not in chosen]
             scored = score(known) if known else []
             chosen |= {str(case.answer.id): (case, scores) for case, scores in scored}
