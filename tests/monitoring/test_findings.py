@@ -92,7 +92,7 @@ def clinic(opened):
 def test_an_empty_ledger_has_a_page_and_no_alarm(clinic):
     findings = clinic.findings()
     assert findings.main.flat().items() >= {"outcomes": 0, "alarm": False}.items()
-    assert "No outcome counts yet" in monitor_page(findings)
+    assert "No outcome counts yet" in monitor_page(findings)[0]
 
 
 @pytest.mark.parametrize("labels", [[None] * 3, [1, None, None], [0, 0, 0], [0, 1, None]])
@@ -102,7 +102,7 @@ def test_the_first_few_outcomes_give_a_page(clinic, labels):
     findings = clinic.findings()
     assert np.isfinite([*findings.main.whole.figures.values()]).all()
     assert "nan" not in summary(findings).replace("malignant", "")
-    assert "Over time" in monitor_page(findings)
+    assert "Over time" in monitor_page(findings)[0]
     assert not news(findings.main, lambda key: 0)
 
 
@@ -125,7 +125,7 @@ def test_each_new_patient_counts_once_by_period_and_site(clinic):
     assert {name: each.outcomes for name, each in version.sites.items()} == {"Leeds": 120, "<b>York": 80}
     assert [findings.calendar.names[at] for at in version.periods] == ["1970-01", "1970-07"]
     assert version.periods[6].figures["auc"] == pytest.approx(roc_auc_score(labels[120:], risks[120:]))
-    page = monitor_page(findings)
+    page = monitor_page(findings)[0]
     assert "&lt;b&gt;York" in page
     assert "<b>York" not in page
 
@@ -145,7 +145,7 @@ def test_what_follow_up_biases_is_withheld_everywhere(clinic):
         assert not [
             key for key in figures if any(word in key for word in ("auc", "sensitivity", "specificity"))
         ]
-    assert ">withheld<" in monitor_page(findings)
+    assert ">withheld<" in monitor_page(findings)[0]
     assert "Follow-up differs by call" in summary(findings)
 
 
@@ -191,7 +191,7 @@ def test_three_classes(opened):
         np.mean(made.expected[labels == 1].argmax(axis=1) == 1)
     )
     assert not flat["alarm"]
-    assert "Balanced accuracy" in monitor_page(findings)
+    assert "Balanced accuracy" in monitor_page(findings)[0]
 
 
 def test_a_model_of_units_is_judged_by_its_units(opened):

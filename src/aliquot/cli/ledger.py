@@ -1,6 +1,7 @@
 """The commands that read and add to the ledger."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,11 +43,9 @@ def monitor(version: str | None, as_json: bool) -> None:
     from aliquot.monitoring.words import summary
     from aliquot.study.folder import StudyFolder
 
-    study = StudyFolder.find()
-    findings = monitor_study(study, version)
+    findings = monitor_study(StudyFolder.find(), version, partial(click.echo, err=True))
     figures = findings.main.flat()
     click.echo(json.dumps(figures, indent=2) if as_json else summary(findings))
-    click.echo(f"The page is {study.monitor_page}", err=True)
     if figures["alarm"]:
         raise SystemExit(ALARM_STATUS)
 

@@ -1,7 +1,7 @@
 """The figures that have time as an axis."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -76,5 +76,13 @@ def period_figure(name: str, caption: str, findings: Findings, panels: Sequence[
         if len(versions) > 1:
             legend(grid[(rows - 1) * columns])
 
-    data: dict[str, Any] = {"period": names}
+    points = [
+        (panel.title, version.number, names[at], each.value, each.low, each.high)
+        for panel in panels
+        for version in versions
+        for at, group in version.periods.items()
+        if (each := panel.of(group))
+    ]
+    header = ("figure", "version", "period", "value", "low", "high")
+    data = {name: [point[place] for point in points] for place, name in enumerate(header)}
     return figure(name, caption, data, draw, (WIDE[0] + 1, 2.3 * rows), (rows, columns))

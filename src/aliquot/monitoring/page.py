@@ -22,7 +22,7 @@ _LIMITS = {"calibration_slope": (-1.0, 3.0), "calibration_intercept": (-4.0, 4.0
 _MOST_CALLS_DRAWN = 6
 
 
-def monitor_page(findings: Findings) -> str:
+def monitor_page(findings: Findings) -> tuple[str, list[Section]]:
     version = findings.main
     sections = [
         _alarm(version),
@@ -33,7 +33,8 @@ def monitor_page(findings: Findings) -> str:
         _follow_up(version),
         _drift(version),
     ]
-    return render(findings.model, [*filter(None, sections)], _first_screen(findings), "Aliquot monitor")
+    shown = [*filter(None, sections)]
+    return render(findings.model, shown, _first_screen(findings), "Aliquot monitor"), shown
 
 
 def _first_screen(findings: Findings) -> FirstScreen:
@@ -53,13 +54,15 @@ def _first_screen(findings: Findings) -> FirstScreen:
         preface=None,
         verdict=words.verdict(version),
         gauges=gauges,
-        how_good=words.comparisons(version) or ["That is not known without outcomes."],
+        how_good=words.comparisons(version, [figures.headline, *version.target.watched[3:]])
+        or ["That is not known without outcomes."],
         how_sure=[
             words.extent(version),
             "Each counts once, however often it was scored. Intervals are 95%, with the patient as the unit.",
         ],
         concerns=words.concerns(findings) or ["Nothing was found."],
         edition="This page describes small groups of patients. Keep it as you keep the ledger.",
+        files="The files that the captions name are in figures-monitor/.",
     )
 
 
@@ -166,7 +169,9 @@ def _by_version(findings: Findings) -> Section | None:
         "Versions may have scored other patients at other times, so these rows do not rank them. "
         "`aliquot promote --dry-run` compares two on the same patients."
     )
-    return Section("By version", [Paragraph(caution), TableBlock(header, rows, shown=len(rows))])
+    return Section(
+        "By version", [Paragraph(caution), TableBlock(header, rows, "Each version in use.", shown=len(rows))]
+    )
 
 
 def _by_site(version: VersionFindings) -> Section | None:
@@ -194,7 +199,11 @@ def _follow_up(version: VersionFindings) -> Section | None:
         "sample. Calibration and the alarm still hold then, as long as follow-up goes by the answer alone."
     )
     return Section(
-        "Follow-up", [Paragraph(text), TableBlock(["Call", "Answers", "Share", "With an outcome"], rows)]
+        "Follow-up",
+        [
+            Paragraph(text),
+            TableBlock(["Call", "Answers", "Share", "With an outcome"], rows, "Answers by their call."),
+        ],
     )
 
 
@@ -215,7 +224,13 @@ def _drift(version: VersionFindings) -> Section:
         for each in drift.scores + drift.inputs
     ]
     return Section(
-        "Drift", [Paragraph(text), TableBlock(["Of", "Distance", ""], rows, shown=len(drift.scores) + 10)]
+        "Drift",
+        [
+            Paragraph(text),
+            TableBlock(
+                ["Of", "Distance", ""], rows, "Distances from training.", shown=len(drift.scores) + 10
+            ),
+        ],
     )
 
 

@@ -1,9 +1,12 @@
 """The findings in sentences, for the terminal and the page alike."""
 
+from collections.abc import Sequence
+
 from aliquot.monitoring.findings import Findings, VersionFindings, estimate
 from aliquot.monitoring.periods import day
 from aliquot.report.estimates import NAMES, has_fallen, in_prose, interval, point
 from aliquot.report.wording import counted, joined, percent, quoted, shortened
+from aliquot.tracking.registry import CHAMPION
 
 _CAUSES = {
     "learnt_from": "of patients that it was trained or recalibrated on",
@@ -13,7 +16,8 @@ _CAUSES = {
 
 
 def title(version: VersionFindings) -> str:
-    return f"Version {version.number}" + f" ({joined(version.aliases)})" * bool(version.aliases)
+    aliases = [CHAMPION] if CHAMPION in version.aliases else version.aliases
+    return f"Version {version.number}" + f" ({joined(aliases)})" * bool(aliases)
 
 
 def verdict(version: VersionFindings) -> str:
@@ -40,9 +44,9 @@ def extent(version: VersionFindings) -> str:
     )
 
 
-def comparisons(version: VersionFindings) -> list[str]:
+def comparisons(version: VersionFindings, keys: Sequence[str]) -> list[str]:
     lines = []
-    for key in version.target.watched:
+    for key in keys:
         if (found := estimate(version.whole.figures, key)) and interval(found, key)[-1] == ")":
             promised = estimate(version.promised, key)
             beside = f"; in validation, {point(promised, key)}" if promised else ""
@@ -97,5 +101,8 @@ def concerns(findings: Findings) -> list[str]:
 
 def summary(findings: Findings) -> str:
     version = findings.main
-    lines = [f"{title(version)}. {extent(version)}", *(f"  {line}" for line in comparisons(version))]
+    lines = [
+        f"{title(version)}. {extent(version)}",
+        *(f"  {line}" for line in comparisons(version, version.target.watched)),
+    ]
     return "\n".join([*lines, *concerns(findings), verdict(version)])

@@ -61,6 +61,7 @@ class StudyFolder:
     shareable_figures = _Place("results/figures-shareable")
     plots = _Place("results/plots")
     monitor_page = _Place("results/monitor.html")  # no stage's output
+    monitor_figures = _Place("results/figures-monitor")
 
     @classmethod
     def find(cls, start: Path | None = None) -> Self:

@@ -139,7 +139,7 @@ class Classes(Target, frozen=True, tag="classes"):
     def watched(self) -> tuple[str, ...]:
         if len(self.classes) > 2:
             return "auc", "balanced_accuracy", "accuracy", "calibration_slope"
-        return "auc", "sensitivity", "specificity", "ppv", "calibration_slope", "calibration_intercept"
+        return "auc", "sensitivity", "specificity", "calibration_slope", "calibration_intercept"
 
     def in_use(
         self, rule: ClassRule, scores: FloatArray, labels: IntArray, groups: IntArray, is_selected: bool
