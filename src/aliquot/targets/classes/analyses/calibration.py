@@ -91,7 +91,7 @@ def _other_prevalence(facts: Facts) -> str:
 def _decision_curve(evidence: Evidence, classes: dict[str, str]) -> Figure:
     lines = charts.class_lines(evidence, classes, "net_benefit")
     everyone = [curves.treat_all for curves in evidence.curves.values()]
-    top = max(0.01, *(max(benefits, default=0) for benefits in everyone))
+    top = max([0.01, *chain(*everyone, *(line.curve.y for line in lines))])
 
     # Harm at the thresholds that anyone would use must be seen.
     harm = min(

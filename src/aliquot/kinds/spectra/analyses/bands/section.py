@@ -164,7 +164,7 @@ def _feature_table(
         )
         for name, value in features.items()
     ]
-    header = ("Feature (cm⁻¹)", "Molecules", "Mean absolute SHAP", "Folds that chose it")
+    header = ("Feature (cm⁻¹)", "Molecules", "Mean absolute SHAP", "Folds that chose it or its inverse")
     return TableBlock(
         header,
         rows,
