@@ -109,7 +109,8 @@ def render(facts: Facts, result: Robustness) -> Section:
     table = TableBlock(
         ["Change", "Calls changed", "Of these, flagged", "Changed and ok", "Unfamiliar"],
         rows,
-        f"Shares are of all {result.samples:,}. Unchanged, {share(result.unfamiliar)} are unfamiliar.",
+        f"Shares are of the {result.samples:,} that were changed, in one repeat's folds. Before any change, "
+        f"{result.unfamiliar:,} of those were unfamiliar.",
         name="robustness",
     )
     worst = result.worst

@@ -6,6 +6,7 @@ or a format of their own are prepared as the first one is, and their samples app
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def with_appended(study: StudyFolder, cohort: Cohort, name: str, sheet: Table) -
             )
     start = 1 + max([cohort.rows.max(), *(each.row for each in cohort.exclusions)])
     added = replace(added, rows=added.rows + start)
-    arrays = {
+    arrays: dict[str, Any] = {
         field.name: np.concatenate([ours, getattr(added, field.name)])
         for field in fields(Cohort)
         if isinstance(ours := getattr(cohort, field.name), np.ndarray)
