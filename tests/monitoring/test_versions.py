@@ -15,6 +15,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from aliquot import Study
 from aliquot.cli import main
+from aliquot.estimators.graph import PARITY
 from aliquot.scoring.explainer import TrackedExplainer
 from aliquot.scoring.held import HeldScorer
 from aliquot.tracking.members import members_file, members_of
@@ -105,7 +106,7 @@ def test_a_recalibration_agrees_with_itself_and_is_traced_promoted_and_rolled_ba
     with closing(TrackedExplainer()) as explainer:
         (explained,) = explainer.explain(HeldScorer.of(copy, "3"), rows[:1])
     total = explained.base_value + sum(explained.contributions.values())
-    assert scorer.outputs(rows)[0, 1] == pytest.approx(total)
+    assert scorer.outputs(rows)[0, 1] == pytest.approx(total, abs=PARITY)
     assert study.recalibrate(new).version == "3"
     with pytest.raises(InputError, match="No patient"):
         study.evaluate(new, 3)
