@@ -56,7 +56,14 @@ def period_figure(name: str, caption: str, findings: Findings, panels: Sequence[
     def draw(*grid: Axes) -> None:
         for axes, panel in zip(grid, panels, strict=False):
             if panel.promised:
-                axes.axhspan(panel.promised.low, panel.promised.high, color=PALE, alpha=0.7, linewidth=0)
+                axes.axhspan(
+                    panel.promised.low,
+                    panel.promised.high,
+                    color=PALE,
+                    alpha=0.7,
+                    linewidth=0,
+                    label="Validation",
+                )
                 axes.axhline(panel.promised.value, color=INK, linewidth=0.8, linestyle="--")
             for turn, (version, shade) in enumerate(zip(versions, colours, strict=True)):
                 found = {at: each for at, group in version.periods.items() if (each := panel.of(group))}
