@@ -2,6 +2,7 @@
 
 import base64
 import json
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -11,6 +12,7 @@ from click.testing import CliRunner
 
 from aliquot import Study
 from aliquot.cli import main as aliquot
+from aliquot.study.settings import Settings
 from aliquot.tracking.onnx_flavour import guarded_graph
 from aliquot_scorer import InputError, Scorer
 from aliquot_scorer.kinds.omics.preparation import Analyte, OmicsPreparation, Scale
@@ -18,6 +20,7 @@ from tests.scorer import bundles
 from tests.scorer.bundles import AXIS, csv_text, spectrum_text
 from tests.scorer.test_cli import predict
 
+DATA = {"path": "data/cohort.csv", "label": "diagnosis"}
 KINDS = {
     "table": bundles.table_bundle,
     "omics": lambda folder: bundles.omics_bundle(folder, 30),
@@ -37,7 +40,10 @@ def in_scratch(tmp_path, monkeypatch):
 
 
 def study_of(bundle):
-    study = Study.__new__(Study)
+    """A study in the test's folder, with this bundle in place of a registry."""
+    Path("params.yaml").write_text(json.dumps({name: {} for name in Settings.model_fields} | {"data": DATA}))
+    Path("dvc.yaml").write_text("stages: {}")
+    study = Study()
     study.scorer = lambda version: Scorer.load(bundle.folder)
     return study
 

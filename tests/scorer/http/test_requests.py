@@ -23,7 +23,7 @@ def test_no_route_ignores_a_query(table, operation):
         ("/predict?keep_going=perhaps", {"samples": ROWS}, "keep_going"),
         ("/predict?id=age&id=size", {"samples": ROWS}, "'id'"),
         ("/predict?id=MRN", {"samples": ROWS}, "'MRN'"),
-        ("/explain?keep_going=true", {"samples": ROWS}, "keep_going"),
+        ("/explain?threshold=0.9", {"samples": ROWS}, "threshold"),
         ("/predict", {"samples": ROWS, "threshold": 0.9}, "threshold"),
         ("/invocations", {"instances": ROWS, "params": {"threshold": 0.9}}, "threshold"),
         ("/invocations", {"instances": ROWS, "signature_name": "a"}, "signature_name"),
