@@ -11,7 +11,7 @@ import pytest
 
 from aliquot_scorer.ledger.cases import cases
 from aliquot_scorer.ledger.database import LedgerError
-from aliquot_scorer.ledger.records import Outcome, input_hashes
+from aliquot_scorer.ledger.records import Outcome, input_hashes, search_key, search_keys
 from aliquot_scorer.ledger.store import Location
 from tests.scorer.ledgers import MODEL, entry
 
@@ -159,3 +159,9 @@ def test_an_inputs_hash_is_sha_256_of_its_doubles():
     assert input_hashes(matrix) == [
         hashlib.sha256(struct.pack("<2d", *row)).hexdigest()[:32] for row in matrix
     ]
+
+
+def test_many_names_have_the_keys_that_each_has():
+    for name in [*AWKWARD, *(f"A{chr(code)}b" for code in range(256)), "X" * 200, "X" * 201]:
+        assert search_keys([name, "S1", "s1"]) == {search_key(name), "s1"}
+    assert search_keys([]) == set()

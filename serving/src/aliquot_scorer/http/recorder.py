@@ -4,6 +4,7 @@ import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from starlette.exceptions import HTTPException
 
@@ -21,6 +22,7 @@ class Recorder:
         ledger.try_writing()
         self.ledger = ledger
         self.problem: str | None = None  # why the last commit failed
+        self._line = ledger.open_line()
         self._thread = ThreadPoolExecutor(1, "ledger")
         self._waiting: list[tuple[Packed, asyncio.Future[None]]] = []
         self._is_busy = self._is_unsynced = False
@@ -52,6 +54,8 @@ class Recorder:
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
+        if self._line:
+            self._line.close()
         self.ledger.close()
 
     def _tend(self) -> None:
@@ -59,11 +63,21 @@ class Recorder:
             self.ledger.try_writing()
             self._note(None)
         self.ledger.sync()
+        if not (self._line and self._line.is_open):
+            self._line = self.ledger.open_line()
 
     def _commit(self) -> None:
         waiting, self._waiting = self._waiting, []
         entries, futures = [entry for entry, _ in waiting], [future for _, future in waiting]
-        if self.ledger.append_at_once(entries):
+        if (line := self._line) and line.is_open:
+            line.send(entries, partial(self._conclude, entries, futures))
+        else:
+            self._conclude(entries, futures, self.ledger.append_at_once(entries))
+
+    def _conclude(
+        self, entries: list[Packed], futures: list["asyncio.Future[None]"], is_committed: bool
+    ) -> None:
+        if is_committed:
             self._settle(futures, None)
             return
         work = asyncio.get_running_loop().run_in_executor(self._thread, self.ledger.append, entries)

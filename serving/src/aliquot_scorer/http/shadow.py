@@ -26,9 +26,11 @@ from aliquot_scorer.scorer import Scorer
 
 MOST_BEHIND = 64 * 2**20  # bytes of requests that wait for it; further ones are dropped
 PAUSE_SECONDS = 0.2  # in which its answers gather for one commit
+GATHER_SECONDS = 0.05  # in which small requests gather, since waking it costs more than scoring one
 RESTART_SECONDS = 10
 LAST_SECONDS = 5  # that it is given to catch up when the server stops
 LENGTH = struct.Struct("<Q")
+_LARGE_BYTES = 2**14
 
 log = logging.getLogger("aliquot")
 
@@ -61,6 +63,7 @@ class Shadow:
         self._source, self._recorder, self._counts = source, recorder, counts
         self._writer: asyncio.StreamWriter | None = None
         self._task: asyncio.Task[None] | None = None
+        self._unsent: list[bytes] = []  # each job's length, and the job
         self._is_stopping = False
         self._problems: set[str] = set()
 
@@ -75,6 +78,7 @@ class Shadow:
     async def stop(self) -> None:
         assert self._task
         self._is_stopping = True
+        self._send()
         if self._writer:
             self._writer.write_eof()
         with suppress(TimeoutError):
@@ -86,8 +90,21 @@ class Shadow:
         if not writer or writer.is_closing() or writer.transport.get_write_buffer_size() > MOST_BEHIND:
             self._counts["dropped"] += 1
             return
+        if not self._unsent:
+            asyncio.get_running_loop().call_later(GATHER_SECONDS, self._send)
         message = msgspec.msgpack.encode(job)
-        writer.write(LENGTH.pack(len(message)) + message)
+        self._unsent += LENGTH.pack(len(message)), message
+        if len(message) > _LARGE_BYTES:
+            self._send()
+
+    def _send(self) -> None:
+        unsent, self._unsent = self._unsent, []
+        if not unsent:
+            return
+        if self._writer and not self._writer.is_closing():
+            self._writer.write(b"".join(unsent))
+        else:
+            self._counts["dropped"] += len(unsent) // 2
 
     async def _keep_running(self, started: asyncio.Event) -> None:
         while True:

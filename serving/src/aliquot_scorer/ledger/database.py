@@ -1,6 +1,6 @@
 """The ledger's tables, and what it asks of the database that holds them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -31,6 +31,17 @@ class LedgerError(InputError):
     """The ledger cannot be read or written. The message holds no password and no sample."""
 
 
+class Line(Protocol):
+    """A connection of an event loop's own, for a database whose reply has to be awaited."""
+
+    is_open: bool
+
+    def send(self, entries: Sequence[Packed], done: Callable[[bool], None]) -> None:
+        """One commit at a time. `done` learns whether it surely took place; if not, `append` may follow."""
+
+    def close(self) -> None: ...
+
+
 class Database(Protocol):
     """It connects when it is first asked, and again after a failure. One thread uses it at a time."""
 
@@ -41,6 +52,9 @@ class Database(Protocol):
 
     def append_at_once(self, entries: Sequence[Packed]) -> bool:
         """The same if it takes no waiting, as an event loop needs; otherwise nothing, and False."""
+
+    def open_line(self) -> Line | None:
+        """None if it needs none, or has none to give now."""
 
     def run(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
         """The rows that it gives. `?` stands for a value."""

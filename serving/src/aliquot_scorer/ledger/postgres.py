@@ -1,5 +1,6 @@
 """The ledger in PostgreSQL, for servers on several machines."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -8,7 +9,9 @@ import psycopg2
 from psycopg2.extensions import parse_dsn
 from psycopg2.extras import execute_batch
 
-from aliquot_scorer.ledger.database import TABLES, WAIT_SECONDS, LedgerError, check_format
+from aliquot_scorer.ledger.database import TABLES, WAIT_SECONDS, LedgerError, Line, check_format
+from aliquot_scorer.ledger.postgres_line import PostgresLine
+from aliquot_scorer.ledger.postgres_statements import LOCK_TIMEOUT, insertion
 from aliquot_scorer.ledger.records import Packed
 
 _WORDS = {"sorted_text": 'TEXT COLLATE "C"', "bytes": "BYTEA", "counter": "BIGSERIAL", "index_only": ""}
@@ -47,6 +50,15 @@ class PostgreSQL:
     def append_at_once(self, entries: Sequence[Packed]) -> bool:
         return False
 
+    def open_line(self) -> Line | None:
+        if self._cursor is None or sys.platform == "win32":  # whose event loop watches no foreign socket
+            return None
+        reached = self._cursor.connection.info  # of several hosts, the one that answers
+        try:
+            return PostgresLine(self._options | {"host": reached.host, "port": reached.port})
+        except (psycopg2.Error, OSError):
+            return None
+
     def run(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
         with self._connected() as cursor:
             cursor.execute(statement.replace("?", "%s"), values)
@@ -73,19 +85,8 @@ class PostgreSQL:
         self._cursor = None
 
     def _insert(self, entries: Sequence[Packed]) -> None:
-        """One message is one transaction. It may be repeated, if the connection broke before its reply."""
-        tables: dict[str, list[tuple[Any, ...]]] = {
-            "entries": [tuple(each.row) for each in entries],
-            "names": [(key, each.row.entry) for each in entries for key in each.keys],
-            "name_lists": [(each.row.entry, each.key_list) for each in entries if each.key_list],
-        }
-        statements = [
-            f"INSERT INTO {table} VALUES {', '.join(['%s'] * len(rows))} ON CONFLICT DO NOTHING"
-            for table, rows in tables.items()
-            if rows
-        ]
         with self._connected() as cursor:
-            cursor.execute(";".join(statements), [row for rows in tables.values() for row in rows])
+            cursor.execute(*insertion(entries))
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
@@ -104,7 +105,7 @@ class PostgreSQL:
         try:
             connection.autocommit = True
             cursor = connection.cursor()
-            cursor.execute(f"SET lock_timeout = '{WAIT_SECONDS}s'")
+            cursor.execute(LOCK_TIMEOUT)
             with _alone(cursor):
                 cursor.execute(
                     "SELECT FROM pg_tables WHERE tablename = 'ledger_format' "

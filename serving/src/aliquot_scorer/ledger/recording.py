@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -53,11 +54,11 @@ class Request(msgspec.Struct, gc=False):
         return msgspec.structs.replace(self._answers(units.batch, units.scored), samples=list(units.samples))
 
     def _answers(self, batch: Batch, scored: ScoredBatch) -> Answers:
-        calls, statuses = (
-            [each.prediction or None for each in scored.answers],
-            [each.status for each in scored.answers],
-        )
-        sites = batch.about.get("site", [])
+        told, calls, statuses, about = scored.answers, [], [], batch.about
+        for pick in scored.picks:
+            calls.append((answer := told[pick]).prediction or None)
+            statuses.append(answer.status)
+        sites = about.get("site", [])
         if self.site:
             if others := {site for site in sites if site and key(site) != key(self.site)}:
                 raise InputError(
@@ -68,15 +69,16 @@ class Request(msgspec.Struct, gc=False):
         return Answers(
             scored.rule.outputs,
             [None if type(name) is Place else name for name in scored.ids],
-            scored.scores.tolist(),
-            [calls[pick] for pick in scored.picks],
-            [statuses[pick] for pick in scored.picks],
+            _rows(scored.scores),
+            calls,
+            statuses,
             input_hashes(batch.matrix),
-            sites=sites,
-            patients=batch.about.get("patient", []),
-            listed_as=batch.about.get("listed_as", []),
-            units=batch.about.get(UNIT, []),
-            reference=self.reference,
+            sites,
+            about.get("patient", []),
+            about.get("listed_as", []),
+            about.get(UNIT, []),
+            [],
+            self.reference,
         )
 
     def _packed(
@@ -85,6 +87,11 @@ class Request(msgspec.Struct, gc=False):
         model, digest = scorer.manifest.name, scorer.bundle.digest
         origin = EntryOrigin(time.time(), self.id, self.route, model, scorer.version, digest, shadow)
         return LedgerEntry(origin, answers, inputs if self.keeps_inputs else None, part).packed()
+
+
+def _rows(scores: FloatArray) -> list[Any]:
+    """Many as tuples: a list for each would keep the garbage collector busy."""
+    return scores.tolist() if len(scores) == 1 else list(zip(*scores.T.tolist(), strict=True))
 
 
 class RecordingScorer(Scorer):

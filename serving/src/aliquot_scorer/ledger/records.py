@@ -3,7 +3,7 @@
 import hashlib
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple, Self
 
@@ -19,12 +19,13 @@ _LONGEST_KEY = 200  # PostgreSQL indexes only short texts
 # listed instead, and a million of those are searched in a tenth of a second.
 _MOST_INDEXED = 16
 _HASH_DIGITS = 32
+_DOUBLE = np.dtype("<f8")
 _DICE = random.Random()  # which no caller seeds
 
 
 def new_request_id() -> str:
     """Later ones sort later, so that the ledger's index only grows at its end."""
-    return f"{time.time_ns() // 1000:014x}{_DICE.getrandbits(72):018x}"
+    return (time.time_ns() // 1000 << 72 | _DICE.getrandbits(72)).to_bytes(16).hex()
 
 
 def search_key(name: str) -> str:
@@ -32,12 +33,21 @@ def search_key(name: str) -> str:
     return key(name).replace("\0", "")[:_LONGEST_KEY]
 
 
+def search_keys(names: Collection[str]) -> set[str]:
+    """Each one's `search_key`. Plain names, which most are, need no tidying one by one."""
+    text = "".join(names)
+    is_plain = text.isascii() and text.isprintable() and " " not in text
+    if text and is_plain and (len(text) <= _LONGEST_KEY or max(map(len, names)) <= _LONGEST_KEY):
+        return set("\n".join(names).lower().split("\n"))
+    return set(map(search_key, names))
+
+
 def input_hashes(matrix: FloatArray) -> list[str]:
     """Of each prepared row, so that a sample has the same one on every route."""
-    doubles = np.ascontiguousarray(matrix, "<f8")
-    rows: list[Any] = (
-        [doubles] if len(matrix) == 1 else doubles.view(f"V{8 * matrix.shape[1]}").ravel().tolist()
-    )
+    doubles = np.ascontiguousarray(matrix, _DOUBLE)
+    if len(matrix) == 1:
+        return [hashlib.sha256(doubles.tobytes()).hexdigest()[:_HASH_DIGITS]]
+    rows: list[Any] = doubles.view(f"V{8 * matrix.shape[1]}").ravel().tolist()
     return [digest.hexdigest()[:_HASH_DIGITS] for digest in map(hashlib.sha256, rows)]
 
 
@@ -126,7 +136,7 @@ class Stored(NamedTuple):
     inputs: bytes | None  # little-endian doubles, row by row
 
 
-class Packed(NamedTuple):
+class Packed(msgspec.Struct, array_like=True, gc=False):
     row: Stored
     keys: list[str]  # to index it under
     key_list: str | None  # in their place if they are many, a line each
@@ -157,8 +167,8 @@ class LedgerEntry(msgspec.Struct, gc=False):
         )
         names = self.answers.names()
         if len(names) <= _MOST_INDEXED:
-            return Packed(row, list(set(map(search_key, names))), None)
-        return Packed(row, [], "\n".join(map(search_key, names)))
+            return Packed(row, list(search_keys(names)) if names else [], None)
+        return Packed(row, [], "\n".join(search_keys(names)))
 
     @classmethod
     def unpacked(cls, row: Sequence[Any]) -> Self:

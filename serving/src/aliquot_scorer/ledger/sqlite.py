@@ -40,6 +40,9 @@ class SQLite:
             return False
         return True
 
+    def open_line(self) -> None:
+        return None
+
     def run(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
         with self._connected() as connection:
             return connection.execute(statement, values).fetchall()
@@ -87,7 +90,7 @@ class SQLite:
     def _is_gone(self) -> bool:
         """SQLite would go on writing to a deleted file, which nobody can read."""
         try:
-            return self.path.stat().st_ino != self._inode
+            return os.stat(self.name).st_ino != self._inode  # noqa: PTH116 (quicker)
         except OSError:
             return True
 

@@ -12,7 +12,7 @@ import msgspec
 
 from aliquot_scorer import LEDGER_VARIABLE
 from aliquot_scorer.io.cells import key
-from aliquot_scorer.ledger.database import Database, LedgerError
+from aliquot_scorer.ledger.database import Database, LedgerError, Line
 from aliquot_scorer.ledger.records import Answer, LedgerEntry, Outcome, Packed, search_key
 
 _PAGE = 500  # entries that are read at a time, and values in one statement
@@ -97,6 +97,10 @@ class Ledger:
             return self._database.append_at_once(entries)
         finally:
             self._lock.release()
+
+    def open_line(self) -> Line | None:
+        with self._lock:
+            return self._database.open_line()
 
     def answers(self, model: str, bundle: str | None = None) -> Iterator[Answer]:
         """Every answer, or those of one bundle, in the order of their requests and in flat memory."""
