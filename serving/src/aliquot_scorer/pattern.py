@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from operator import mul
+from operator import mul, sub
 from typing import Self
 
 import msgspec
@@ -48,18 +48,33 @@ class Pattern(msgspec.Struct, frozen=True, dict=True):
     def _standardised(self, matrix: FloatArray) -> FloatArray:
         means, weights = self._scales
         with np.errstate(over="ignore", invalid="ignore"):
-            scores = (matrix[:, :: self.stride] - means) * weights
+            scores = matrix[:, :: self.stride] - means
+            scores *= weights
         scores[np.isnan(scores)] = 0
-        return np.minimum(np.maximum(scores, -_FURTHEST), _FURTHEST)
+        return scores.clip(-_FURTHEST, _FURTHEST, out=scores)
 
     @cached_property
     def _weighted_centre(self) -> list[float]:
         return (np.multiply(*self._scales) + self.subspace.centre).tolist()
 
+    @cached_property
+    def _projection(self) -> tuple[FloatArray, list[float]]:
+        """A row's departures are its product with the matrix, plus those of a row of zeros."""
+        width = len(self.means)
+        of_zeros = self.subspace.departures(np.zeros((1, width)))[0]
+        return (self.subspace.departures(np.eye(width)) - of_zeros).T.copy(), (-of_zeros).tolist()
+
     def _is_near(self, row: list[float]) -> bool:
-        """A residual is at most the distance from the centre, which plain Python has sooner for one row."""
-        distance = math.dist(list(map(mul, row, self.weights)), self._weighted_centre)
-        return distance * distance < 0.999 * self.subspace.limit
+        """Whether it surely passes, which plain Python has sooner for one row. One with a gap never does."""
+        radius = math.sqrt(0.999 * self.subspace.limit)
+        # A residual is at most the distance from the centre.
+        if math.dist(list(map(mul, row, self.weights)), self._weighted_centre) < radius:
+            return True
+        low, high = -_FURTHEST, _FURTHEST
+        scores = map(mul, map(sub, row, self.means), self.weights)
+        projection, origin = self._projection
+        clipped = [low if each < low else high if each > high else each for each in scores]
+        return math.dist(projection.dot(clipped).tolist(), origin) < radius
 
     def reasons(self, matrix: FloatArray, columns: Columns, advice: str) -> dict[int, str]:
         if len(matrix) == 1 and matrix.size <= _SHORT_ROW and self._is_near(matrix.tolist()[0]):

@@ -31,7 +31,7 @@ class LedgerError(InputError):
     """The ledger cannot be read or written. The message holds no password and no sample."""
 
 
-class Line(Protocol):
+class CommitLine(Protocol):
     """A connection of an event loop's own, for a database whose reply has to be awaited."""
 
     is_open: bool
@@ -53,7 +53,7 @@ class Database(Protocol):
     def append_at_once(self, entries: Sequence[Packed]) -> bool:
         """The same if it takes no waiting, as an event loop needs; otherwise nothing, and False."""
 
-    def open_line(self) -> Line | None:
+    def open_line(self) -> CommitLine | None:
         """None if it needs none, or has none to give now."""
 
     def run(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:

@@ -9,7 +9,7 @@ import psycopg2
 from psycopg2.extensions import parse_dsn
 from psycopg2.extras import execute_batch
 
-from aliquot_scorer.ledger.database import TABLES, WAIT_SECONDS, LedgerError, Line, check_format
+from aliquot_scorer.ledger.database import TABLES, WAIT_SECONDS, CommitLine, LedgerError, check_format
 from aliquot_scorer.ledger.postgres_line import PostgresLine
 from aliquot_scorer.ledger.postgres_statements import LOCK_TIMEOUT, insertion
 from aliquot_scorer.ledger.records import Packed
@@ -50,7 +50,7 @@ class PostgreSQL:
     def append_at_once(self, entries: Sequence[Packed]) -> bool:
         return False
 
-    def open_line(self) -> Line | None:
+    def open_line(self) -> CommitLine | None:
         if self._cursor is None or sys.platform == "win32":  # whose event loop watches no foreign socket
             return None
         reached = self._cursor.connection.info  # of several hosts, the one that answers

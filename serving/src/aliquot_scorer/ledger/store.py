@@ -12,7 +12,7 @@ import msgspec
 
 from aliquot_scorer import LEDGER_VARIABLE
 from aliquot_scorer.io.cells import key
-from aliquot_scorer.ledger.database import Database, LedgerError, Line
+from aliquot_scorer.ledger.database import CommitLine, Database, LedgerError
 from aliquot_scorer.ledger.records import Answer, LedgerEntry, Outcome, Packed, search_key
 
 _PAGE = 500  # entries that are read at a time, and values in one statement
@@ -98,7 +98,7 @@ class Ledger:
         finally:
             self._lock.release()
 
-    def open_line(self) -> Line | None:
+    def open_line(self) -> CommitLine | None:
         with self._lock:
             return self._database.open_line()
 
