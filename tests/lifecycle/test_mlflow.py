@@ -110,14 +110,26 @@ print(json.dumps([found["roc_auc"], found["recall_score"]]))
 
 
 @pytest.mark.parametrize(
-    ("platform", "expected"),
-    [("linux", {"uvloop", "xgboost-cpu"}), ("win32", {"xgboost-cpu"}), ("darwin", {"uvloop", "xgboost"})],
+    ("platform", "machine", "expected"),
+    [
+        ("linux", "x86_64", {"uvloop", "xgboost-cpu"}),
+        ("win32", "AMD64", {"xgboost-cpu"}),
+        ("darwin", "arm64", {"uvloop", "xgboost"}),
+        ("darwin", "x86_64", {"uvloop", "xgboost", "cryptography"}),
+    ],
 )
-def test_each_platform_gets_its_own_requirements(folder, platform, expected):
+def test_each_platform_gets_its_own_requirements(folder, platform, machine, expected):
     lines = (folder / "requirements.txt").read_text().splitlines()
     marked = [need for need in map(Requirement, lines) if need.marker]
+    own = [
+        need
+        for need in marked
+        if need.marker.evaluate({"sys_platform": platform, "platform_machine": machine})
+    ]
 
-    assert {need.name for need in marked if need.marker.evaluate({"sys_platform": platform})} == expected
+    assert sorted(need.name for need in own) == sorted(expected | {"numba", "onnxruntime"})
+    if "cryptography" in expected:  # an Intel Mac has no wheel of a later release
+        assert next(need for need in own if need.name == "numba").specifier.contains("0.62.1")
     assert len({need.specifier for need in marked if "xgboost" in need.name}) == 1
     assert YAML().load(folder / "conda.yaml")["dependencies"][-1] == {"pip": lines}
 

@@ -110,6 +110,7 @@ def test_an_external_cohort_that_the_champion_may_have_trained_on_is_not_used(ve
     client = Study(versions).registry.client
     client.set_model_version_tag("thyroid-study", "1", "aliquot.externals", "[]")
     client.set_model_version_tag("thyroid-study", "1", "aliquot.samples", "another cohort")
+    shutil.rmtree(versions / "versions" / "patients")  # which would show who it was trained on
     told = []
 
     Study(versions).promote(reason="test", override=True, tell=told.append)

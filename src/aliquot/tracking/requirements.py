@@ -20,11 +20,13 @@ def requirements() -> list[str]:
 
 
 def _pinned(need: Requirement) -> Requirement:
-    """One that only another platform installs keeps its range."""
+    """One that only another platform installs, or that it needs an older release of, keeps its range."""
     for name in (need.name, _OTHER_BUILD.get(need.name, need.name)):
         try:
-            need.specifier = SpecifierSet(f"=={version(name)}")
+            release = version(name)
         except PackageNotFoundError:
             continue
+        if need.specifier.contains(release, prereleases=True):
+            need.specifier = SpecifierSet(f"=={release}")
         break
     return need
