@@ -16,6 +16,7 @@ from aliquot_scorer.ledger.records import (
     EntryOrigin,
     LedgerEntry,
     Packed,
+    Prediction,
     input_hashes,
     new_request_id,
 )
@@ -54,7 +55,9 @@ class Request(msgspec.Struct, gc=False):
         return msgspec.structs.replace(self._answers(units.batch, units.scored), samples=list(units.samples))
 
     def _answers(self, batch: Batch, scored: ScoredBatch) -> Answers:
-        told, calls, statuses, about = scored.answers, [], [], batch.about
+        told, about = scored.answers, batch.about
+        calls: list[Prediction] = []
+        statuses: list[str] = []
         for pick in scored.picks:
             calls.append((answer := told[pick]).prediction or None)
             statuses.append(answer.status)
