@@ -28,6 +28,7 @@ def exported(seed):
 def as_in_format_1(seed, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(graphs, "renumber", lambda model: None)
+        patch.setattr(graphs, "renumber_roots", lambda node: None)
         return exported(seed)[0]
 
 

@@ -21,24 +21,27 @@ _OPERATOR = b"\x22\x0cTreeEnsemble"  # a node's `op_type`, as protobuf writes it
 
 
 def renumber(model: "onnx.ModelProto") -> None:
+    for node in model.graph.node:
+        if node.op_type == "TreeEnsemble":
+            renumber_roots(node)
+            model.doc_string = _MARK
+
+
+def renumber_roots(node: "onnx.NodeProto") -> None:
     """Give each such root a copy of its leaf, under a new number."""
     from onnx import numpy_helper
 
-    for node in model.graph.node:
-        if node.op_type != "TreeEnsemble":
-            continue
-        fields = {attribute.name: attribute for attribute in node.attribute}
-        left, right = fields["nodes_truenodeids"].ints, fields["nodes_falsenodeids"].ints
-        weights, targets = fields["leaf_weights"].t, fields["leaf_targetids"].ints
-        sources = list(range(len(targets)))
-        for root in fields["tree_roots"].ints:
-            leaf = left if fields["nodes_trueleafs"].ints[root] else right
-            while left[root] == right[root]:
-                sources.append(sources[leaf[root]])
-                leaf[root] = len(sources) - 1
-        weights.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weights)[sources]))
-        targets[:] = np.take(list(targets), sources).tolist()
-        model.doc_string = _MARK
+    fields = {attribute.name: attribute for attribute in node.attribute}
+    left, right = fields["nodes_truenodeids"].ints, fields["nodes_falsenodeids"].ints
+    weights, targets = fields["leaf_weights"].t, fields["leaf_targetids"].ints
+    sources = list(range(len(targets)))
+    for root in fields["tree_roots"].ints:
+        leaf = left if fields["nodes_trueleafs"].ints[root] else right
+        while left[root] == right[root]:
+            sources.append(sources[leaf[root]])
+            leaf[root] = len(sources) - 1
+    weights.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weights)[sources]))
+    targets[:] = np.take(list(targets), sources).tolist()
 
 
 def for_this_runtime(graph: bytes) -> bytes:

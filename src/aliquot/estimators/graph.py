@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, compose, helper, numpy_helper
 
 from aliquot_scorer.arrays import INPUT, OUTPUT, RAW
-from aliquot_scorer.tree_roots import renumber
+from aliquot_scorer.tree_roots import renumber, renumber_roots
 
 # Pinned: onnx's own defaults are newer than onnxruntime loads.
 OPSETS = {"": 21, "ai.onnx.ml": 5}
@@ -40,6 +40,8 @@ class Graph:
         node = f"{self.prefix}{op_type}_{len(self.nodes)}"
         results = [f"{node}_{position}" for position in range(outputs)]
         self.nodes.append(helper.make_node(op_type, names, results, node, domain=domain, **attributes))
+        if op_type == "TreeEnsemble":  # now, as a user's own conversion by skl2onnx never calls `model`
+            renumber_roots(self.nodes[-1])
         return results
 
     def cast(self, value: str, dtype: type) -> str:
