@@ -23,6 +23,17 @@ def study(tmp_path, request):
     return tmp_path / request.param
 
 
+@pytest.mark.parametrize("own_line", ["", "/versions/", "patients/"])
+def test_a_folder_is_ignored_as_git_says(study, own_line):
+    write(study, ".gitignore", f"{gitignore()}{own_line}\n")
+    write(study, "versions/patients/.gitignore", "*\n!*.dvc\n!.gitignore\n")
+    write(study, "versions/patients/a.json.dvc")
+
+    is_left_out = "a.json.dvc" not in git(study, "status", "--porcelain", "--untracked-files")
+
+    assert repository.ignores_folder(study, study / "versions" / "patients") == is_left_out == bool(own_line)
+
+
 def test_tracked_files_that_the_rules_would_keep_out(study, tmp_path):
     write(study, ".gitignore", gitignore() + "!notes.csv\n")
     for name in (

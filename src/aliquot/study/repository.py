@@ -43,6 +43,12 @@ def tracked_though_ignored(root: Path) -> list[str]:
         ]
 
 
+def ignores_folder(root: Path, folder: Path) -> bool:
+    with _repository_around(root) as (repository, prefix):
+        path = f"{prefix / folder.relative_to(root).as_posix()}/"
+        return repository is not None and bool(IgnoreFilterManager.from_repo(repository).is_ignored(path))
+
+
 def ever_committed(root: Path, path: str) -> list[str]:
     """The name of the file `path`, or the names in that folder, on any branch or tag."""
     names: set[str] = set()

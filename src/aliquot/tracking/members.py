@@ -7,6 +7,7 @@ import msgspec
 
 from aliquot.cohort.members import FORMAT, Members
 from aliquot.study.folder import StudyFolder
+from aliquot.study.repository import ignores_folder
 from aliquot.study.under_dvc import fetch_from_dvc, put_under_dvc
 from aliquot.tracking.lineage import SAMPLES_TAG, samples_hash
 from aliquot.tracking.model_folder import BUNDLE
@@ -51,7 +52,8 @@ def record_members(study: StudyFolder, result: str, members: Members) -> None:
         members = msgspec.structs.replace(members, trained=trained)
     if members != known or not file.with_name(f"{file.name}.dvc").is_file():
         _write(file, members)
-        put_under_dvc(study, file)
+        if not ignores_folder(study.root, file.parent):  # else git takes no pointer, and the names stay here
+            put_under_dvc(study, file)
 
 
 def present_members(study: StudyFolder) -> Members:
