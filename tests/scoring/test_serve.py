@@ -187,12 +187,16 @@ def test_the_cache_and_then_the_registry_are_deleted_under_the_server(site):
         promote(site.registry, number)
         site.follows(number)
 
+    def delete(name):
+        """In one step, as the server begins its ledger anew while the rest is still being deleted."""
+        shutil.rmtree((site.root / name).rename(site.root / "deleted"))
+
     promoted("1")  # whose explaining process has yet to start
-    shutil.rmtree(site.root / ".aliquot/cache")
+    delete(".aliquot/cache")
     explains("1")
 
     promoted("2")
-    shutil.rmtree(site.root / ".aliquot")
+    delete(".aliquot")
     wait_until(lambda: not site.client.get("/health").json()["following"])
     explains("2")
     # Answers went on, so their record began anew. No empty registry did.

@@ -47,11 +47,14 @@ def visit():
 
         @contextmanager
         def opened(server, size=DESKTOP):
+            page.goto("about:blank")  # or the last test's page could still ask its own server
             faults.clear(), asked.clear(), page.unroute_all(), page.set_viewport_size(size)
             page.goto(str(server.base_url))
             yield page
             assert not faults
-            assert all(url.removeprefix("blob:").startswith(str(server.base_url)) for url in asked)
+            assert not [
+                url for url in asked if not url.removeprefix("blob:").startswith(str(server.base_url))
+            ]
 
         yield opened
 
