@@ -12,8 +12,8 @@ from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.cohort.units import with_units
 from aliquot.cohort.withdrawn import WITHDRAWN, withdrawn
 from aliquot.study.folder import StudyFolder
+from aliquot.targets import target_named
 from aliquot.targets.base import Labelling, Target
-from aliquot.targets.classes.target import Classes
 from aliquot_scorer.errors import Faults, InputError
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.io.manifest import expanded
@@ -41,7 +41,7 @@ def labelled_source(
 ) -> tuple[Source, Target, Labelling, list[Exclusion]]:
     """The rows of the sheet that have a label and a patient. The labels are of those rows alone."""
     data = study.settings.data
-    target, labelling = (type(known) if known else Classes).read(sheet, data, known)
+    target, labelling = (type(known) if known else target_named(data.target)).read(sheet, data, known)
     ids = roles.ids(sheet, data, is_external=bool(known))
     patients = roles.patients(sheet, data, ids)
     reasons = {row: "no patient" for row, patient in enumerate(patients) if not patient} | labelling.reasons

@@ -24,6 +24,7 @@ def check_columns(sheet: Table, data: Data) -> None:
     """Every column that the settings name exists, and the label has no other role."""
     roles = {"id": data.id, "patient": data.patient, "site": data.site}
     named = [(role, column) for role, column in roles.items() if column]
+    named += [("time", column) for column in data.time]
     for role, column in (*named, *(("subgroups", column) for column in data.subgroups)):
         if sheet.find(column) is None:
             raise InputError(
@@ -147,7 +148,7 @@ def check_patterns(columns: Sequence[str], data: Data, name: str) -> None:
 
 
 def features(sheet: Table, data: Data) -> tuple[int, ...]:
-    roles = {sheet.find(column) for column in (data.label, data.id, data.patient, data.site) if column}
+    roles = {sheet.find(column) for column in (*data.naming_columns(), data.site) if column}
     return tuple(
         position
         for position, column in enumerate(sheet.header)

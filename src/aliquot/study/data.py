@@ -1,9 +1,9 @@
 """The `data` section: which files hold the cohort, and what their columns mean."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from aliquot.study.section import SettingsGroup
 from aliquot_scorer.kinds import KINDS
@@ -46,7 +46,15 @@ class Data(SettingsGroup):
     added_samples: dict[str, str] = {}
     """File: sample sheet, for each file under `data.added` that is a matrix without labels."""
     label: str
-    """The column to predict."""
+    """The column to predict. With `data.time`, the one that says whether the event was seen."""
+    target: Literal["classes", "ordered", "number", "time"] = "classes"
+    """What the outcome is: classes, ordered grades, a number, or the time to an event."""
+    order: Names = []
+    """For `ordered`: the grades, lowest first."""
+    time: Names = Field([], max_length=2)
+    """The column of follow-up times, or the columns of its first and last dates. Makes the target `time`."""
+    horizons: Names = []
+    """For `time`: when the risks are stated, in the unit of `data.time`, or in days for dates."""
     positive: Names = []
     """Label values that count as the positive class; all others are negative."""
     classes: dict[str, Names] = {}
@@ -78,9 +86,18 @@ class Data(SettingsGroup):
     simulated: bool = False
     """Labels the report and the model card as made from simulated data."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _time_implies_its_target(cls, given: Any) -> Any:
+        return {"target": "time", **given} if isinstance(given, dict) and given.get("time") else given
+
+    def outcome_columns(self) -> list[str]:
+        """All that the outcome is read from. None is ever a feature."""
+        return [column for column in (self.label, *self.time) if column]
+
     def naming_columns(self) -> list[str]:
         """Those that tell a file's header from a title above it."""
-        return [column for column in (self.label, self.id, self.patient) if column]
+        return [column for column in (*self.outcome_columns(), self.id, self.patient) if column]
 
     def sample_sheets(self) -> list[str]:
         return [*filter(None, [self.samples]), *self.added_samples.values(), *self.external_samples.values()]

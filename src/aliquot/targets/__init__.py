@@ -10,8 +10,16 @@ from aliquot_scorer.targets.base import DecisionRule
 AnyTarget = Classes
 
 
+def all_targets() -> dict[str, type[Target]]:
+    targets: Sequence[type[Target]] = get_args(AnyTarget) or [AnyTarget]
+    return {str(each.__struct_config__.tag): each for each in targets}
+
+
+def target_named(name: str) -> type[Target]:
+    """By its name in `data.target`."""
+    return all_targets()[name]
+
+
 def target_of(rule: DecisionRule) -> Target:
     """The target that a bundle was trained for."""
-    targets: Sequence[type[Target]] = get_args(AnyTarget) or [AnyTarget]
-    by_tag = {each.__struct_config__.tag: each for each in targets}
-    return by_tag[rule.__struct_config__.tag].of(rule)
+    return target_named(str(rule.__struct_config__.tag)).of(rule)
