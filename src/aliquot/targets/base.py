@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 import msgspec
 
 if TYPE_CHECKING:  # whatever this module imported would enter the key of every stored fit and tile
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from pathlib import Path
 
     from aliquot.estimators.graph import Graph
@@ -97,6 +97,15 @@ class GateFigures(NamedTuple):
     balance: str | None = None  # which must hold when it does
 
 
+class Measure(NamedTuple):
+    """A figure by which the winner is compared with a simpler rival, beside the criterion."""
+
+    key: str
+    title: str  # in a sentence
+    of: Callable[[FloatArray, Labels, IntArray, Counts], FloatArray]  # as `criterion`, of calibrated scores
+    meaning: str  # sentences, which say whether more is better
+
+
 class Paired(NamedTuple):
     changes: dict[str, Estimate]  # one model's figures less another's
     is_one_model: bool  # only the calibration or the rule differs
@@ -117,6 +126,7 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     figures: ClassVar[GateFigures]
     baseline: ClassVar[Part]  # the plain model that every winner is shown beside
     is_classifier: ClassVar[bool] = False  # in scikit-learn's sense
+    criterion_ranks: ClassVar[bool] = True  # only the order of the scores counts in it
 
     @classmethod
     def read(cls, sheet: Table, data: Data, known: Self | None) -> tuple[Self, Labelling]:
@@ -174,6 +184,17 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     def cross_calibrated(self, choice: ModelChoice) -> FloatArray:
         """The winner's scores (repeats x samples x columns), each fold calibrated on the others."""
         raise NotImplementedError
+
+    def further_measures(self, labels: Labels, decision: Decision) -> list[Measure]:
+        """What added value is stated in, beside the criterion. `labels` are those of training."""
+        return []
+
+    def rescaling(self, raw: FloatArray, labels: Labels, groups: IntArray) -> Calibrator | None:
+        """What calibrates scores for those measures and keeps their columns. None leaves them as they are.
+
+        It is fitted to out-of-fold scores: repeats x samples x columns.
+        """
+        return None
 
     def compared_keys(self) -> list[str]:
         """The figures of `metrics.json` by which the gates compare two versions."""

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from aliquot.evidence.patients import Counts, Patients
-from aliquot.targets.base import GateFigures, Labelling, Live, Paired, Part, Target
+from aliquot.targets.base import GateFigures, Labelling, Live, Measure, Paired, Part, Target
 from aliquot.targets.classes.assessment import Assessment, compared_keys
+from aliquot.targets.classes.calibration import Calibration
 from aliquot.targets.classes.labels import assign_labels
 from aliquot.targets.classes.output import ClassProbabilities
 from aliquot.targets.classes.portfolio import members
@@ -106,6 +107,16 @@ class Classes(Target, frozen=True, tag="classes"):
 
     def cross_calibrated(self, choice: ModelChoice) -> FloatArray:
         return cross_calibrated(choice.scores.raw[choice.winner], choice.scores.folds, choice.patients)
+
+    def further_measures(self, labels: IntArray, decision: Decision) -> list[Measure]:
+        from aliquot.targets.classes.measures import measures
+
+        return measures(labels, len(self.classes), decision)
+
+    def rescaling(self, raw: FloatArray, labels: IntArray, groups: IntArray) -> Calibration:
+        width = len(self.classes)
+        patients = Patients.of(labels, groups, width).per_class
+        return Calibration.fit(raw.reshape(-1, width), np.tile(labels, len(raw)), patients)
 
     def compared_keys(self) -> list[str]:
         return compared_keys(self.classes)
