@@ -102,6 +102,14 @@ class Candidate(msgspec.Struct, frozen=True):
     compare_only: bool = False  # never wins
     baseline: bool = False  # the target's plain model, which is for comparison only too
     panel_size: int | None = None
+    blocks: tuple[str, ...] = ()  # whose columns it reads; none in a study without blocks or covariates
+    leads: bool = False  # preferred among the candidates that read the same one block
+    fused: bool = False  # its members' blocks get weights, which are learnt on inner folds
+
+    @property
+    def alone(self) -> str | None:
+        """The block that it reads, if it reads no other. The covariates are a block."""
+        return self.blocks[0] if len(self.blocks) == 1 else None
 
     @property
     def pipelines(self) -> tuple["Candidate", ...]:
