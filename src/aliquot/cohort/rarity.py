@@ -61,7 +61,7 @@ def holds_rare_level(cohort: Cohort, inputs: tuple[str, ...]) -> BoolArray:
     """The samples that a scorer which asks for these inputs would doubt, for a level it does not know."""
     is_doubted = np.zeros(len(cohort.labels), dtype=bool)
     if cohort.rare_cells is not None:
-        (view,), (rows, columns) = cohort.views.values(), cohort.rare_cells.T
+        view, (rows, columns) = next(iter(cohort.views.values())), cohort.rare_cells.T
         is_doubted[rows[np.isin(view.preparation.columns().names, inputs)[columns]]] = True
     return is_doubted
 

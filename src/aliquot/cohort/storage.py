@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from aliquot.cohort.blocks import blocks_of
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
 from aliquot.study.kinds import traits_of
 from aliquot.targets import AnyTarget
@@ -30,6 +31,7 @@ class _Index(msgspec.Struct):
     findings: tuple[Finding, ...]
     warnings: dict[str, dict[int, str]] = {}  # by view
     measured: dict[str, int] = {}  # each view's file, which views may share
+    block_details: dict[str, tuple[str, list[str]]] = {}  # each block's kind and arrays
 
 
 class _Views(msgspec.Struct):
@@ -51,6 +53,10 @@ def save_cohort(cohort: Cohort, folder: Path) -> None:
     target, subgroups = cast(AnyTarget, cohort.target), list(cohort.subgroups)
     index = _Index(cohort.kind, target, views, subgroups, list(details), cohort.exclusions, cohort.findings)
     index.warnings = {name: dict(view.warnings) for name, view in cohort.views.items() if view.warnings}
+    kinds = {block.name: block.kind for block in blocks_of(cohort)}
+    for number, (name, own) in enumerate(cohort.block_details.items()):
+        _save_all(vars(own), folder, f"block-{number}-detail")
+        index.block_details[name] = kinds[name], list(vars(own))
     files: dict[int, int] = {}
     for name, view in cohort.views.items():
         if view.measured is not None:
@@ -81,6 +87,11 @@ def load_cohort(folder: Path) -> Cohort:
         details=form(**details) if form and details else None,
         exclusions=index.exclusions,
         findings=index.findings,
+        block_details={
+            name: own(**_load_all(names, folder, f"block-{number}-detail"))
+            for number, (name, (kind, names)) in enumerate(index.block_details.items())
+            if (own := traits_of(kind).details)
+        },
         **arrays,
     )
 

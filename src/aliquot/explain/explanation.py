@@ -50,6 +50,9 @@ def united(every: Sequence[Columns]) -> tuple[Columns, list[IntArray]]:
         np.concatenate([columns.categorical for columns in every]),
         np.concatenate(axes) if len(axes) == len(every) else None,
         {name: title for columns in every for name, title in columns.titles.items()},
+        tuple(block for columns in every for block in columns.blocks or ("",) * len(columns.names))
+        if any(columns.blocks for columns in every)
+        else None,
     )
     firsts = np.sort(np.unique(joined.names, return_index=True)[1])
     if joined.axis is not None:

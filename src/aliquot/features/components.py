@@ -39,7 +39,7 @@ class Pca(FeatureMaker):
         return (validate_data(self, X, reset=False, dtype=np.float64) - self.mean_) @ self.components_.T
 
     def columns_out(self, columns: Columns) -> Columns:
-        return Columns.numeric([f"component {number + 1}" for number in range(len(self.components_))])
+        return columns.derived([f"component {number + 1}" for number in range(len(self.components_))])
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
         return graph.op("MatMul", graph.op("Sub", x, self.mean_), self.components_.T)

@@ -64,7 +64,7 @@ class Ratios(FeatureMaker):
     def columns_out(self, columns: Columns) -> Columns:
         pairs = zip(self.numerators_, self.denominators_, strict=True)
         names = [f"{columns.names[above]}/{columns.names[below]}" for above, below in pairs]
-        return Columns.numeric(names or columns.names)
+        return columns.derived(names or columns.names)
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
         if not len(self.numerators_):

@@ -22,7 +22,7 @@ def columns_after(step: Any, columns: Columns) -> Columns:
     if not hasattr(step, "get_feature_names_out"):
         return columns
     names = tuple(step.get_feature_names_out(columns.names))
-    return columns if names == columns.names else Columns.numeric(names)
+    return columns if names == columns.names else columns.derived(names)
 
 
 @dataclass(frozen=True)

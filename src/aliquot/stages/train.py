@@ -40,11 +40,12 @@ def tracked_model(
     view = cohort.views[view_name]
     columns = view.preparation.columns()
     used = {name for pipeline in ensemble.pipelines for name in pipeline.inputs}
-    positions = np.flatnonzero([name in used for name in columns.names])
-    narrowed = view.preparation.narrowed(positions)
+    whole = with_usual(view, cohort.groups)
+    preparation = whole.narrowed(np.flatnonzero([name in used for name in columns.names])) or whole
+    asked = set(preparation.columns().names)  # all of a spectrum, of which one point may be used
     return (TrackedClassifier if cohort.target.is_classifier else TrackedModel).of(
-        preparation=narrowed or with_usual(view, cohort.groups),
-        positions=positions if narrowed else np.arange(len(columns.names)),
+        preparation=preparation,
+        positions=np.flatnonzero([name in asked for name in columns.names]),
         width=len(columns.names),
         ensemble=ensemble,
         calibration=calibration,

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Sample = Mapping[str, Any]
 NamedFile = tuple[Path, str]  # where it is, and what its user calls it
+COVARIATES = "covariates"  # the block of the columns under `data.covariates`
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Columns:
     categorical: BoolArray  # the column holds the codes 0, 1, ... of unordered levels
     axis: FloatArray | None = None  # each column's wavenumber, while the columns are a spectrum
     titles: Mapping[str, str] = field(default_factory=dict)  # a name for people, such as a gene's
+    blocks: tuple[str, ...] | None = None  # each column's block; "" for one that is made of several
+    block_axis: FloatArray | None = None  # the blocks' wavenumbers, NaN elsewhere, for `take` to restore
 
     @classmethod
     def numeric(cls, names: Sequence[str]) -> Self:
@@ -36,7 +39,22 @@ class Columns:
     def take(self, positions: IntArray) -> Self:
         axis = None if self.axis is None else self.axis[positions]
         names = tuple(self.names[position] for position in positions)
-        return type(self)(names, self.categorical[positions], axis, self.titles)
+        blocks = self.blocks and tuple(self.blocks[position] for position in positions)
+        block_axis = None if self.block_axis is None else self.block_axis[positions]
+        if block_axis is not None and len(set(blocks or ())) == 1 and not np.isnan(block_axis).any():
+            axis = block_axis
+        return type(self)(names, self.categorical[positions], axis, self.titles, blocks, block_axis)
+
+    def derived(self, names: Sequence[str]) -> Self:
+        """New numeric columns that are made of these, and so stay in their block if they have but one."""
+        sources = set(self.blocks or ())
+        block = next(iter(sources)) if len(sources) == 1 else ""
+        return replace(self.numeric(names), blocks=(block,) * len(names) if sources else None)
+
+    def by_block(self) -> dict[str, IntArray]:
+        """Each block's positions, in their order. Empty for a study without blocks."""
+        blocks = np.array(self.blocks or (), dtype=str)
+        return {name: np.flatnonzero(blocks == name) for name in dict.fromkeys(self.blocks or ())}
 
     def title(self, name: str) -> str:
         return self.titles.get(name, name)

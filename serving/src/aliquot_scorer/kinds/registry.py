@@ -1,18 +1,13 @@
 """The kinds' preparations, by name and as the type that a stored one is decoded to."""
 
-from functools import reduce
-from importlib import import_module
-from operator import or_
 from typing import TYPE_CHECKING
 
-from aliquot_scorer.kinds import KINDS
 from aliquot_scorer.kinds.base import Preparation
-
-PREPARATIONS: dict[str, type[Preparation]] = {
-    name: import_module(f"aliquot_scorer.kinds.{name}").PREPARATION for name in KINDS
-}
+from aliquot_scorer.kinds.blocks.preparation import BlocksPreparation
+from aliquot_scorer.kinds.single import PREPARATIONS as PREPARATIONS
+from aliquot_scorer.kinds.single import SinglePreparation
 
 if TYPE_CHECKING:
     AnyPreparation = Preparation
 else:
-    AnyPreparation = reduce(or_, PREPARATIONS.values())
+    AnyPreparation = SinglePreparation | BlocksPreparation

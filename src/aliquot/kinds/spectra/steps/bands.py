@@ -86,7 +86,7 @@ class BandMaxima(FeatureMaker):
         return np.maximum(maxima, self.floor * np.abs(spectra).max(axis=1, keepdims=True))
 
     def columns_out(self, columns: Columns) -> Columns:
-        return Columns.numeric(self.names_)
+        return columns.derived(self.names_)
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
         across = np.array([1])

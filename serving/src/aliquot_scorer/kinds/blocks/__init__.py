@@ -1,0 +1,1 @@
+"""Several kinds of data, side by side in one matrix."""
