@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import msgspec
 
@@ -123,7 +123,7 @@ def read_bundle(folder: Path) -> Bundle:
                 f"{folder} is a bundle of format {found}, and this scorer reads up to {FORMAT}. "
                 "Install a newer scorer."
             )
-        manifest = msgspec.json.decode(_from_format_1(text) if found == 1 else text, type=Manifest)
+        manifest = msgspec.json.decode(_from_format_1(text) if found == 1 else _tagged(text), type=Manifest)
         files = {name: (folder / name).read_bytes() for name in {GRAPH} | {CARD} & manifest.hashes.keys()}
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise damaged(folder, f"{MANIFEST} cannot be read ({error})") from None
@@ -140,6 +140,16 @@ def _from_format_1(text: bytes) -> bytes:
     fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
     target = {key: fields.pop(key, None) for key in ("classes", "threshold", "cutoffs")}
     return msgspec.json.encode(fields | {"format": 2, "target": {"type": "classes", **target}})
+
+
+def _tagged(text: bytes) -> bytes:
+    """A unit's calibration that does not state its type is that of classes."""
+    fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    unit = msgspec.json.decode(fields.get("unit", b"null"), type=dict[str, Any] | None)
+    if not unit or not isinstance(unit.get("calibration"), dict):
+        return text
+    unit["calibration"].setdefault("type", "softmax")
+    return msgspec.json.encode(fields | {"unit": unit})
 
 
 def damaged(folder: Path, cause: str) -> InputError:

@@ -17,7 +17,7 @@ EPSILON = 1e-3
 _ODDS, _SLOPE = 3.0, 0.25
 
 
-class ClassCalibration(msgspec.Struct, frozen=True):
+class ClassCalibration(msgspec.Struct, frozen=True, tag="softmax"):
     """`softmax(slope * log(raw + EPSILON) + intercepts)`: for two classes, one sigmoid on the logit."""
 
     slope: float

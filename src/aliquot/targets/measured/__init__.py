@@ -1,0 +1,1 @@
+"""What the targets share that give their figures as one function of scores and labels."""

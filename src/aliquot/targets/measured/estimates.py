@@ -1,0 +1,198 @@
+"""From a target's figures in many draws of patients to estimates with intervals."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, flat, percentiles, wilson
+from aliquot.evidence.patients import Patients, drawn
+from aliquot.targets.classes.assessment import Curve
+from aliquot.targets.measured.assessment import Findings, Measures
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from aliquot.evidence.choice import ModelChoice
+    from aliquot.evidence.scores import Labels
+    from aliquot.study.settings import Decision
+    from aliquot.targets.measured.target import MeasuredTarget
+    from aliquot.targets.recalibration import Observed
+    from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
+    from aliquot_scorer.targets.base import DecisionRule
+
+Measured = dict[Any, Any]  # a figure under its key, or a curve's x and y under its kind and title
+Level = tuple[str, str]  # a subgroup's column and level
+Evaluation = dict[Level | None, Measured]  # under None, the whole cohort's
+
+_PAIRED_DRAWS = 1000
+_HURRIED_DRAWS, _SAMPLES_DRAWN, _FEWEST_DRAWN = 200, 1000, 50  # the last in patients of the rarest stratum
+
+
+def patients_of(target: MeasuredTarget, labels: Labels, groups: IntArray) -> Patients:
+    strata = target.strata(labels)
+    return Patients.of(strata, groups, max(int(strata.max()) + 1, len(getattr(target, "stratum_names", ()))))
+
+
+def copies(patients: Patients, counts: Any) -> tuple[IntArray, IntArray]:
+    """The rows of one draw, and their patients, where each copy is a patient of its own."""
+    who = drawn(counts)
+    return patients.rows_of(who), np.repeat(np.arange(len(who)), patients.sizes[who])
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    target: MeasuredTarget
+    labels: Labels
+    patients: Patients
+    subgroups: Mapping[str, StrArray]
+
+    @property
+    def affordable_draws(self) -> int:
+        """Fewer in a large cohort, where a draw is slow and the intervals are narrow."""
+        return int(np.clip(1e6 // len(self.labels), 200, 500))
+
+    def evaluate(self, rule: Any, scores: FloatArray, rows: IntArray) -> Evaluation:
+        """`scores` are those of `rows`. A level that they lack is left out."""
+        target, labels, bins = self.target, self.labels[rows], 10 if len(self.patients) >= 150 else 5
+        whole = target.measure(rule, scores, labels) | target.measure_whole(rule, scores, labels, bins)
+        return {None: whole} | {
+            level: target.measure(rule, scores[inside], labels[inside])
+            for level, members in self._levels.items()
+            if (inside := members[rows]).any()
+        }
+
+    def findings(
+        self, draws: Sequence[Evaluation], exact: Evaluation | None = None, share: float = 1.0
+    ) -> Findings:
+        """A frozen model's figures are `exact`. Its draws may be of only a `share` of the patients."""
+
+        def of(level: Level | None, patients: Patients) -> tuple[Measures, dict[str, dict[str, Curve]]]:
+            seen = [each[level] for each in draws if level in each]
+            spread = {key: np.array([each[key] for each in seen], float) for key in (seen[0] if seen else ())}
+            centre = exact[level] if exact else {key: _typical(key, each) for key, each in spread.items()}
+            if share < 1:  # made to vary as draws of all would: the m out of n bootstrap
+                spread = {
+                    key: centre[key] + math.sqrt(share) * (each - defined_mean(each))
+                    for key, each in spread.items()
+                }
+            curves: dict[str, dict[str, Curve]] = {}
+            for key in spread:
+                if isinstance(key, tuple):
+                    curves.setdefault(key[0], {})[key[1]] = _curve(centre[key], spread[key])
+            values = {key: float(centre[key]) for key in spread if isinstance(key, str)}
+            values = {key: value for key, value in values.items() if math.isfinite(value)}
+            least = self.target.least_intervals(values, patients)
+            metrics = {
+                key: enclosing(value, percentiles(spread[key]), least.get(key, value))
+                for key, value in values.items()
+            }
+            sizes = patients.table.sum(axis=0).tolist(), patients.per_class.astype(int).tolist()
+            return Measures(len(patients.labels), len(patients), *sizes, metrics), curves
+
+        subgroups: dict[str, dict[str, Measures]] = {column: {} for column in self.subgroups}
+        for (column, level), members in self._levels.items():
+            subgroups[column][level] = of((column, level), self.patients.among(np.flatnonzero(members)))[0]
+        overall, curves = of(None, self.patients)
+        return Findings(overall, subgroups, curves)
+
+    @cached_property
+    def _levels(self) -> dict[Level, BoolArray]:
+        return {
+            (column, str(level)): values == level
+            for column, values in self.subgroups.items()
+            for level in np.unique(values)
+        }
+
+
+def corrected(
+    target: MeasuredTarget, choice: ModelChoice, decision: Decision, subgroups: Mapping[str, StrArray]
+) -> Findings:
+    """Each draw chooses its own winner, calibration and rule, and is scored on the patients that it left out.
+
+    The draws take the repeats in turn.
+    """
+    labels, patients = choice.scores.labels, choice.patients
+    evaluator, evaluated = Evaluator(target, labels, patients, subgroups), []
+    for draw, counts in enumerate(choice.counts[: evaluator.affordable_draws]):
+        repeats, (rows, groups) = choice.raw_in(draw), copies(patients, counts)
+        raw, left_out = repeats[draw % len(repeats)], patients.rows_of(np.flatnonzero(counts == 0))
+        calibration, rule = target.fit(raw[None, rows], labels[rows], groups, decision)
+        evaluated.append(evaluator.evaluate(rule, calibration.apply(raw[left_out]), left_out))
+    findings = evaluator.findings(evaluated)
+    findings.overall.metrics[target.figures.headline] = choice.corrected
+    return findings
+
+
+def frozen(
+    target: MeasuredTarget,
+    rule: Any,
+    scores: FloatArray,
+    labels: Labels,
+    groups: IntArray,
+    subgroups: Mapping[str, StrArray],
+    seed: int,
+    is_hurried: bool = False,
+) -> Findings:
+    """Patients are not drawn within strata: their mix is part of what is measured, as in a mean error."""
+    patients, rng = patients_of(target, labels, groups), np.random.default_rng(seed)
+    evaluator, count = Evaluator(target, labels, patients, subgroups), len(patients)
+    draws, size = evaluator.affordable_draws, count
+    if is_hurried:
+        rarest = patients.per_class[patients.per_class > 0].min()
+        share = max(_SAMPLES_DRAWN / len(labels), _FEWEST_DRAWN / rarest)
+        draws, size = _HURRIED_DRAWS, min(count, math.ceil(count * share))
+    drawn_rows = (patients.rows_of(rng.integers(count, size=size)) for _ in range(draws))
+    evaluated = [evaluator.evaluate(rule, scores[rows], rows) for rows in drawn_rows]
+    return evaluator.findings(
+        evaluated, evaluator.evaluate(rule, scores, np.arange(len(labels))), size / count
+    )
+
+
+def changes(
+    target: MeasuredTarget, rules: list[Any], scores: list[FloatArray], labels: Labels, groups: IntArray
+) -> dict[str, Estimate]:
+    """The first version's figures less the second's, on the same patients. Undefined ones are left out."""
+    patients, keys, rng = (
+        patients_of(target, labels, groups),
+        target.compared_keys(),
+        np.random.default_rng(0),
+    )
+
+    def change(rows: IntArray) -> list[float]:
+        first, second = (
+            target.measure(rule, own[rows], labels[rows]) for rule, own in zip(rules, scores, strict=True)
+        )
+        return [first[key] - second[key] for key in keys]
+
+    count = len(patients)
+    draws = [change(patients.rows_of(rng.integers(count, size=count))) for _ in range(_PAIRED_DRAWS)]
+    found = zip(keys, change(np.arange(len(labels))), percentiles(np.array(draws)).T, strict=True)
+    return {key: enclosing(value, ends) for key, value, ends in found if math.isfinite(value)}
+
+
+def status_shares(rule: DecisionRule, observed: Observed) -> dict[str, float]:
+    """`uncertain` and `unfamiliar`. As in the scorer, an unfamiliar sample has no other status."""
+    is_uncertain = np.array([each.status == "uncertain" for each in rule.answers])[
+        rule.decide(observed.scores)
+    ]
+    rows = {"uncertain": is_uncertain & ~observed.unfamiliar, "unfamiliar": observed.unfamiliar}
+    count = len(np.unique(observed.groups))
+    return flat({status: enclosing(each.mean(), wilson(each.mean(), count)) for status, each in rows.items()})
+
+
+def _typical(key: Any, draws: FloatArray) -> Any:
+    if isinstance(key, str) and key.startswith("calibration_"):  # a few small draws give wild values
+        defined = draws[np.isfinite(draws)]
+        return np.median(defined) if len(defined) else np.nan
+    return defined_mean(draws)
+
+
+def _curve(centre: FloatArray, draws: FloatArray) -> Curve:
+    (x, y), (low, high) = centre, percentiles(draws[:, 1])
+    points = np.array([x, y, np.fmin(low, y), np.fmax(high, y)])
+    return Curve(*points[:, np.isfinite(points).all(axis=0)].tolist())

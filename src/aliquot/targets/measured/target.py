@@ -1,0 +1,144 @@
+"""A target that says how to fit its rule and how to measure scores. The estimates follow from those two."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import msgspec
+import numpy as np
+
+from aliquot.evidence.intervals import Estimate, enclosing, percentiles
+from aliquot.targets.base import Live, Paired, Target
+from aliquot.targets.measured import estimates
+from aliquot.targets.measured.assessment import CALIBRATION, Findings, MeasuredAssessment
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from pathlib import Path
+
+    from aliquot.evidence.choice import ModelChoice
+    from aliquot.evidence.patients import Patients
+    from aliquot.evidence.scores import Labels
+    from aliquot.study.settings import Decision
+    from aliquot.targets.recalibration import Metrics, Observed
+    from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
+
+_ROUNDING = 1e-9
+
+
+class Fitted(NamedTuple):
+    calibration: Any
+    rule: Any
+
+
+class MeasuredTarget(Target, frozen=True):
+    """In a bootstrap draw a patient's rows are repeated, and each copy is a patient of its own."""
+
+    stored: ClassVar[Any]  # `MeasuredAssessment[its calibration, its rule]`
+    unbiased: ClassVar[tuple[str, ...]] = (
+        "calibration_",
+    )  # keys that hold when follow-up depends on the call
+
+    def fit_calibration(self, raw: FloatArray, labels: Labels, groups: IntArray) -> Any:
+        """To out-of-fold scores: repeats x samples x columns. `groups` is each sample's patient, from 0."""
+        raise NotImplementedError
+
+    def fit_rule(self, scores: FloatArray, labels: Labels, groups: IntArray, decision: Decision) -> Any:
+        """To such scores once they are calibrated."""
+        raise NotImplementedError
+
+    def measure(self, rule: Any, scores: FloatArray, labels: Labels) -> dict[str, float]:
+        """The quick figures of calibrated scores (samples x columns), the headline among them.
+
+        There is at least one sample. The keys are always the same, and NaN is undefined.
+        """
+        raise NotImplementedError
+
+    def measure_whole(self, rule: Any, scores: FloatArray, labels: Labels, bins: int) -> estimates.Measured:
+        """What only a whole cohort gets: more figures, and under (kind, title) a curve's x and y, stacked."""
+        return {}
+
+    def least_intervals(self, values: Mapping[str, float], patients: Patients) -> dict[str, FloatArray]:
+        """For some of these figures, ends that their intervals must hold even where every draw agrees."""
+        return {}
+
+    def notes(self, rule: Any, labels: Labels, groups: IntArray, decision: Decision) -> list[str]:
+        """What a reader should know about the estimates, as sentences."""
+        return []
+
+    def rank_alike(self, first: FloatArray, second: FloatArray) -> bool:
+        """Whether two versions order the samples alike, as two calibrations of one model do."""
+        columns = zip(first.T, second.T, strict=True)
+        return all((np.diff(own[np.lexsort((own, other))]) > -_ROUNDING).all() for own, other in columns)
+
+    def fit(self, raw: FloatArray, labels: Labels, groups: IntArray, decision: Decision) -> Fitted:
+        calibration = self.fit_calibration(raw, labels, groups)
+        return Fitted(calibration, self.fit_rule(calibration.apply(raw), labels, groups, decision))
+
+    def interval(self, value: float, draws: FloatArray, patients: Patients) -> Estimate:
+        least = self.least_intervals({self.figures.headline: value}, patients)
+        return enclosing(value, percentiles(draws), *least.values())
+
+    def assess(
+        self, choice: ModelChoice, decision: Decision, parameters: int, subgroups: Mapping[str, StrArray]
+    ) -> MeasuredAssessment[Any, Any]:
+        scores = choice.scores
+        calibration, rule = self.fit(scores.raw[choice.winner], scores.labels, scores.groups, decision)
+        return MeasuredAssessment(
+            winner=scores.names[choice.winner],
+            calibration=calibration,
+            rule=rule,
+            key=self.figures.headline,
+            evidence=estimates.corrected(self, choice, decision, subgroups),
+            naive=choice.naive,
+            leaderboard=choice.leaderboard(),
+            draws=len(choice.counts),
+            notes=self.notes(rule, scores.labels, scores.groups, decision),
+        )
+
+    def load_assessment(self, path: Path) -> MeasuredAssessment[Any, Any]:
+        assessment: MeasuredAssessment[Any, Any] = msgspec.json.decode(path.read_bytes(), type=self.stored)
+        return assessment
+
+    def cross_calibrated(self, choice: ModelChoice) -> FloatArray:
+        scores, raw = choice.scores, choice.scores.raw[choice.winner]
+        calibrated = np.empty_like(raw)
+        for repeat, assigned in enumerate(scores.folds):
+            for fold in np.unique(assigned):
+                test = assigned == fold
+                groups = np.unique(scores.groups[~test], return_inverse=True)[1]
+                calibration = self.fit_calibration(raw[repeat, ~test][None], scores.labels[~test], groups)
+                calibrated[repeat, test] = calibration.apply(raw[repeat, test])
+        return calibrated
+
+    def frozen_findings(
+        self,
+        rule: Any,
+        scores: FloatArray,
+        labels: Labels,
+        groups: IntArray,
+        subgroups: Mapping[str, StrArray] | None = None,
+        seed: int = 0,
+    ) -> Findings:
+        """Of a model that saw none of these patients, and for which nothing is chosen on them."""
+        return estimates.frozen(self, rule, scores, labels, groups, subgroups or {}, seed)
+
+    def frozen_metrics(self, rule: Any, observed: Observed, decision: Decision, seed: int) -> Metrics:
+        findings = self.frozen_findings(rule, observed.scores, observed.labels, observed.groups, seed=seed)
+        return findings.flat() | estimates.status_shares(rule, observed)
+
+    def paired(self, rules: list[Any], scores: list[FloatArray], labels: Labels, groups: IntArray) -> Paired:
+        return Paired(estimates.changes(self, rules, scores, labels, groups), self.rank_alike(*scores))
+
+    def in_use(
+        self, rule: Any, scores: FloatArray, labels: Labels, groups: IntArray, is_selected: bool
+    ) -> Live:
+        findings = estimates.frozen(self, rule, scores, labels, groups, {}, 0, is_hurried=True)
+        figures, kept = findings.flat(), ("samples", "patients", *self.unbiased)
+        withheld = {key for key in figures if is_selected and not key.startswith(kept)}
+        return Live(
+            {key: value for key, value in figures.items() if key not in withheld},
+            withheld,
+            findings.overall.class_patients,
+            findings.curves.get(CALIBRATION, {}),
+        )
