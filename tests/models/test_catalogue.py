@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 import pytest
 from imblearn.utils.estimator_checks import estimator_checks_generator
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -27,9 +27,12 @@ BRIEF = {
     "screen": {"k": 3},
     "panel": {"k": 3},
 }
+# Samplers are not exported, and scikit-learn's checks know no times to an event: see `regression/`.
 ENTRIES = [
-    name for name in (*STEPS, *MODELS) if name not in ("smote", "smoteenn", "jitter")
-]  # samplers are not exported
+    name
+    for name, entry in (STEPS | MODELS).items()
+    if name not in ("smote", "smoteenn", "jitter") and entry.targets != ("time",)
+]
 
 
 def build(name):
@@ -83,7 +86,10 @@ def test_onnx_parity(name, classes):
     estimator = build(name)
     with warnings.catch_warnings(action="ignore"):
         estimator.fit(rows[:100], labels[:100])
-    expected = estimator.predict_proba(rows) if is_classifier(estimator) else estimator.transform(rows)
+    if is_regressor(estimator):
+        expected = estimator.predict(rows)[:, None]
+    else:
+        expected = estimator.predict_proba(rows) if is_classifier(estimator) else estimator.transform(rows)
 
     graph = Graph()
     model = graph.model(write(graph, estimator, INPUT), rows.shape[1], expected.shape[1])

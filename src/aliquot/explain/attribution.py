@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from aliquot.explain.uncompiled import shap
 from aliquot.models.forest.trees import LEAF, Trees, as_float32, trees_of
 from aliquot.models.linear import probabilities
+from aliquot.models.regression.base import Regression
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 Function = Callable[[FloatArray], FloatArray]
@@ -23,7 +24,7 @@ _CELLS_PER_SAMPLE = 4_000_000  # beyond this, neighbouring columns are permuted 
 class ShapMethod:
     values: Function  # rows x columns -> rows x columns x outputs
     base: FloatArray  # the outputs that the values start from
-    link: Function  # rows x outputs -> the model's probabilities
+    link: Function  # rows x outputs -> what the model predicts
     method: str
     is_linear: bool = False
 
@@ -31,7 +32,10 @@ class ShapMethod:
 def exact(model: Any, background: FloatArray) -> ShapMethod | None:
     """For trees and linear models. None for any other."""
     if trees := trees_of(model):
-        return _of_trees(trees, background)
+        method = _of_trees(trees, background)
+        return replace(method, link=model.link_) if isinstance(model, Regression) else method
+    if isinstance(model, Regression) and hasattr(model, "coef_"):
+        return replace(_of_linear(model.coef_, model.intercept_, background), link=model.link_)
     if hasattr(model, "coef_") and hasattr(model, "intercept_"):
         weights = np.atleast_2d(model.coef_)
         expected, ours = (

@@ -1,4 +1,4 @@
-"""What every classifier shares: checking input once, so that a subclass holds only its algorithm."""
+"""What every model shares: checking input once, so that a subclass holds only its algorithm."""
 
 from typing import Any, Self
 
@@ -12,9 +12,21 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 
-class Classifier(ClassifierMixin, BaseEstimator):
+class Model(BaseEstimator):
+    """Gaps are let through if the `allow_nan` tag is set."""
+
+    def _scoring_data(self, X: ArrayLike) -> FloatArray:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, **self._matrix_rules())
+
+    def _matrix_rules(self) -> dict[str, Any]:
+        allows_gaps = get_tags(self).input_tags.allow_nan
+        return {"dtype": np.float64, "ensure_all_finite": "allow-nan" if allows_gaps else True}
+
+
+class Classifier(ClassifierMixin, Model):
     """Subclasses write `_fit` and `_proba`. One that takes more, such as `groups`, writes `fit`
-    instead and begins with `_training_data`. Gaps are let through if the `allow_nan` tag is set.
+    instead and begins with `_training_data`.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -42,11 +54,3 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError("The training rows hold only one class.")
         return matrix, codes
-
-    def _scoring_data(self, X: ArrayLike) -> FloatArray:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, **self._matrix_rules())
-
-    def _matrix_rules(self) -> dict[str, Any]:
-        allows_gaps = get_tags(self).input_tags.allow_nan
-        return {"dtype": np.float64, "ensure_all_finite": "allow-nan" if allows_gaps else True}

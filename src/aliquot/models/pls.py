@@ -44,14 +44,14 @@ class PlsDa(LinearClassifier):
 def _fits(X: FloatArray, y: IntArray, sizes: Sequence[int]) -> Iterator[tuple[FloatArray, FloatArray]]:
     """Weights (columns x classes) and offsets for each number of components; fewer are a part of more."""
     mean = X.mean(axis=0)
-    rotation, components = _components(X - mean, np.eye(y.max() + 1)[y], max(sizes))
+    rotation, components = components_of(X - mean, np.eye(y.max() + 1)[y], max(sizes))
     for size in sizes:
         weights, offsets = next(discriminants(components[:, :size], y, [0.0]))
         slopes = rotation[:, :size] @ weights
         yield slopes, offsets - mean @ slopes
 
 
-def _components(X: FloatArray, Y: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
+def components_of(X: FloatArray, Y: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
     """The rotation of centred X, and its components, each of length 1; zeros once X has no more to give.
 
     The components are those of NIPALS, found by deflating only X'Y (Dayal and MacGregor's kernel form).

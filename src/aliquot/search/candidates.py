@@ -79,6 +79,15 @@ class Step(msgspec.Struct, frozen=True, dict=True):
                 "for a module.py in the study's folder."
             ) from error
 
+    def check_serves(self, target: str) -> None:
+        if not (served := self.entry.targets) or target in served:
+            return
+        models = [name for name, entry in MODELS.items() if target in entry.targets]
+        raise InputError(
+            f"params.yaml: {self.name!r} serves the target {' or '.join(served)}, and this study's is "
+            f"{target}. " + (f"Its models are {', '.join(models)}." if self.name in MODELS else "Remove it.")
+        )
+
     def check(self) -> None:
         """Refuse what is no estimator, and a setting that the estimator does not have."""
         if not hasattr(self._factory, "get_params"):

@@ -32,5 +32,6 @@ def plan(cohort: Cohort, settings: Candidates) -> list[Candidate]:
     plain = Step(*cohort.target.baseline)
     candidates.append(Candidate("baseline", views[0], steps, plain, compare_only=True, baseline=True))
     for part in (part for each in candidates for member in each.pipelines for part in member.parts):
+        part.check_serves(str(cohort.target.__struct_config__.tag))
         part.check()
     return distinctly_named(candidates, kept=[*candidates[:fixed], candidates[-1]])

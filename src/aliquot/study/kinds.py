@@ -25,6 +25,7 @@ class Entry:
     path: str  # imported only when a study uses it
     phrase: str  # how the report's methods paragraph says it
     costly: bool = False  # each fit is stored, for other stages and later runs
+    targets: tuple[str, ...] = ()  # the only ones that it serves; none are named if it serves all
 
 
 @dataclass(frozen=True, kw_only=True)
