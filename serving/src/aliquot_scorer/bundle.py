@@ -8,6 +8,7 @@ from typing import Any, Self, cast
 
 import msgspec
 
+from aliquot_scorer import attachments
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.drift import Reference
 from aliquot_scorer.errors import InputError
@@ -99,7 +100,9 @@ class StatedFormat(msgspec.Struct):
 def write_bundle(folder: Path, manifest: Manifest, graph: bytes, card: str = "") -> None:
     """The manifest comes last, so a server that follows `folder` never accepts a half-written bundle."""
     files = {GRAPH: graph, CARD: card.encode()} if card else {GRAPH: graph}
-    manifest = msgspec.structs.replace(manifest, hashes={name: _sha256(data) for name, data in files.items()})
+    attached = manifest.preparation.attachments()
+    hashes = {name: _sha256(data) for name, data in files.items()} | attached
+    manifest = msgspec.structs.replace(manifest, hashes=hashes)
     # One line a field: the head is readable, and 20,000 columns do not take 100,000 lines.
     fields = [
         b'  "%s": %s' % (key.encode(), msgspec.json.encode(value))
@@ -107,6 +110,7 @@ def write_bundle(folder: Path, manifest: Manifest, graph: bytes, card: str = "")
     ]
     files[MANIFEST] = b"{\n" + b",\n".join(fields) + b"\n}\n"
     folder.mkdir(parents=True, exist_ok=True)
+    attachments.copy_into(folder, attached)
     for name, data in files.items():
         (folder / name).write_bytes(data)
 
@@ -132,6 +136,9 @@ def read_bundle(folder: Path) -> Bundle:
     for name, data in files.items():
         if _sha256(data) != manifest.hashes.get(name):
             raise damaged(folder, f"{name} does not match its hash in {MANIFEST}")
+    for name in attachments.lacking(folder, attached := manifest.preparation.attachments()):
+        raise damaged(folder, f"{name} is missing, or does not match its hash in {MANIFEST}")
+    attachments.offer(folder, attached)
     return Bundle(folder, manifest, files[GRAPH], files.get(CARD, b"").decode(), _sha256(text))
 
 

@@ -67,6 +67,7 @@ class Scorer:
             )
         try:
             scorer = cls(bundle, version)
+            scorer.preparation.load()
             rows = trial_rows(bundle.manifest.novelty)
             trial = scorer.outputs(rows)
             if bundle.manifest.unit:

@@ -29,10 +29,13 @@ class CohortBlock:
 
 
 def blocks_of(cohort: Cohort, view_name: str | None = None) -> list[CohortBlock]:
-    """Of the first view by default. Empty for a cohort of a single kind."""
+    """Of the first view by default. Empty for a cohort of a single kind, unless that kind has blocks of its
+    own, as tiles with an encoder do. Those share one preparation, so `block_cohort` cannot part them."""
     view = cohort.views[view_name or next(iter(cohort.views))]
     if not isinstance(view.preparation, BlocksPreparation):
-        return []
+        everyone = np.ones(len(view.matrix), dtype=bool)
+        own = view.preparation.columns().by_block()
+        return [CohortBlock(name, cohort.kind, positions, everyone) for name, positions in own.items()]
     return [
         CohortBlock(block.name, block.kind, np.arange(span.start, span.stop), has_block(view.matrix[:, span]))
         for block, span in view.preparation.spans

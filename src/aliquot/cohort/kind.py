@@ -86,6 +86,14 @@ class Kind(Traits, ABC):
         """Whether `init` leaves a listed file where it is."""
         return False
 
+    def adopt_own_files(self, draft: "StudyFolder", settings: "Settings") -> dict[tuple[str, ...], str]:
+        """Bring what its options name into a new study. Returns the settings that change by that."""
+        return {}
+
+    def pins(self, study: "StudyFolder") -> list[str]:
+        """The hashes of what its options name, which DVC may not see."""
+        return []
+
     def check_effects(self, settings: "Settings", cohort: "Cohort") -> None:
         """Refuse those of its options that have no effect on this cohort."""
         return

@@ -12,6 +12,7 @@ from aliquot.cohort.blocks import blocks_of
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
 from aliquot.study.kinds import traits_of
 from aliquot.targets import AnyTarget
+from aliquot_scorer import attachments
 from aliquot_scorer.arrays import FloatArray, StrArray
 from aliquot_scorer.kinds.registry import AnyPreparation
 
@@ -63,12 +64,16 @@ def save_cohort(cohort: Cohort, folder: Path) -> None:
             if id(view.measured) not in files:
                 np.save(folder / f"measured-{len(files)}.npy", view.measured, allow_pickle=False)
             index.measured[name] = files.setdefault(id(view.measured), len(files))
+    for preparation in views.values():
+        attachments.copy_into(folder, preparation.attachments())
     (folder / _INDEX).write_bytes(msgspec.json.encode(index))
 
 
 def load_cohort(folder: Path) -> Cohort:
     """The views' matrices are read-only maps of their files, which processes share."""
     index = msgspec.json.decode((folder / _INDEX).read_bytes(), type=_Index)
+    for preparation in index.views.values():
+        attachments.offer(folder, preparation.attachments())
     arrays = {field: np.load(file) for field in _ARRAYS if (file := folder / f"{field}.npy").exists()}
     form, details = traits_of(index.kind).details, _load_all(index.details, folder, "detail")
     return Cohort(

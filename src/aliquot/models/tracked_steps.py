@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 
+from aliquot.models.attached import offer_attachments_on_path
 from aliquot.models.ensemble import Ensemble
 from aliquot.models.samples import as_samples
 from aliquot.targets.base import Calibrator
@@ -27,6 +28,10 @@ class Prepare(TransformerMixin, BaseEstimator):
 
     def __init__(self, preparation: Preparation) -> None:
         self.preparation = preparation
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        offer_attachments_on_path(self.preparation)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         return self

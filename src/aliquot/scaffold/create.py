@@ -21,17 +21,20 @@ from aliquot.search.grid import check_names
 from aliquot.study import params, repository
 from aliquot.study.data import Data
 from aliquot.study.effects import check_effects
+from aliquot.study.folder import StudyFolder
 from aliquot.study.git import GITATTRIBUTES, dvcignore, gitignore
 from aliquot.study.migrations.settings import moved_settings
 from aliquot.study.path_length import require_room
 from aliquot.study.recipes import TEMPLATE, preset
 from aliquot_scorer.errors import InputError, listing
+from aliquot_scorer.kinds import KINDS
 from aliquot_scorer.units import PATIENT
 
 _ENTRIES = (
     "params.yaml",
     "dvc.yaml",
     "dvc.lock",
+    "encoder.lock",
     "data",
     "data.dvc",
     "results",
@@ -128,6 +131,9 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
         raise InputError(
             "`data.added` is for a study that exists: copy the file to its data/, and name it there."
         )
+    for kind in KINDS:
+        for keys, name in kind_named(kind).adopt_own_files(StudyFolder(draft), settings).items():
+            params.assign(tree, keys, name)
     for keys, path in settings.input_files().items():
         if keys in adopted:
             params.assign(tree, keys, Path(path).relative_to(draft).as_posix())

@@ -1,10 +1,12 @@
 """Validate the study, and hash what DVC cannot see, so that a change to it reruns the stages."""
 
+from aliquot.cohort.kind import kind_named
 from aliquot.runtime.sources import code_digest, pages_digest, sources_digest
 from aliquot.runtime.store import digest, remembered_digest
 from aliquot.stages.inputs import outside_files, own_modules
 from aliquot.study.effects import check_effects
 from aliquot.study.folder import StudyFolder
+from aliquot_scorer.kinds import KINDS
 
 
 def run(study: StudyFolder) -> None:
@@ -19,6 +21,7 @@ def run(study: StudyFolder) -> None:
         study.outside_stamp: digest(
             [remembered_digest(file, study.cache) for file in outside_files(study)],
             study.settings.decision.unit,
+            *(pin for kind in KINDS for pin in kind_named(kind).pins(study)),
         ),
     }
     for file, stamp in stamps.items():

@@ -10,7 +10,7 @@ _FIRST = "# Aliquot's lines, which `aliquot run` keeps up to date. Yours go belo
 _LAST = "# End of Aliquot's lines. To let git take a file that holds no patient data, add `!its/name` below."
 _TAKEN = {
     "Settings and DVC's files": """params.yaml dvc.yaml dvc.lock *.dvc .dvcignore /.dvc/config .gitignore
-        .gitattributes""",
+        .gitattributes /encoder.lock""",
     "Code. Notebooks are not taken, since their outputs show samples": """*.py *.R *.r *.Rmd *.qmd *.sh *.ps1
         *.bat Makefile Dockerfile pyproject.toml requirements*.txt environment.yml uv.lock poetry.lock
         /.github/workflows/*.yml /.github/workflows/*.yaml /.gitlab-ci.yml /.pre-commit-config.yaml""",

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 import msgspec
 from ruamel.yaml import YAML
 
+from aliquot.models.attached import offer_attachments
 from aliquot.runtime.store import PACKAGES, source_files
 from aliquot.tracking.requirements import requirements
+from aliquot_scorer import attachments
 
 if TYPE_CHECKING:
     from aliquot.models.tracked import TrackedClassifier, TrackedModel
@@ -35,6 +37,7 @@ def save_model(model: "TrackedModel", folder: Path, own_code: Iterable[Path] = (
         pickler = pickle.Pickler(pickled, protocol=5)
         pickler.fast = True  # no memo, which would record which equal objects happen to be one
         pickler.dump(model)
+    attachments.copy_into(folder, model.preparation.attachments())
     (folder / REQUIREMENTS).write_text("".join(f"{line}\n" for line in requirements()), newline="\n")
     python = platform.python_version()
     _dump({"python": python, "dependencies": ["-r requirements.txt"]}, folder / "python_env.yaml")
@@ -66,4 +69,6 @@ def _dump(tree: dict[str, object], path: Path) -> None:
 
 def load_model(folder: Path) -> "TrackedClassifier":
     """With the running code. A model of another release needs its own `code` folder first on the path."""
-    return pickle.loads((folder / MODEL).read_bytes())
+    model = pickle.loads((folder / MODEL).read_bytes())
+    offer_attachments(folder, model.preparation)
+    return model

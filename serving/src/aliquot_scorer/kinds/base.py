@@ -31,6 +31,8 @@ class Columns:
     titles: Mapping[str, str] = field(default_factory=dict)  # a name for people, such as a gene's
     blocks: tuple[str, ...] | None = None  # each column's block; "" for one that is made of several
     block_axis: FloatArray | None = None  # the blocks' wavenumbers, NaN elsewhere, for `take` to restore
+    # Columns that mean nothing singly, as an embedding's, each with the name of what they make up.
+    wholes: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def numeric(cls, names: Sequence[str]) -> Self:
@@ -43,7 +45,10 @@ class Columns:
         block_axis = None if self.block_axis is None else self.block_axis[positions]
         if block_axis is not None and len(set(blocks or ())) == 1 and not np.isnan(block_axis).any():
             axis = block_axis
-        return type(self)(names, self.categorical[positions], axis, self.titles, blocks, block_axis)
+        categorical = self.categorical[positions]
+        return replace(
+            self, names=names, categorical=categorical, axis=axis, blocks=blocks, block_axis=block_axis
+        )
 
     def derived(self, names: Sequence[str]) -> Self:
         """New numeric columns that are made of these, and so stay in their block if they have but one."""
@@ -161,6 +166,13 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
         """A manifest's `choice` among their samples comes with the place where it is written."""
         for file in files:
             yield from self.from_file(*file, reading)
+
+    def attachments(self) -> dict[str, str]:
+        """The large files that its steps read, each with its SHA-256. They travel in its folder."""
+        return {}
+
+    def load(self) -> None:
+        """Read those files now, as a scorer must go on answering if they are deleted."""
 
     def is_manifest(self, table: Table) -> bool:
         return self.traits.has_manifests and lists_files(table)

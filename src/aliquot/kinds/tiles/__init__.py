@@ -13,6 +13,7 @@ from aliquot_scorer.kinds.tiles import PREPARATION, TilePreparation
 if TYPE_CHECKING:
     from aliquot.cohort.cohort import Cohort, View
     from aliquot.cohort.source import PreparedSamples, Source
+    from aliquot.study.folder import StudyFolder
     from aliquot.study.settings import Settings
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".svs", ".ndpi", ".scn", ".bif", ".qptiff")
@@ -53,6 +54,20 @@ class TilesKind(Kind):
 
         return with_annotations([file for file in files if file.name.lower().endswith(_IMAGES)], files)
 
+    def adopt_own_files(self, draft: "StudyFolder", settings: "Settings") -> dict[tuple[str, ...], str]:
+        if not (name := settings.prepare.tiles.encoder):
+            return {}
+        from aliquot.kinds.tiles.encoders.adoption import adopt_encoder
+
+        return {("prepare", "tiles", "encoder"): adopt_encoder(draft, name, settings.prepare.tiles)}
+
+    def pins(self, study: "StudyFolder") -> list[str]:
+        if not (name := study.settings.prepare.tiles.encoder):
+            return []
+        from aliquot.kinds.tiles.encoders.lock import pin_of
+
+        return [pin_of(name, study).sha256]
+
     def check_effects(self, settings: "Settings", cohort: "Cohort") -> None:
         from aliquot.kinds.tiles.effects import check_effects
 
@@ -72,6 +87,8 @@ class TilesKind(Kind):
 
     def most_perturbed(self, view: "View") -> int:
         assert isinstance(view.preparation, TilePreparation)
+        if view.preparation.encoder:  # each is encoded four times more
+            return 40
         return min(max(20, 2_000_000 // view.preparation.size**2), 100)
 
 

@@ -32,7 +32,7 @@ def prepared(view: View, tiles: Sequence[Pixels]) -> View:
     assert isinstance(preparation, TilePreparation) and view.measured is not None
     matrix, colours, warnings = view.matrix.copy(), view.measured.copy(), {}
     for row, rgb in enumerate(tiles):
-        tile = measure(rgb, [preparation.size], preparation.choices, preparation.min_tissue)
+        tile = measure(rgb, [preparation.size], preparation, preparation.min_tissue)
         if isinstance(tile, MeasuredTile):
             matrix[row], colours[row] = tile.features[0], tile.colours[0]
         else:

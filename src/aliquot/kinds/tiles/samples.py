@@ -12,12 +12,13 @@ from aliquot.cohort.cohort import Finding, View
 from aliquot.cohort.files import listed_path
 from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.kinds.tiles.details import TileDetails
+from aliquot.kinds.tiles.encoders.build import encoder_of
 from aliquot.kinds.tiles.extraction import Corner, Protocol, extract
 from aliquot.kinds.tiles.parts import Part, listed_parts
 from aliquot.kinds.tiles.settings import TilesOptions
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.kinds.tiles import TilePreparation
-from aliquot_scorer.kinds.tiles.definition import FEATURES, LARGEST_TILE, SMALLEST_TILE
+from aliquot_scorer.kinds.tiles.definition import LARGEST_TILE, SMALLEST_TILE
 from aliquot_scorer.kinds.tiles.geometry import USUAL_MICRONS_PER_PIXEL
 from aliquot_scorer.kinds.tiles.measure import MeasuredTile, TileFault
 from aliquot_scorer.kinds.tiles.readers.image import UnreadableImage, image_size
@@ -82,11 +83,12 @@ def read(source: Source) -> PreparedSamples:
             "Check the files, that any annotations are those of their slide, and `prepare.tiles.sizes`."
         )
     corners = np.array([tile.corner or _WHOLE_FILE for tile in tiles], dtype=np.int64).reshape(-1, 2)
+    width = len(preparation.columns().names)
     return PreparedSamples(
         views={
             f"{size}px": View(
                 replace(preparation, size=size),
-                np.array([tile.measured.features[at] for tile in tiles]).reshape(-1, len(FEATURES)),
+                np.array([tile.measured.features[at] for tile in tiles]).reshape(-1, width),
                 np.array([tile.measured.colours[at] for tile in tiles]),
             )
             for at, size in enumerate(protocol.sizes)
@@ -136,6 +138,7 @@ def _protocol(source: Source, parts: Sequence[Part], sides: Sequence[int], optio
         unstated_microns_per_pixel=options.unstated_microns_per_pixel,
         min_tissue=options.min_tissue,
         choices=options.choices,
+        encoder=encoder_of(source.study, options),
     )
     return Protocol(largest, sizes, options.tiles_per_slide)
 

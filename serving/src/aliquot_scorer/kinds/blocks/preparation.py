@@ -59,6 +59,11 @@ class BlocksPreparation(Preparation, frozen=True, tag="blocks"):
             },
             tuple(block.name for block, own in each for _ in own.names),
             np.concatenate(axes),
+            {
+                block.prefix + name: block.prefix + whole
+                for block, own in each
+                for name, whole in own.wholes.items()
+            },
         )
 
     def narrowed(self, used: IntArray) -> Self:
@@ -68,6 +73,13 @@ class BlocksPreparation(Preparation, frozen=True, tag="blocks"):
             if len(own := used[(used >= span.start) & (used < span.stop)] - span.start):
                 kept.append(replace(block, preparation=block.preparation.narrowed(own) or block.preparation))
         return replace(self, blocks=tuple(kept))
+
+    def attachments(self) -> dict[str, str]:
+        return {name: sha for block in self.blocks for name, sha in block.preparation.attachments().items()}
+
+    def load(self) -> None:
+        for block in self.blocks:
+            block.preparation.load()
 
     def levels(self) -> dict[str, tuple[str, ...]]:
         return {

@@ -14,7 +14,6 @@ from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.limits import check_file
 from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.kinds.named import sample_id
-from aliquot_scorer.kinds.tiles.definition import FEATURES
 from aliquot_scorer.kinds.tiles.geometry import TileGeometry
 from aliquot_scorer.kinds.tiles.measure import MeasuredTile, TileFault, measure, measure_at
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, read_image
@@ -55,10 +54,11 @@ def _decoded(sample: Sample, name: str) -> Pixels:
 
 
 def batch_of_images(preparation: TileGeometry, ids: list[str], images: Iterator[Pixels]) -> Batch:
-    size, matrix, unfamiliar = preparation.size, np.empty((len(ids), len(FEATURES))), {}
+    size, unfamiliar = preparation.size, {}
+    matrix = np.empty((len(ids), len(preparation.columns().names)))
     for row, image in enumerate(images):
         shape = f"{image.shape[1]} × {image.shape[0]} pixels"
-        measured = measure(image, [size], preparation.choices)
+        measured = measure(image, [size], preparation)
         if measured is TileFault.SMALL:
             raise InputError(
                 f"{ids[row]} has {shape}, but the model measures {size} × {size}. "
@@ -84,10 +84,11 @@ def _batches_of_slide(preparation: TileGeometry, path: Path, name: str) -> Itera
     """The slide's sound tiles. Threads share the work, since decoders and kernels release the GIL."""
     with Slide(path, name) as slide, ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
         cut = preparation.cut(slide)
+        preparation.load()  # once, and not by each thread
 
         def measured_at(corner: list[int]) -> MeasuredTile | TileFault:
             x, y = corner
-            return measure_at(slide, x, y, cut, [cut.size], preparation.choices, preparation.min_tissue)
+            return measure_at(slide, x, y, cut, [cut.size], preparation, preparation.min_tissue)
 
         corners, found = cover_slide(slide.width, slide.height, cut.span, name), 0
         for start in range(0, len(corners), _TILES_PER_BATCH):

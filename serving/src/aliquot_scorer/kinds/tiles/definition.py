@@ -12,6 +12,7 @@ MEASURES = (
     *("tc_ratio", "fractal_dimension"),
 )
 FEATURES = tuple(f"{channel}_{measure}" for channel in CHANNELS for measure in MEASURES)
+FEATURE_BLOCK, EMBEDDING = "features", "embedding"  # the two blocks of a tile that is also encoded
 
 SMALLEST_TILE, LARGEST_TILE = 32, 2048  # pixels a side
 

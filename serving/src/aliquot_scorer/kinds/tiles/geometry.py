@@ -7,6 +7,7 @@ import msgspec
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.kinds.tiles.definition import FeatureChoices
+from aliquot_scorer.kinds.tiles.encoder import Encoder
 from aliquot_scorer.kinds.tiles.usual import UsualColours
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class TileGeometry(Preparation, frozen=True):
     min_tissue: float = 0.0  # a tile with a smaller share of stained pixels is glass
     choices: FeatureChoices = FeatureChoices()
     usual: UsualColours | None = None
+    encoder: Encoder | None = None  # its embedding follows the features
 
     @property
     def scale(self) -> float:

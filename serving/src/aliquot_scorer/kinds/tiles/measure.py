@@ -9,8 +9,8 @@ from numba import njit
 
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.kinds.tiles.colours import tile_colours
-from aliquot_scorer.kinds.tiles.definition import FeatureChoices
 from aliquot_scorer.kinds.tiles.features import tile_features
+from aliquot_scorer.kinds.tiles.geometry import TileGeometry
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, UnreadableImage
 from aliquot_scorer.kinds.tiles.readers.slide import Cut, Slide
 
@@ -29,7 +29,7 @@ class TileFault(StrEnum):
 
 @dataclass(frozen=True)
 class MeasuredTile:
-    features: FloatArray  # sizes × features
+    features: FloatArray  # sizes × features, and then any embedding
     colours: FloatArray  # sizes × `usual.Colours`
     tissue: float  # the share of stained pixels
     discoloured: bool  # green, which both stains absorb: ink, another stain or a decoding fault
@@ -41,7 +41,7 @@ def centre(rgb: Pixels, size: int) -> Pixels:
 
 
 def measure(
-    rgb: Pixels, sizes: Sequence[int], choices: FeatureChoices, min_tissue: float = 0.0
+    rgb: Pixels, sizes: Sequence[int], geometry: TileGeometry, min_tissue: float = 0.0
 ) -> MeasuredTile | TileFault:
     """Measure the image's central square of each size. Its quality is that of the largest."""
     if min(rgb.shape[:2]) < max(sizes):
@@ -52,20 +52,22 @@ def measure(
         return TileFault.OUTSIDE
     if tissue < min_tissue:
         return TileFault.GLASS
-    features = np.array([tile_features(centre(rgb, size), choices) for size in sizes])
+    features = np.array([tile_features(centre(rgb, size), geometry.choices) for size in sizes])
     if not np.isfinite(features).all():
         return TileFault.FLAT
+    if encoder := geometry.encoder:
+        features = np.hstack([features, [encoder.embed(centre(rgb, size)) for size in sizes]])
     colours = np.array([tile_colours(centre(rgb, size)) for size in sizes])
     return MeasuredTile(features, colours, tissue, green > _MOST_GREEN)
 
 
 def measure_at(
-    slide: Slide, x: int, y: int, cut: Cut, sizes: Sequence[int], choices: FeatureChoices, min_tissue: float
+    slide: Slide, x: int, y: int, cut: Cut, sizes: Sequence[int], geometry: TileGeometry, min_tissue: float
 ) -> MeasuredTile | TileFault:
     if not slide.holds(x, y, cut.span):
         return TileFault.OUTSIDE
     try:
-        return measure(slide.tile(x, y, cut), sizes, choices, min_tissue)
+        return measure(slide.tile(x, y, cut), sizes, geometry, min_tissue)
     except UnreadableImage:
         return TileFault.UNREADABLE
 

@@ -1,14 +1,18 @@
 """The per-sample steps of a tile model, as the bundle stores them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
+import msgspec
+
+from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, Columns, InputTraits, Sample
 from aliquot_scorer.kinds.reading import Reading
-from aliquot_scorer.kinds.tiles.definition import FEATURES
+from aliquot_scorer.kinds.tiles.definition import EMBEDDING, FEATURE_BLOCK, FEATURES
 from aliquot_scorer.kinds.tiles.geometry import TileGeometry
 from aliquot_scorer.kinds.tiles.request import TileSchema
 
@@ -34,7 +38,26 @@ class TilePreparation(TileGeometry, frozen=True, tag="tiles"):
         return TileSchema(self.size)
 
     def columns(self) -> Columns:
-        return Columns.numeric(FEATURES)
+        if self.encoder is None:
+            return Columns.numeric(FEATURES)
+        embedded = [f"{EMBEDDING}_{number + 1}" for number in range(self.encoder.width)]
+        return replace(
+            Columns.numeric([*FEATURES, *embedded]),
+            blocks=(FEATURE_BLOCK,) * len(FEATURES) + (EMBEDDING,) * len(embedded),
+            wholes=dict.fromkeys(embedded, EMBEDDING),
+        )
+
+    def narrowed(self, used: IntArray) -> Self | None:
+        """A model of the features alone is spared the encoder. They stay, to judge a tile by."""
+        is_idle = self.encoder is not None and (used < len(FEATURES)).all()
+        return msgspec.structs.replace(self, encoder=None) if is_idle else None
+
+    def attachments(self) -> dict[str, str]:
+        return self.encoder.files if self.encoder else {}
+
+    def load(self) -> None:
+        if self.encoder:
+            self.encoder.session  # noqa: B018 (it is kept)
 
     # Imported late: bundles of other kinds are read without Pillow and numba.
     def from_samples(self, samples: Sequence[Sample]) -> Batch:

@@ -12,7 +12,7 @@ from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import shortened
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.kinds.tiles.definition import CHANNELS
+from aliquot_scorer.kinds.tiles.definition import CHANNELS, FEATURES
 
 if TYPE_CHECKING:
     from aliquot.evidence.intervals import Estimate
@@ -28,7 +28,8 @@ def run(probe: Probe) -> TileScores:
     from aliquot.targets.classes.class_differences import Anova
 
     cohort, scores, f1 = probe.cohort, probe.scores, {}
-    fisher = np.array([Anova.of(view.matrix, cohort.labels).fisher_scores for view in cohort.views.values()])
+    features = [view.matrix[:, : len(FEATURES)] for view in cohort.views.values()]
+    fisher = np.array([Anova.of(matrix, cohort.labels).fisher_scores for matrix in features])
     truth = np.eye(len(cohort.classes), dtype=bool)[cohort.labels]
     for each, own in zip(probe.search.candidates, scores.raw, strict=True):
         if each.view == probe.winner.view:

@@ -31,7 +31,7 @@ class FeatureTests(AnalysisResult):
 def run(probe: Probe) -> FeatureTests:
     from aliquot.targets.classes.class_differences import Anova, holm, patient_means
 
-    cohort, matrix = probe.cohort, probe.cohort.views[probe.winner.view].matrix
+    cohort, matrix = probe.cohort, probe.cohort.views[probe.winner.view].matrix[:, : len(FEATURES)]
     means, mean_labels = patient_means(matrix, cohort.labels, cohort.groups)
     by_tile, by_patient = Anova.of(matrix, cohort.labels), Anova.of(means, mean_labels)
     p_values = holm(by_tile.p_values), holm(by_patient.p_values), by_patient.pairwise_p_values

@@ -1,0 +1,1 @@
+"""From the name in `prepare.tiles.encoder` to a pinned ONNX encoder."""
