@@ -21,6 +21,11 @@ from aliquot.search.candidates import Step
 BRIEF = {
     "forest": {"n_estimators": 10},
     "xgboost": {"n_estimators": 10},
+    **{
+        f"{kind}-{trees}": {"n_estimators": 30}
+        for kind in ("regression", "ordinal")
+        for trees in ("forest", "xgboost")
+    },
     "kernel": {"n_components": 64},
     "boruta": {"max_iter": 12},
     "mlp": {"max_iter": 30},

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
@@ -13,6 +14,9 @@ from sklearn.utils import Tags
 
 from aliquot.models.forest.trees import LEAF, UNLIMITED, TreeClassifier, Trees, as_float32
 from aliquot_scorer.arrays import FloatArray, IntArray
+
+if TYPE_CHECKING:
+    from xgboost import Booster
 
 
 class BoostedTrees(TreeClassifier):
@@ -120,7 +124,11 @@ class BoostedTrees(TreeClassifier):
         booster = xgboost.Booster(params, [rows])
         for round_ in range(rounds):
             booster.update(rows, round_)
-        self.trees_ = _read_trees(_DECODER.decode(booster.save_raw("json")).learner, classes)
+        trees = read_trees(booster, 1 if classes == 2 else classes)
+        # The intercept is a probability for two classes, and one margin per class otherwise.
+        self.trees_ = replace(
+            trees, base=logit(trees.base) if classes == 2 else trees.base, output="log_odds"
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -159,7 +167,8 @@ class _Saved(msgspec.Struct):
 _DECODER = msgspec.json.Decoder(_Saved)
 
 
-def _read_trees(learner: _Learner, classes: int) -> Trees:
+def read_trees(booster: "Booster", outputs: int) -> Trees:
+    learner = _DECODER.decode(booster.save_raw("json")).learner
     forest = learner.gradient_booster.model
     sizes = [len(tree.left_children) for tree in forest.trees]
 
@@ -168,9 +177,8 @@ def _read_trees(learner: _Learner, classes: int) -> Trees:
 
     left, conditions = joined("left_children", np.int32), joined("split_conditions", np.float32)
     is_leaf = left == LEAF
-    value = np.zeros((len(left), 1 if classes == 2 else classes))
+    value = np.zeros((len(left), outputs))
     value[np.arange(len(left)), np.repeat(forest.tree_info, sizes)] = np.where(is_leaf, conditions, 0)
-    # The intercept is a probability for two classes, and one margin per class otherwise.
     intercept = np.array(json.loads(learner.learner_model_param["base_score"]), dtype=np.float64)
     return Trees(
         starts=np.cumsum([0, *sizes]),
@@ -181,6 +189,6 @@ def _read_trees(learner: _Learner, classes: int) -> Trees:
         missing_left=joined("default_left", np.bool_),
         value=value,
         cover=joined("sum_hessian", np.float64),
-        base=logit(intercept) if classes == 2 else intercept,
-        output="log_odds",
+        base=intercept,
+        output="raw_value",
     )

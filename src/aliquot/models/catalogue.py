@@ -53,9 +53,23 @@ MODELS = {
     "ridge": _of_numbers("aliquot.models.regression.linear.RidgeRegression", "ridge regression"),
     "lasso-regression": _of_numbers("aliquot.models.regression.linear.LassoRegression", "lasso regression"),
     "pls": _of_numbers("aliquot.models.regression.linear.PlsRegression", "partial least squares regression"),
+    "regression-forest": _of_numbers(
+        "aliquot.models.regression.forests.RegressionForest", "a regression forest"
+    ),
+    "regression-xgboost": _of_numbers(
+        "aliquot.models.regression.boosted.BoostedNumbers", "gradient-boosted regression trees (XGBoost)"
+    ),
     "cumulative-logit": _of_grades(
         "aliquot.models.regression.linear.CumulativeLogit", "penalised proportional odds regression"
     ),
+    "ordinal-forest": _of_grades("aliquot.models.regression.forests.OrdinalForest", "an ordinal forest"),
+    "ordinal-xgboost": _of_grades(
+        "aliquot.models.regression.boosted.BoostedGrades", "gradient-boosted proportional odds (XGBoost)"
+    ),
     "ridge-cox": _of_times("aliquot.models.regression.linear.RidgeCox", "ridge Cox regression"),
     "lasso-cox": _of_times("aliquot.models.regression.linear.LassoCox", "lasso Cox regression"),
+    "survival-forest": _of_times("aliquot.models.regression.forests.SurvivalForest", "a survival forest"),
+    "survival-xgboost": _of_times(
+        "aliquot.models.regression.boosted.BoostedTimes", "gradient-boosted Cox regression (XGBoost)"
+    ),
 }

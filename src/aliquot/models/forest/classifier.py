@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn.utils import assert_all_finite, check_random_state, check_scalar, compute_sample_weight
+from sklearn.utils import assert_all_finite, check_random_state, compute_sample_weight
 from sklearn.utils.validation import check_array
 
 from aliquot.models.forest.growth import Ranked, grow
+from aliquot.models.forest.settings import ForestSettings
 from aliquot.models.forest.trees import UNLIMITED, TreeClassifier
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
@@ -27,7 +28,7 @@ def draw_seed(random_state: int | np.random.RandomState | None) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-class FastForestClassifier(TreeClassifier):
+class FastForestClassifier(ForestSettings, TreeClassifier):
     """Breiman's random forest. Its parameters have the names and defaults of scikit-learn's.
 
     Sample and class weights set a row's chance of being drawn into a tree's bootstrap. The same seed gives
@@ -132,19 +133,4 @@ class FastForestClassifier(TreeClassifier):
             raise ValueError(
                 f"There is no criterion {self.criterion!r}. {suggestion(str(self.criterion), _CRITERIA)}"
             )
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
-        check_scalar(self.min_samples_leaf, "min_samples_leaf", Integral, min_val=1)
-        if self.max_depth is not None:
-            check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
-        if (wanted := self.max_features) not in ("sqrt", "log2", None) and not (
-            isinstance(wanted, Real) and float(wanted) > 0 and (isinstance(wanted, Integral) or wanted <= 1)
-        ):
-            raise ValueError(f"max_features is 'sqrt', 'log2', a count, a share or null, not {wanted!r}.")
-
-    def _columns_per_split(self, width: int) -> int:
-        wanted = self.max_features
-        if isinstance(wanted, str):
-            return max(1, int(np.sqrt(width) if wanted == "sqrt" else np.log2(width)))
-        if wanted is None:
-            return width
-        return int(wanted) if isinstance(wanted, Integral) else max(1, int(wanted * width))
+        super()._check_settings()

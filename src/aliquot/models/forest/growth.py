@@ -1,4 +1,4 @@
-"""Grows a forest from ranked columns, for the forest classifier and for Boruta."""
+"""Grows a forest from ranked columns, for every target and for Boruta."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from aliquot.models.forest import kernels
-from aliquot.models.forest.trees import LEAF, UNLIMITED, Trees, as_float32
-from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot.models.forest.trees import LEAF, UNLIMITED, Output, Trees, as_float32
+from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 BATCH_NODES = 1_000_000  # trees are grown in batches that cannot hold more, which bounds spare memory
 
@@ -42,7 +42,7 @@ class Nodes(NamedTuple):
     feature: NDArray[np.int32]
     threshold: NDArray[np.float32]
     left: NDArray[np.int32]  # the right child follows it
-    counts: FloatArray  # nodes x classes: draws of the bootstrap
+    counts: FloatArray  # draws of the bootstrap, by class; or all draws, then their sum of each response
     credit: FloatArray  # a split's share of its tree's fall in impurity
 
     def importances(self, width: int) -> FloatArray:
@@ -51,7 +51,11 @@ class Nodes(NamedTuple):
         return shares / (shares.sum() or 1.0)
 
     def trees(self) -> Trees:
+        """Of classes."""
         cover = self.counts.sum(axis=1)
+        return self.averaging(self.counts / cover[:, None], cover, "probability")
+
+    def averaging(self, value: FloatArray, cover: FloatArray, output: Output) -> Trees:
         return Trees(
             starts=np.concatenate([[0], np.cumsum(self.sizes)]),
             feature=self.feature,
@@ -59,10 +63,40 @@ class Nodes(NamedTuple):
             left=self.left,
             right=self.left + (self.left != LEAF),
             missing_left=np.zeros(len(cover), dtype=bool),
-            value=self.counts / cover[:, None] / len(self.sizes),
+            value=value / len(self.sizes),
             cover=cover,
-            base=np.zeros(self.counts.shape[1]),
-            output="probability",
+            base=np.zeros(value.shape[1]),
+            output=output,
+        )
+
+
+class Responses(NamedTuple):
+    """Numbers to grow trees on, in place of classes. Bootstraps then draw patients, and leaves count them."""
+
+    columns: FloatArray  # rows x responses; a node holds the sum of each
+    splitting: int  # how many of them, from the first, a split makes less varied
+    groups: IntArray
+
+
+class _Numbers(NamedTuple):
+    """`Responses` for the kernel, with the scratch memory that they need."""
+
+    summed: FloatArray  # a column of ones, then the responses
+    patients: NDArray[np.uint32]  # empty if each has one row
+    pulls: FloatArray  # as `_Work.pull`, for each response that splits
+    draws: FloatArray  # of each patient
+    seen: BoolArray
+
+    @classmethod
+    def of(cls, responses: Responses) -> Self:
+        distinct, patients = np.unique(responses.groups, return_inverse=True)
+        rows, count = len(patients), len(distinct)
+        return cls(
+            np.ascontiguousarray(np.column_stack([np.ones(rows), responses.columns])),
+            patients[: rows if count < rows else 0].astype(np.uint32),
+            np.empty((rows, responses.splitting)),
+            np.empty(count),
+            np.zeros(count, dtype=bool),
         )
 
 
@@ -99,7 +133,7 @@ class _Work(NamedTuple):
 
 def grow(
     ranked: Ranked,
-    labels: IntArray,
+    labels: IntArray | Responses,
     *,
     trees: int,
     seed: int,
@@ -111,12 +145,16 @@ def grow(
     threads: int = 1,
 ) -> Nodes:
     """`labels` are 0, 1, ...; `weights` are the rows' relative chances of being drawn into a bootstrap."""
-    rows, classes, depth = len(labels), int(labels.max()) + 1, max_depth or UNLIMITED
+    rows, depth = ranked.rank.shape[1], max_depth or UNLIMITED
+    if isinstance(labels, Responses):
+        responses, codes, sums = labels, np.empty(0, np.uint32), labels.columns.shape[1] + 1
+    else:
+        responses, codes, sums = None, labels.astype(np.uint32), int(labels.max()) + 1
     chances = np.empty(0) if weights is None else np.cumsum(weights)
     chances /= chances[-1:]
     x_log_x = _x_log_x(rows) if entropy else np.empty(0)
     limits = int(depth), int(max_features), int(min_leaf)
-    rules = _Rules(labels.astype(np.uint32), chances, x_log_x, int(seed), *limits)
+    rules = _Rules(codes, chances, x_log_x, int(seed), *limits)
     most_nodes = min(2 * rows, 2 ** min(depth + 1, 32))
     batch = max(1, min(BATCH_NODES // most_nodes, -(-trees // threads)))
 
@@ -124,9 +162,9 @@ def grow(
         sizes = np.empty(min(batch, trees - first), dtype=np.int64)
         room = len(sizes) * most_nodes
         feature, left = np.empty(room, np.int32), np.empty(room, np.int32)
-        arrays = feature, np.empty(room, np.float32), left, np.empty((room, classes)), np.empty(room)
-        work = _Work.sized(rows, len(ranked.rank), classes)
-        kernels.grow(ranked, rules, work, first, Nodes(sizes, *arrays))
+        arrays = feature, np.empty(room, np.float32), left, np.empty((room, sums)), np.empty(room)
+        work = _Work.sized(rows, len(ranked.rank), sums)
+        kernels.grow(ranked, rules, responses and _Numbers.of(responses), work, first, Nodes(sizes, *arrays))
         used = sizes.sum()
         return Nodes._make([sizes, *(array[:used].copy() for array in arrays)])
 

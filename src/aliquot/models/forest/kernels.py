@@ -3,7 +3,8 @@
 No node sorts. Each column is ranked once; a node sets one bit at the rank of each of its rows and reads the
 bits back in order. A bootstrap is a whole-number weight per row, so all sums are exact, and the order of
 tied rows cannot change a tree. Indexes are unsigned, which spares numba's test for negative ones.
-The tuples of arrays that these functions take are described in `growth`.
+The tuples of arrays that these functions take are described in `growth`. `numbers` is None for classes, and
+numba then compiles a version without its branches.
 """
 
 from typing import Any
@@ -71,6 +72,17 @@ def _bootstrap(state: Any, chances: Array, weight: Array, rows: Array) -> Any:
 
 
 @helper
+def _bootstrap_patients(state: Any, chances: Array, numbers: Any, weight: Array, rows: Array) -> Any:
+    state, _ = _bootstrap(state, chances, numbers.draws, rows)
+    drawn = ZERO
+    for row in range(u64(len(weight))):
+        weight[row] = numbers.draws[numbers.patients[row]]
+        rows[drawn] = row
+        drawn += u64(weight[row] > 0)
+    return state, drawn
+
+
+@helper
 def _arrange(rank: Array, rows: Array, bits: Array, ranks: Array) -> None:
     """Write the ranks of a node's rows into `ranks`, ascending. `bits` is all zero before and after."""
     size, words, found = u64(len(rows)), (u64(len(rank) - 1) >> SIX) + ONE, ZERO
@@ -102,13 +114,28 @@ def _arrange(rank: Array, rows: Array, bits: Array, ranks: Array) -> None:
 
 
 @helper
-def _can_cut(values: Array, ranks: Array, at: Any, size: Any, min_leaf: Any) -> Any:
-    return (values[ranks[at]] < values[ranks[at + ONE]]) & (at + ONE >= min_leaf) & (at + min_leaf < size)
+def _can_cut(values: Array, ranks: Array, at: Any, size: Any, least: Any) -> Any:
+    """`least` are the fewest rows on the left and on the right."""
+    return (values[ranks[at]] < values[ranks[at + ONE]]) & (at + ONE >= least[0]) & (at + least[1] < size)
+
+
+@helper
+def _rows_holding(order: Array, ranks: Array, numbers: Any, patients: Any) -> Any:
+    """How many of these rows it takes to hold so many patients; more than all, if there are fewer."""
+    found, taken = ZERO, ZERO
+    while found < patients and taken < u64(len(ranks)):
+        patient = numbers.patients[order[ranks[taken]]]
+        found += u64(not numbers.seen[patient])
+        numbers.seen[patient] = True
+        taken += ONE
+    for at in range(taken):
+        numbers.seen[numbers.patients[order[ranks[at]]]] = False
+    return taken + u64(found < patients)
 
 
 @helper
 def _scan_binary(order: Array, values: Array, work: Any, size: Any, total: Any, least: Any, best: Any) -> Any:
-    """Gini for two classes. The gain is proportional to excess^2 / sides; compared without dividing."""
+    """Variance, or Gini for two classes. The gain goes with excess^2 / sides; compared without dividing."""
     cut, on_left, excess = size, 0.0, 0.0
     for at in range(size - ONE):
         row = order[work.ranks[at]]
@@ -117,6 +144,26 @@ def _scan_binary(order: Array, values: Array, work: Any, size: Any, total: Any, 
         sides = on_left * (total - on_left)
         if excess * excess > best * sides and _can_cut(values, work.ranks, at, size, least):
             best, cut = excess * excess / sides, at
+    return best, cut
+
+
+@helper
+def _scan_numbers(
+    order: Array, values: Array, work: Any, pulls: Array, size: Any, total: Any, least: Any, best: Any
+) -> Any:
+    """As `_scan_binary`, summed over several responses."""
+    excess, cut, on_left = work.passed, size, 0.0
+    for response in range(u64(pulls.shape[1])):
+        excess[response] = 0
+    for at in range(size - ONE):
+        row, squares = order[work.ranks[at]], 0.0
+        on_left += work.weight[row]
+        for response in range(u64(pulls.shape[1])):
+            excess[response] += pulls[row, response]
+            squares += excess[response] * excess[response]
+        sides = on_left * (total - on_left)
+        if squares > best * sides and _can_cut(values, work.ranks, at, size, least):
+            best, cut = squares / sides, at
     return best, cut
 
 
@@ -145,15 +192,15 @@ def _scan(
             left += moved * (2 * before + moved)
             right -= moved * (2 * rest - moved)
             gain = abs(left / on_left + right / (total - on_left) - purity / total)
-        if gain > best and _can_cut(values, work.ranks, at, size, u64(rules.min_leaf)):
+        if gain > best and _can_cut(values, work.ranks, at, size, (u64(rules.min_leaf), u64(rules.min_leaf))):
             best, cut = gain, at
     return best, cut
 
 
 @helper
-def _best_split(state: Any, ranked: Any, rules: Any, work: Any, rows: Array, counts: Array) -> Any:
-    """The gain (negative if nothing splits), the column, and the ranks on either side of the cut."""
-    size, width, is_entropy = u64(len(rows)), u64(len(work.columns)), len(rules.x_log_x) > 0
+def _weigh_classes(rules: Any, work: Any, rows: Array, counts: Array) -> Any:
+    """Set the pulls. Returns whether one does for a row, the node's weight and purity, and the most gain."""
+    is_entropy = len(rules.x_log_x) > 0
     is_binary = len(counts) == 2 and not is_entropy
     total, purity = 0.0, 0.0
     for count in counts:
@@ -165,6 +212,32 @@ def _best_split(state: Any, ranked: Any, rules: Any, work: Any, rows: Array, cou
         perfect = counts[0] * counts[1]
         for row in rows:
             work.pull[row] = work.weight[row] * (rules.labels[row] * total - counts[1])
+    return is_binary, total, purity, perfect
+
+
+@helper
+def _weigh_numbers(numbers: Any, work: Any, rows: Array, sums: Array) -> Any:
+    """As `_weigh_classes`."""
+    total, varies = sums[0], False
+    for row in rows:
+        for response in range(u64(numbers.pulls.shape[1])):
+            value = numbers.summed[row, response + ONE]
+            numbers.pulls[row, response] = work.weight[row] * (value * total - sums[response + ONE])
+            varies |= value != numbers.summed[rows[0], response + ONE]
+        work.pull[row] = numbers.pulls[row, 0]
+    return numbers.pulls.shape[1] == 1, total, 0.0, np.inf if varies else 0.0
+
+
+@helper
+def _best_split(
+    state: Any, ranked: Any, rules: Any, numbers: Any, work: Any, rows: Array, counts: Array
+) -> Any:
+    """The gain (negative if nothing splits), the column, and the ranks on either side of the cut."""
+    size, width, leaf = u64(len(rows)), u64(len(work.columns)), u64(rules.min_leaf)
+    if numbers is None:
+        is_binary, total, purity, perfect = _weigh_classes(rules, work, rows, counts)
+    else:
+        is_binary, total, purity, perfect = _weigh_numbers(numbers, work, rows, counts)
     best, best_column, below, above, tried = -1.0, ZERO, ZERO, ZERO, ZERO
     while tried < width and (tried < u64(rules.max_features) or best < 0) and best < perfect and perfect > 0:
         state += STEP
@@ -174,14 +247,23 @@ def _best_split(state: Any, ranked: Any, rules: Any, work: Any, rows: Array, cou
         work.columns[tried] = column
         tried += ONE
         _arrange(ranked.rank[column], rows, work.bits, work.ranks)
-        order, values = ranked.order[column], ranked.values[column]
+        order, values, least = ranked.order[column], ranked.values[column], (leaf, leaf)
+        if numbers is not None and len(numbers.patients):
+            if tried == ONE and _rows_holding(order, work.ranks[:size], numbers, leaf + leaf) > size:
+                break
+            least = (
+                _rows_holding(order, work.ranks[:size], numbers, leaf),
+                _rows_holding(order, work.ranks[:size][::-1], numbers, leaf),
+            )
         if is_binary:
-            best, cut = _scan_binary(order, values, work, size, total, u64(rules.min_leaf), best)
-        else:
+            best, cut = _scan_binary(order, values, work, size, total, least, best)
+        elif numbers is None:
             best, cut = _scan(order, values, work, rules, counts, size, total, purity, best)
+        else:
+            best, cut = _scan_numbers(order, values, work, numbers.pulls, size, total, least, best)
         if cut < size:
             best_column, below, above = column, u64(work.ranks[cut]), u64(work.ranks[cut + ONE])
-    return state, best / total if is_binary else best, best_column, below, above
+    return state, best / total if is_binary or numbers is not None else best, best_column, below, above
 
 
 @helper
@@ -197,7 +279,7 @@ def _partition(rank: Array, rows: Array, below: Any) -> Any:
 
 
 @kernel
-def grow(ranked: Any, rules: Any, work: Any, first_tree: int, nodes: Any) -> None:
+def grow(ranked: Any, rules: Any, numbers: Any, work: Any, first_tree: int, nodes: Any) -> None:
     """Fill `nodes` with trees.
 
     A tree depends on the seed and its number alone, and grows level by level. So a smaller or a shallower
@@ -206,7 +288,10 @@ def grow(ranked: Any, rules: Any, work: Any, first_tree: int, nodes: Any) -> Non
     root, queue = 0, work.queue
     for tree in range(len(nodes.sizes)):
         state = _scramble(_scramble(u64(rules.seed)) + u64(first_tree + tree))
-        state, drawn = _bootstrap(state, rules.chances, work.weight, work.rows)
+        if numbers is not None and len(numbers.patients):
+            state, drawn = _bootstrap_patients(state, rules.chances, numbers, work.weight, work.rows)
+        else:
+            state, drawn = _bootstrap(state, rules.chances, work.weight, work.rows)
         for at in range(u64(len(work.columns))):
             work.columns[at] = at
         queue[0, 0], queue[0, 1], queue[0, 2] = 0, drawn, 0
@@ -219,10 +304,14 @@ def grow(ranked: Any, rules: Any, work: Any, first_tree: int, nodes: Any) -> Non
             for label in range(len(counts)):
                 counts[label] = 0
             for row in rows:
-                counts[rules.labels[row]] += work.weight[row]
+                if numbers is None:
+                    counts[rules.labels[row]] += work.weight[row]
+                else:
+                    for column in range(u64(len(counts))):
+                        counts[column] += work.weight[row] * numbers.summed[row, column]
             if depth >= rules.max_depth or len(rows) < 2 * rules.min_leaf:
                 continue
-            state, gain, column, below, above = _best_split(state, ranked, rules, work, rows, counts)
+            state, gain, column, below, above = _best_split(state, ranked, rules, numbers, work, rows, counts)
             if gain < 0:
                 continue
             low, high = ranked.values[column, below], ranked.values[column, above]

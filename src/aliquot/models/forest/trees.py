@@ -15,6 +15,9 @@ from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 if TYPE_CHECKING:
     from aliquot.estimators.graph import Graph
 
+# In SHAP's words. One column of log-odds is that of the second of two classes.
+Output = Literal["probability", "log_odds", "raw_value"]
+
 LEAF = -1
 UNLIMITED = 2**31 - 1
 _SKLEARN_TREES = {
@@ -48,7 +51,7 @@ class Trees:
     value: FloatArray  # nodes x outputs, already multiplied by the tree's weight
     cover: FloatArray  # the training weight that reached the node
     base: FloatArray  # added to each output
-    output: Literal["probability", "log_odds"]  # one column of log-odds is that of the second of two classes
+    output: Output
 
     @classmethod
     def from_sklearn(cls, model: Any) -> Self:

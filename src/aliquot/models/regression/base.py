@@ -10,12 +10,18 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from aliquot.models.base import Classifier, Model
+from aliquot.models.forest.trees import Trees
 from aliquot.models.regression.links import Link
 from aliquot.models.regression.outcomes import Grades, Numbers, Times
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 if TYPE_CHECKING:
     from aliquot.estimators.graph import Graph
+
+
+def patients_of(matrix: FloatArray, groups: ArrayLike | None) -> IntArray:
+    """Without `groups`, each row is a patient."""
+    return np.arange(len(matrix)) if groups is None else np.asarray(groups)
 
 
 class Regression(Model):
@@ -25,7 +31,7 @@ class Regression(Model):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         matrix, outcome = self._outcome(X, y)
-        self._learn(matrix, outcome, np.arange(len(matrix)) if groups is None else np.asarray(groups))
+        self._learn(matrix, outcome, patients_of(matrix, groups))
         return self
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
@@ -42,6 +48,16 @@ class Regression(Model):
 
     def _scores_to_onnx(self, graph: "Graph", x: str) -> str:
         raise NotImplementedError
+
+
+class TreeRegression(Regression):
+    trees_: Trees
+
+    def _scores(self, X: FloatArray) -> FloatArray:
+        return self.trees_.raw(X)
+
+    def _scores_to_onnx(self, graph: "Graph", x: str) -> str:
+        return self.trees_.raw_to_onnx(graph, x)
 
 
 class OfNumbers(RegressorMixin, Regression):
