@@ -15,8 +15,9 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-lock:  ## Needs uv.
-	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+lock:  ## Needs uv. Without the extra `encoder`, whose PyTorch would bring gigabytes of CUDA.
+	uv pip compile pyproject.toml --extra slides --extra postgres --extra s3 --extra dask \
+		--group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements-dev.txt
 
 .venv/installed: pyproject.toml requirements-dev.txt

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -75,6 +76,8 @@ def _of_transformers(folder: Path, is_pooled: bool) -> Loaded:
 
 
 def _of_timm(folder: Path, is_pooled: bool) -> Loaded:
+    if not find_spec("timm"):  # no part of the extra, as its torchvision must match the user's PyTorch
+        raise InputError("it is a model of the library timm. Run `pip install timm`")
     import timm
     from safetensors.torch import load_file
 
