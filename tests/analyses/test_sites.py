@@ -20,8 +20,8 @@ def test_a_site_that_reads_high_is_exposed(tmp_path):
     found = sites.run(probe)
     model, splitter = LogisticRegression(), LeaveOneGroupOut()
     expected = cross_val_predict(model, matrix, labels, groups=names, cv=splitter, method="predict_proba")
-    assert found.auc.value == pytest.approx(roc_auc_score(labels, expected[:, 1]), abs=0.01)
-    assert found.auc.high < 0.9 < found.mean_auc
+    assert found.pooled.value == pytest.approx(roc_auc_score(labels, expected[:, 1]), abs=0.01)
+    assert found.pooled.high < 0.9 < found.mean
     calls = sites.site_calls(found, probe.cohort, probe.raw_out_of_fold, Decision(), 0)
     assert calls.by_site["C"].metrics["specificity"].high < 0.3
     assert calls.pooled.samples == 150
@@ -32,7 +32,7 @@ def test_a_site_that_holds_a_whole_class_is_skipped(tmp_path):
     names = np.where(cohort.labels == 2, "referral", np.where(np.arange(80) < 40, "north", "south"))
     probe = probe_of(tmp_path, replace(cohort, sites=names))
     found = sites.run(probe)
-    assert list(found.skipped) == ["referral"] and found.auc.low < found.auc.value
+    assert list(found.skipped) == ["referral"] and found.pooled.low < found.pooled.value
     assert list(sites.site_calls(found, probe.cohort, probe.raw_out_of_fold, Decision(), 0).by_site) == [
         "north",
         "south",
@@ -43,7 +43,7 @@ def test_sites_that_are_the_label_give_no_figure(tmp_path):
     cohort = gaussian_cohort()
     probe = probe_of(tmp_path, replace(cohort, sites=cohort.labels.astype(str)))
     found = sites.run(probe)
-    assert found.auc is None and len(found.skipped) == 2
+    assert found.pooled is None and len(found.skipped) == 2
     assert sites.site_calls(found, probe.cohort, probe.raw_out_of_fold, Decision(), 0) is None
 
 

@@ -8,14 +8,15 @@ import numpy as np
 from aliquot.analyses.probe import Probe
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding, View
 from aliquot.cohort.folds import patient_folds
+from aliquot.cohort.units import Answered
 from aliquot.evidence.choice import ModelChoice
+from aliquot.export.external import statuses_of
 from aliquot.report.blocks import Figure, TableBlock
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
 from aliquot.targets.classes.assess import assess
-from aliquot.targets.classes.statuses import Statuses
 from aliquot.targets.classes.target import Classes
 from aliquot_scorer.kinds.base import Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
@@ -36,9 +37,7 @@ def made_up(classes=("benign", "malignant"), signals=(1.0, 2.0, 1.0, 1.0), warni
     vars(study)["settings"] = Settings(data=data, **sections)
     facts = Probe(study)
     vars(facts).update(cohort=cohort, search=search, assessment=assessment, externals={})
-    vars(facts)["statuses"] = Statuses.count(
-        assessment.rule, facts.out_of_fold[0], [7], cohort.labels, cohort.groups
-    )
+    vars(facts)["statuses"] = statuses_of(Answered(cohort, facts.out_of_fold[0], assessment.rule, [7]))
     return facts
 
 

@@ -25,8 +25,8 @@ def test_a_spreadsheet_gets_utf_8_and_numbers(tmp_path):
 
 
 def test_several_classes_give_one_roc_curve_of_their_mean_area(tmp_path):
-    assessment = made_up(("low", "middle", "high"), (3.0,) * 4).assessment
-    save_plots(assessment, tmp_path)
+    facts = made_up(("low", "middle", "high"), (3.0,) * 4)
+    save_plots(facts.account, assessment := facts.assessment, tmp_path)
     roc = pd.read_csv(tmp_path / "roc.csv")
     assert roc.fpr.is_monotonic_increasing
     assert abs((roc.tpr.rolling(2).mean() * roc.fpr.diff()).sum() - assessment.auc.value) < 0.02

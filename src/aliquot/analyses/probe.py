@@ -55,8 +55,8 @@ class Probe(Facts):
         return fold_fits(self.study, self.cohort, self.search, self.winner)
 
     def held_out(self, candidate: Candidate, splits: Sequence[Split], title: str) -> FloatArray:
-        """Raw scores (samples x classes) from splits with disjoint test rows; NaN where there is none."""
-        raw = np.full((len(self.cohort.labels), len(self.cohort.classes)), np.nan)
+        """Raw scores (samples x columns) from splits with disjoint test rows; NaN where there is none."""
+        raw = np.full((len(self.cohort.labels), self.cohort.target.output.width), np.nan)
         outcomes = self.engine.score([candidate], splits, title)[0] if splits else []
         for split, outcome in zip(splits, outcomes, strict=True):
             if not outcome.failure:

@@ -87,6 +87,10 @@ class Cohort:
         """For what applies to classes alone. With another target, this fails."""
         return cast("Classes", self.target).classes
 
+    @cached_property
+    def strata(self) -> IntArray:
+        return self.target.strata(self.labels)
+
     @property
     def left_out(self) -> Counter[str]:
         """How many samples each reason cost."""

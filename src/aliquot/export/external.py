@@ -1,17 +1,20 @@
 """The external cohorts as the bundle scored them: once, for its card, the metrics and the report."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.storage import load_cohort, save_cohort
+from aliquot.evidence.figures import CohortFigures
+from aliquot.evidence.statuses import Statuses
 from aliquot.runtime import packing
 from aliquot.study.folder import StudyFolder
-from aliquot.targets.classes.assessment import Evidence, per_unit
-from aliquot.targets.classes.statuses import Statuses
+from aliquot.targets.base import Target
+from aliquot.targets.recalibration import Observed
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
-from aliquot_scorer.targets.classes import ClassRule
 
 if TYPE_CHECKING:
     from aliquot.cohort.units import Answered
@@ -23,8 +26,8 @@ _SCORES = "scores.msgpack"
 @dataclass(frozen=True)
 class External:
     cohort: Cohort  # one view, as the bundle prepares it
-    probabilities: FloatArray  # the bundle's, samples x classes
-    evidence: Evidence  # per unit, if the bundle has units, as are the statuses
+    probabilities: FloatArray  # the bundle's scores
+    evidence: CohortFigures  # per unit, if the bundle has units, as are the statuses
     statuses: Statuses
     of_units: FloatArray | None = None  # the probabilities of its units
 
@@ -43,29 +46,23 @@ class External:
 def assess_external(study: StudyFolder, name: str, scorer: "Scorer") -> External:
     from aliquot.cohort.build import score_external, unit_of
     from aliquot.cohort.units import answered
-    from aliquot.targets.classes.frozen import assess_frozen
 
     cohort, probabilities = score_external(study, name, scorer)
     told = answered(cohort, scorer)
-    statuses, rule = statuses_of(told), cast(ClassRule, told.rule)
-    evidence = assess_frozen(
-        told.scores,
-        told.cohort.labels,
-        told.cohort.groups,
-        rule.classes,
-        rule.threshold,
-        rule.cutoffs,
-        told.cohort.subgroups,
-        study.settings.decision.prevalence,
-        study.settings.validation.seed,
+    rows, settings = told.cohort, study.settings
+    observed = Observed(
+        told.scores, rows.labels, rows.groups, np.isin(np.arange(len(rows.ids)), told.unfamiliar)
+    )
+    evidence = cohort.target.assess_frozen(
+        told.rule, observed, rows.subgroups, settings.decision, settings.validation.seed
     )
     of_units = told.scores if scorer.manifest.unit else None
-    return External(cohort, probabilities, per_unit(evidence, unit_of(scorer)), statuses, of_units)
+    return External(cohort, probabilities, evidence.per(unit_of(scorer)), statuses_of(told), of_units)
 
 
 def statuses_of(told: "Answered") -> Statuses:
-    rule, cohort = cast(ClassRule, told.rule), told.cohort
-    return Statuses.count(rule, told.scores, told.unfamiliar, cohort.labels, cohort.groups)
+    is_right = told.cohort.target.is_right(told.rule, told.scores, told.cohort.labels)
+    return Statuses.count(told.rule, told.scores, told.unfamiliar, is_right, told.cohort.groups)
 
 
 def save_externals(externals: dict[str, External], study: StudyFolder) -> None:
@@ -78,10 +75,9 @@ def save_externals(externals: dict[str, External], study: StudyFolder) -> None:
     packing.save(scores, study.externals / _SCORES)
 
 
-def load_externals(study: StudyFolder) -> dict[str, External]:
-    scores = packing.load(
-        study.externals / _SCORES, dict[str, tuple[FloatArray, Evidence, Statuses, FloatArray | None]]
-    )
+def load_externals(study: StudyFolder, target: Target) -> dict[str, External]:
+    form = dict[str, tuple[FloatArray, target.evidence, Statuses, FloatArray | None]]  # type: ignore[name-defined]
+    scores = packing.load(study.externals / _SCORES, form)
     return {
         name: External(load_cohort(study.externals / str(number)), *each)
         for number, (name, each) in enumerate(scores.items())

@@ -148,23 +148,28 @@ def apart(places: FloatArray, room: float, wanted: Iterable[int]) -> list[int]:
 
 
 def trend_figure(
-    name: str, caption: str, label: str, points: Sequence[tuple[float, Estimate]], log: bool = False
+    name: str,
+    caption: str,
+    label: str,
+    points: Sequence[tuple[float, Estimate]],
+    log: bool = False,
+    criterion: str = "AUC",
 ) -> Figure:
-    """The AUC against a count."""
+    """The criterion against a count."""
     counts, estimates = zip(*sorted(points, key=lambda point: point[0]), strict=True)
     values, lows, highs = _columns(estimates)
 
     def draw(axes: Axes) -> None:
         axes.fill_between(counts, lows, highs, color=BLUE, alpha=0.14, linewidth=0)
         axes.plot(counts, values, "o-", color=BLUE)
-        axes.set(xscale="log" if log else "linear", xlabel=label, ylabel="AUC")
+        axes.set(xscale="log" if log else "linear", xlabel=label, ylabel=criterion)
         places = np.log(counts) if log else np.array(counts)
         named = [counts[each] for each in apart(places, np.ptp(places) / 14, range(len(counts))[::-1])]
         axes.set_xticks(named, [f"{count:,.0f}" for count in named])
         axes.minorticks_off()
 
     return figure(
-        name, caption, {label: counts, "AUC": values, "low": lows, "high": highs}, draw, (WIDE[0], 2.4)
+        name, caption, {label: counts, criterion: values, "low": lows, "high": highs}, draw, (WIDE[0], 2.4)
     )
 
 
@@ -189,8 +194,10 @@ def bar_figure(
     return figure(name, caption, {"feature": names, label: values}, draw, size)
 
 
-def confusion_figure(name: str, caption: str, classes: Sequence[str], performance: Performance) -> Figure:
-    counts = np.array([[each.value for each in row] for row in performance.confusion])
+def confusion_figure(
+    name: str, caption: str, classes: Sequence[str], confusion: list[list[Estimate]]
+) -> Figure:
+    counts = np.array([[each.value for each in row] for row in confusion])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
     many = len(classes) > 4
     names = [shortened(each, 18) if many else fill(shortened(each, 36), 14) for each in classes]
@@ -216,7 +223,7 @@ def confusion_figure(name: str, caption: str, classes: Sequence[str], performanc
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
 
-    cells = [cell for row in performance.confusion for cell in row]
+    cells = [cell for row in confusion for cell in row]
     data = {
         "truth": np.repeat(classes, len(classes)),
         "called": np.tile(classes, len(classes)),

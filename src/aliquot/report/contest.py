@@ -25,7 +25,7 @@ def who_could_win(facts: Facts) -> str:
     """Of the candidates that ran, other than the baseline."""
     ran = [each for each in facts.assessment.leaderboard if not each.baseline]
     bars = Counter(facts.search.why_barred(each.name) for each in ran if not each.eligible)
-    baseline = "The plain logistic regression was a reference, and could not win."
+    baseline = f"The {facts.account.baseline} was a reference, and could not win."
     if not bars:
         return f"All {len(ran):,} candidates could win. {baseline}" if len(ran) > 1 else baseline
     others = joined(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from aliquot.targets.classes.assessment import Performance
+from aliquot.evidence.figures import Figures
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
@@ -37,7 +37,7 @@ def crowded_levels(class_patients: Mapping[str, list[int]]) -> list[str]:
     return kept
 
 
-def crowded_groups(groups: Mapping[str, Performance]) -> dict[str, Performance]:
+def crowded_groups(groups: Mapping[str, Figures]) -> dict[str, Figures]:
     kept = crowded_levels({level: each.class_patients for level, each in groups.items()})
     return {level: groups[level] for level in kept}
 

@@ -2,25 +2,27 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from aliquot.cohort.cohort import Cohort
+from aliquot.evidence.statuses import Statuses
 from aliquot.export.external import External, load_externals
-from aliquot.report.wording import class_names
+from aliquot.report.account import Account, account_of
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Settings
-from aliquot.targets.classes.statuses import Statuses
 from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.bundle import Bundle, read_bundle
 
 if TYPE_CHECKING:
     from aliquot.evidence.scores import Scores
-    from aliquot.models.tracked import TrackedClassifier
+    from aliquot.models.tracked import TrackedModel
     from aliquot.search.candidates import Candidate
     from aliquot.search.result import SearchResult
-    from aliquot.targets.classes.assessment import Assessment
+    from aliquot.targets.base import Assessed
+
+Own = TypeVar("Own")
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,21 @@ class Facts:
         return self.settings.decision.unit
 
     @cached_property
+    def account(self) -> Account:
+        return account_of(self.cohort.target, self.settings)
+
+    @cached_property
     def class_names(self) -> list[str]:
-        """The classes as a reader needs them: `mal = 1` for a bare `1`."""
-        return class_names(self.settings.data.label, self.cohort.classes)
+        """The target's strata, which for a diagnosis are its classes."""
+        return self.account.stratum_names
 
     @property
     def name_of_class(self) -> dict[str, str]:
-        return dict(zip(self.cohort.classes, self.class_names, strict=True))
+        return dict(zip(self.cohort.target.stratum_names, self.class_names, strict=True))
 
     @property
     def class_members(self) -> dict[str, BoolArray]:
-        return {name: self.cohort.labels == code for code, name in enumerate(self.class_names)}
+        return {name: self.cohort.strata == code for code, name in enumerate(self.class_names)}
 
     @cached_property
     def search(self) -> "SearchResult":
@@ -66,10 +72,13 @@ class Facts:
         return self.search.scores(self.cohort, self.settings.decision.allow_training_rows)
 
     @cached_property
-    def assessment(self) -> "Assessment":
-        from aliquot.targets.classes.assessment import Assessment
+    def assessment(self) -> "Assessed":
+        return self.cohort.target.load_assessment(self.study.assessment)
 
-        return Assessment.load(self.study.assessment)
+    def assessed(self, form: type[Own]) -> Own:
+        """The assessment, for a target's own analyses."""
+        assert isinstance(self.assessment, form)
+        return self.assessment
 
     @cached_property
     def winner(self) -> "Candidate":
@@ -77,12 +86,12 @@ class Facts:
 
     @cached_property
     def out_of_fold(self) -> FloatArray:
-        """The winner's calibrated probabilities: repeats x samples x classes."""
+        """The winner's calibrated scores: repeats x samples x columns."""
         return self.assessment.of_samples.calibration.apply(self.raw_out_of_fold)
 
     @cached_property
     def answers(self) -> tuple[Cohort, FloatArray]:
-        """The cohort with a row for each unit, and those rows' probabilities in the first repeat."""
+        """The cohort with a row for each unit, and those rows' scores in the first repeat."""
         if not (unit := self.assessment.unit):
             return self.cohort, self.out_of_fold[0]
         from aliquot.cohort.familiarity import held_out_reasons
@@ -96,7 +105,7 @@ class Facts:
         return self.search.raw[self.search.candidates.index(self.winner)]
 
     @cached_property
-    def model(self) -> "TrackedClassifier":
+    def model(self) -> "TrackedModel":
         """The tracked model. Loading it imports its libraries, which can take seconds."""
         from aliquot.tracking.model_folder import load_model
 
@@ -108,7 +117,7 @@ class Facts:
 
     @cached_property
     def externals(self) -> dict[str, External]:
-        return load_externals(self.study) if self.settings.data.external else {}
+        return load_externals(self.study, self.cohort.target) if self.settings.data.external else {}
 
     @cached_property
     def statuses(self) -> Statuses:

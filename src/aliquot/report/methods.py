@@ -6,7 +6,7 @@ from aliquot import __version__
 from aliquot.report import contest
 from aliquot.report.blocks import Block, Bullets, Heading, Paragraph, Section
 from aliquot.report.facts import Facts
-from aliquot.report.phrases import model_phrase, threshold_rule
+from aliquot.report.phrases import model_phrase
 from aliquot.report.wording import counted, joined, quoted
 from aliquot.search.candidates import Candidate
 
@@ -54,7 +54,7 @@ def methods(facts: Facts, on_data: Sequence[Section], on_results: Sequence[Secti
     ]
     paragraphs = [
         [*opening, _candidates(facts), _validation(facts)],
-        [_pooling(facts), _choice(facts), _rule(facts), _estimates(facts)],
+        [_pooling(facts), _choice(facts), facts.account.rule_methods(facts.assessment), _estimates(facts)],
         [section.methods for section in on_results],
     ]
     blocks: list[Block] = [Paragraph(" ".join(filter(None, each))) for each in paragraphs if any(each)]
@@ -74,7 +74,7 @@ def _candidates(facts: Facts) -> str:
     views = len({each.view for each in candidates})
     text = f"We compared {counted(len(candidates), 'candidate')} ({joined([*models, *averages])})"
     text += f", on {views} preparations of the samples," if views > 1 else ""
-    text += " with each other and" * (len(candidates) > 1) + " with a plain logistic regression."
+    text += " with each other and" * (len(candidates) > 1) + f" with a {facts.account.baseline}."
     if facts.search.failures:
         text += f" Another {len(facts.search.failures)} failed in some fold and took no part."
     if steps := _steps(candidates):
@@ -93,10 +93,8 @@ def _validation(facts: Facts) -> str:
 
 
 def _choice(facts: Facts) -> str:
-    is_macro = len(facts.class_names) > 2
-    auc = f"area under the ROC curve (AUC{'; the mean over each class against the rest' if is_macro else ''})"
-    auc += f" per {facts.unit}" * bool(facts.assessment.unit)
-    rule = f"{contest.who_could_win(facts)} {contest.rule(facts, auc)}"
+    criterion = facts.account.criterion_in_full + f" per {facts.unit}" * bool(facts.assessment.unit)
+    rule = f"{contest.who_could_win(facts)} {contest.rule(facts, criterion)}"
     steps = _steps([facts.winner])
     model = model_phrase(facts.winner) + (f", after {joined(steps)}" if steps else "")
     final = f"The final model, {model}, was refitted on the whole cohort."
@@ -107,33 +105,25 @@ def _pooling(facts: Facts) -> str:
     if not (found := facts.assessment.unit):
         return ""
     unit, samples = found.rule.name, facts.cohort.traits.samples
+    pooling = f"The pooling rule was {found.rule.pooling.phrase}."
+    if len(found.wins) > 1:
+        pooling = (
+            f"The pooling rule, {found.rule.pooling.phrase}, was chosen among {len(found.wins)}: the mean of "
+            "all was kept unless another exceeded it by more than one standard error of the paired "
+            "difference."
+        )
     return (
         f"Models were fitted on single {samples}. Before the choice of the winner, each {unit}'s out-of-fold "
         f"scores were pooled, without the {samples} that were unfamiliar to the training folds; the "
-        f"calibration, threshold, conformal sets and estimates are per {unit}. The pooling rule, "
-        f"{found.rule.pooling.phrase}, was chosen among {len(found.wins)}: the mean of all was kept unless "
-        "another exceeded it by more than one standard error of the paired difference."
-    )
-
-
-def _rule(facts: Facts) -> str:
-    threshold = facts.assessment.threshold
-    if threshold is None:
-        return (
-            "Its probabilities were calibrated on the out-of-fold scores, with one slope and an intercept "
-            "for each class, and the likeliest class was called."
-        )
-    return (
-        "Its probabilities were calibrated by a sigmoid fitted to the out-of-fold scores (Platt scaling). "
-        f"The threshold, {threshold:.3g}, was {threshold_rule(facts.settings.decision)}."
+        f"calibration, the rule and the estimates are per {unit}. {pooling}"
     )
 
 
 def _estimates(facts: Facts) -> str:
+    account = facts.account
     return (
-        "Discrimination, calibration and net benefit were estimated by bootstrap bias-corrected "
-        f"cross-validation (Tsamardinos et al. 2018): patients were resampled ({facts.assessment.draws:,} "
-        "draws for the AUC), the choices above were made again in each draw, and the patients left out of "
-        "it were scored. The 95% intervals are percentiles of the draws, widened where needed to hold "
-        "Newcombe's interval for the AUC and Wilson's for proportions."
+        f"{account.measured_by} were estimated by bootstrap bias-corrected cross-validation (Tsamardinos et "
+        f"al. 2018): patients were resampled ({facts.assessment.draws:,} draws for the {account.criterion}), "
+        "the choices above were made again in each draw, and the patients left out of it were scored. The "
+        f"95% intervals are percentiles of the draws{f', {account.widening}' * bool(account.widening)}."
     )

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from aliquot import __version__
 from aliquot.cohort.cohort import Cohort
+from aliquot.evidence.statuses import Statuses
 from aliquot.export.external import External
 from aliquot.report import phrases
+from aliquot.report.account import Account, account_of
 from aliquot.report.blocks import TableBlock
-from aliquot.report.estimates import per_sample_and_patient, side_by_side
-from aliquot.report.wording import NOTICE, cell, class_names, counted, joined, percent, quoted
+from aliquot.report.tables import performance_table, side_by_side
+from aliquot.report.wording import NOTICE, cell, counted, joined, quoted
 from aliquot.search.candidates import Candidate
 from aliquot.study.settings import Settings
-from aliquot.targets.classes.assessment import Assessment
-from aliquot.targets.classes.statuses import Statuses
+from aliquot.targets.base import Assessed
 from aliquot_scorer.bundle import Manifest
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
@@ -23,42 +24,43 @@ _MOST_INPUTS = 40
 def model_card(
     settings: Settings,
     cohort: Cohort,
-    assessment: Assessment,
+    assessment: Assessed,
     winner: Candidate,
     manifest: Manifest,
     externals: Mapping[str, External],
     statuses: Statuses,
 ) -> str:
-    classes, evidence = class_names(settings.data.label, cohort.classes), assessment.evidence
+    account, evidence = account_of(cohort.target, settings), assessment.evidence
     single, unit = assessment.of_samples, evidence.overall.unit
     counts = list(
-        zip(classes, evidence.overall.class_patients, single.evidence.overall.class_samples, strict=True)
+        zip(
+            account.stratum_names,
+            evidence.overall.class_patients,
+            single.evidence.overall.class_samples,
+            strict=True,
+        )
     )
     pipelines = [f"{each.name}: {phrases.pipeline_phrase(each)}" for each in winner.pipelines]
+    uncertain = f"“uncertain” where {account.doubt}, and " * bool(account.doubt)
     parts = [
         f"# {markdown_text(manifest.name)}",
-        markdown_text(f"A model that is meant to tell {phrases.task(classes)}. {NOTICE}"),
+        markdown_text(f"A model that is meant to {account.task}. {NOTICE}"),
         "## Limits",
-        markdown_bullets(_limits(settings, cohort, assessment)),
+        markdown_bullets(_limits(account, cohort, assessment)),
         "## Performance",
         "From cross-validation by patient, corrected for the choice among candidates, with 95% intervals.",
-        markdown_table(per_sample_and_patient(evidence, single.evidence)),
-        *_external(externals, unit),
+        markdown_table(performance_table(account, assessment)),
+        *_external(account, externals, unit),
         "## Input and output",
         markdown_text(_inputs(manifest, cohort.traits.input_phrase)),
         markdown_text(
-            "It gives a calibrated probability for each class. "
-            f"{phrases.calling_rule(assessment, classes, settings.decision)} The status is “uncertain” "
-            f"where the other classes cannot be ruled out, and “unfamiliar” where the {unit} is unlike "
-            f"those of training. {phrases.status_rates(statuses, unit)}"
+            f"{account.answer(assessment)} The status is {uncertain}“unfamiliar” where the {unit} is unlike "
+            f"those of training. {phrases.status_rates(account.statuses(statuses), unit)}"
         ),
-        *_pooling(assessment, classes, settings),
+        *_pooling(account, assessment),
         "## Training data",
-        markdown_text(
-            f"{phrases.cohort_size(cohort, manifest.simulated)}. The outcome is "
-            f"{quoted(settings.data.label)}."
-        ),
-        markdown_table(TableBlock(["Class", "Patients", "Samples"], counts)),
+        markdown_text(f"{phrases.cohort_size(cohort, manifest.simulated)}. {account.outcome}"),
+        markdown_table(TableBlock([account.stratum.capitalize(), "Patients", "Samples"], counts)),
         "## Model",
         markdown_text(
             f"Made by Aliquot {__version__} with the recipe {quoted(settings.study.recipe)}: "
@@ -71,42 +73,39 @@ def model_card(
     return "\n\n".join(parts) + "\n"
 
 
-def _pooling(assessment: Assessment, classes: list[str], settings: Settings) -> list[str]:
+def _pooling(account: Account, assessment: Assessed) -> list[str]:
     if not assessment.unit:
         return []
     rule = assessment.unit.rule
     text = (
         f"It answers for each {rule.name}, from {rule.pooling.phrase}. Unfamiliar samples are left out, and "
         f"with fewer than {rule.least_samples} others the {rule.name} is unfamiliar. Single samples have a "
-        f"calibration of their own. {phrases.calling_rule(assessment.of_samples, classes, settings.decision)}"
+        f"calibration of their own. {account.calling_rule(assessment.of_samples)}"
     )
     return [markdown_text(text)]
 
 
-def _external(externals: Mapping[str, External], unit: str) -> list[str]:
+def _external(account: Account, externals: Mapping[str, External], unit: str) -> list[str]:
     shared = {name: each.evidence.overall for name, each in externals.items() if each.may_be_shared}
     text = f"This model scored these cohorts with its rule frozen. Per {unit}, with 95% intervals."
     return (
-        ["## External cohorts", markdown_text(text), markdown_table(side_by_side(shared, "", ""))]
+        ["## External cohorts", markdown_text(text), markdown_table(side_by_side(account, shared, "", ""))]
         if shared
         else []
     )
 
 
-def _limits(settings: Settings, cohort: Cohort, assessment: Assessment) -> list[str]:
-    overall = assessment.evidence.overall
-    limits = [phrases.SIMULATED] if settings.data.simulated else []
-    limits += phrases.no_signal(assessment.auc)
+def _limits(account: Account, cohort: Cohort, assessment: Assessed) -> list[str]:
+    limits = [phrases.SIMULATED] if account.settings.data.simulated else []
+    limits += account.no_signal(assessment.corrected)
     # Their text can name samples, so the card only counts them.
     if urgent := sum(finding.urgent for finding in cohort.findings):
         limits.append(
             f"The checks of the data raised {counted(urgent, 'serious warning')}: see the study's report."
         )
-    limits += phrases.too_few_patients(assessment)
-    mix = joined(percent(count / overall.samples) for count in overall.class_samples)
     return [
         *limits,
-        f"The probabilities assume the training cohort's mix of classes: {mix}, in the order below.",
+        *account.limits(assessment),
         "Cross-validation draws on the training cohort alone. At another site or on another instrument the "
         "model may do worse; the study's report has any tests of that.",
     ]

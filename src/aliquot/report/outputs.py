@@ -5,12 +5,11 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
-
+from aliquot.report.account import Account
 from aliquot.report.blocks import Figure, Section, TableBlock
 from aliquot.report.exhibits import numbered
 from aliquot.report.wording import ABSENT
-from aliquot.targets.classes.assessment import Assessment
+from aliquot.targets.base import Assessed
 from aliquot_scorer.io.csv_output import write_csv
 
 _NEGATIVE = re.compile(r"−[\d.]+")
@@ -41,14 +40,12 @@ def _plain(value: object) -> object:
     return value.replace("−", "-") if _NEGATIVE.fullmatch(value) else None if value == ABSENT else value
 
 
-def save_plots(assessment: Assessment, folder: Path) -> None:
-    """For `dvc plots`, which draws one line a file: of several classes, the mean ROC curve and all bins."""
+def save_plots(account: Account, assessment: Assessed, folder: Path) -> None:
+    """For `dvc plots`."""
     _empty(folder)
-    curves = assessment.evidence.curves.values()
-    mean_roc = np.mean([(each.roc.x, each.roc.y) for each in curves], axis=0).round(6)
-    write_csv(folder / "roc.csv", ["fpr", "tpr"], mean_roc.T.tolist())
-    bins = [point for each in curves for point in zip(each.calibration.x, each.calibration.y, strict=True)]
-    write_csv(folder / "calibration.csv", ["predicted", "observed"], sorted(bins))
+    roc, calibration = account.plots(assessment)
+    write_csv(folder / "roc.csv", ["fpr", "tpr"], roc)
+    write_csv(folder / "calibration.csv", ["predicted", "observed"], calibration)
     ranking = [(each.name, each.estimate.value) for each in assessment.leaderboard]
     write_csv(folder / "leaderboard.csv", ["candidate", "auc"], ranking)
 

@@ -14,13 +14,13 @@ from aliquot.report.wording import NOTICE, cell, is_figure
 
 @dataclass(frozen=True)
 class Gauge:
-    """A headline figure between 0 and 1, drawn with its interval."""
+    """A main figure, drawn with its interval."""
 
     label: str
     meaning: str
     shown: str
     interval: str
-    estimate: Estimate
+    estimate: Estimate | None  # as far as it lies between 0 and 1; a figure on another scale is not drawn
     chance: float | None = None
 
 

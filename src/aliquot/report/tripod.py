@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from aliquot.report.blocks import Paragraph, Section, TableBlock
-from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
-from aliquot.report.phrases import calling_rule, cohort_size, model_phrase
-from aliquot.report.wording import counted, joined, quoted
+from aliquot.report.phrases import cohort_size, model_phrase
+from aliquot.report.wording import counted, joined
 
 FILLED, DRAFTED, OPEN = "Filled", "Drafted", "Open"
 
@@ -86,7 +85,7 @@ def checklist(facts: Facts, sections: Sequence[Section]) -> Section:
 
 def _design(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
     settings, cohort, assessment = facts.settings, facts.cohort, facts.assessment
-    data, methods = settings.data, see["Methods"]
+    account, data, methods = facts.account, settings.data, see["Methods"]
     steps = {step.name: step.entry.phrase for each in facts.winner.pipelines for step in each.steps}
     samplers = [steps[name] for name in _SAMPLERS if name in steps]
     balancing = f"{joined(samplers)} in the training folds" if samplers else "No oversampling"
@@ -97,10 +96,10 @@ def _design(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
         "2": (DRAFTED, "The first screen has the size and the results."),
         "5a": (DRAFTED, f"{cohort_size(cohort, data.simulated)}. Say where they came from."),
         "7": (FILLED, f"{methods} The checks are in section 1."),
-        "8a": (DRAFTED, f"The column {quoted(data.label)}. Say how it was established."),
+        "8a": (DRAFTED, f"{account.outcome} Say how it was established."),
         "9a": (DRAFTED, f"{counted(inputs, 'input')}. Say why these."),
         "9b": (DRAFTED, f"{methods} Add the instruments and when they were used."),
-        "10": (DRAFTED, f"{see['Sample size']} Say how the size was arrived at."),
+        "10": (DRAFTED, f"{see['Sample size']} Say how the size was arrived at.".lstrip()),
         "11": (
             DRAFTED,
             f"Counted in section 1.{gaps} Say why values are missing.",
@@ -109,17 +108,19 @@ def _design(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
         "12b": (FILLED, f"The final model's steps: {joined(steps.values()) or 'none'}."),
         "12c": (DRAFTED, f"{methods} Say why these candidates."),
         "12d": (DRAFTED, f"Splits and intervals take the patient as the unit.{sites}"),
-        "12e": (FILLED, f"Discrimination, calibration and net benefit. {see['Performance']}"),
+        "12e": (FILLED, f"{account.measured_by}. {see['Performance']}"),
         "12f": (FILLED, "The model was not updated after its evaluation in this run."),
         "12g": (FILLED, "Out of fold for cross-validation; by the exported ONNX graph for any other sample."),
         "13": (
             DRAFTED,
             f"{balancing}; probabilities were then calibrated. Any class weights are among its settings.",
-        ),
+        )
+        if cohort.target.has_classes
+        else (FILLED, "No sample was repeated or made up for balance."),
         **({"14": (DRAFTED, f"Performance by subgroup. {see['Subgroups']}")} if "Subgroups" in see else {}),
         "15": (
             DRAFTED,
-            f"{calling_rule(assessment, facts.class_names, settings.decision)} Give the clinical reason.",
+            f"{account.calling_rule(assessment)} Give the clinical reason.",
         ),
         "16": (DRAFTED, "Say how the external cohorts differ in setting, eligibility and measurement.")
         if data.external
@@ -133,10 +134,7 @@ def _design(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
 
 def _results(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
     overall, external = facts.assessment.evidence.overall, see.get("External cohorts")
-    counts = joined(
-        f"{count:,} {quoted(name)}"
-        for name, count in zip(facts.class_names, overall.class_samples, strict=True)
-    )
+    account = facts.account
     is_compared = facts.cohort.traits.has_named_inputs
     return {
         "20a": (DRAFTED, f"{see['Cohort']} Add those lost before the data file was made."),
@@ -146,7 +144,7 @@ def _results(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
         else (FILLED, "There is no external cohort."),
         "21": (
             FILLED,
-            f"{counted(overall.patients, 'patient')}; {overall.unit}s: {counts}. "
+            f"{counted(overall.patients, 'patient')}; {overall.unit}s: {account.mix(overall)}. "
             "Each table gives its own numbers.",
         ),
         "22": (
@@ -154,7 +152,10 @@ def _results(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
             f"The bundle (model.onnx and manifest.json) holds {model_phrase(facts.winner)}. Say who may "
             "have it.",
         ),
-        "23a": (FILLED, f"AUC {interval(facts.assessment.auc)}. {see['Performance']}"),
+        "23a": (
+            FILLED,
+            f"{account.criterion} {account.interval(facts.assessment.corrected)}. {see['Performance']}",
+        ),
         "23b": (FILLED, see["Sites"])
         if "Sites" in see
         else (DRAFTED, "Not examined. Say whether there were several sites."),

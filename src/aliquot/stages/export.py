@@ -9,12 +9,11 @@ from aliquot.cohort.units import Answered, unit_answers
 from aliquot.export.convert import to_onnx
 from aliquot.export.external import assess_external, save_externals, statuses_of
 from aliquot.export.parity import checked_error, run_graph
+from aliquot.report.account import account_of
 from aliquot.report.model_card import model_card
-from aliquot.report.wording import class_names
 from aliquot.runtime.store import digest
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
-from aliquot.targets.classes.assessment import Assessment
 from aliquot.tracking.model_folder import load_model
 from aliquot_scorer.bundle import Bundle, Manifest, write_bundle
 from aliquot_scorer.scorer import Scorer
@@ -22,7 +21,8 @@ from aliquot_scorer.trial import DECIMALS, trial_rows
 
 
 def run(study: StudyFolder) -> None:
-    cohort, assessment = load_cohort(study.cohort), Assessment.load(study.assessment)
+    cohort = load_cohort(study.cohort)
+    assessment = cohort.target.load_assessment(study.assessment)
     search, model = SearchResult.load(study.search), load_model(study.tracked_model)
     winner = search.candidate(assessment.winner)
     view = cohort.views[winner.view]
@@ -62,7 +62,7 @@ def run(study: StudyFolder) -> None:
         id_column=data.id,
         patient_column=data.patient,
         site_column=data.site,
-        class_titles=dict(zip(cohort.classes, class_names(data.label, cohort.classes), strict=True)),
+        class_titles=account_of(cohort.target, study.settings).class_titles,
     )
     if unit:
         names, patients = unit_names(study, cohort)

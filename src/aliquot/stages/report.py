@@ -19,4 +19,4 @@ def run(study: StudyFolder) -> None:
         render(title, shared, first_screen(facts, shared, shared=True)).encode()
     )
     save_figures(shared, study.shareable_figures)
-    save_plots(facts.assessment, study.plots)
+    save_plots(facts.account, facts.assessment, study.plots)

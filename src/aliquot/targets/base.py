@@ -14,8 +14,11 @@ if TYPE_CHECKING:  # whatever this module imported would enter the key of every 
     from collections.abc import Callable, Mapping, Sequence
     from pathlib import Path
 
+    from numpy.typing import ArrayLike
+
     from aliquot.estimators.graph import Graph
     from aliquot.evidence.choice import ModelChoice
+    from aliquot.evidence.figures import CohortFigures, Figures
     from aliquot.evidence.intervals import Estimate
     from aliquot.evidence.leaderboard import LeaderboardRow
     from aliquot.evidence.patients import Counts, Patients
@@ -69,6 +72,20 @@ class Assessed(Protocol):
     def leaderboard(self) -> list[LeaderboardRow]: ...
 
     @property
+    def corrected(self) -> Estimate:
+        """The criterion, corrected for the choice of the winner."""
+
+    @property
+    def naive(self) -> float:
+        """The best eligible candidate's, on the rows that made it the best."""
+
+    @property
+    def evidence(self) -> CohortFigures: ...
+
+    @property
+    def draws(self) -> int: ...
+
+    @property
     def calibration(self) -> Calibrator: ...
 
     @property
@@ -106,6 +123,23 @@ class Measure(NamedTuple):
     meaning: str  # sentences, which say whether more is better
 
 
+class Quantity(NamedTuple):
+    """The one number that SHAP explains: a weighted sum of the calibrated scores."""
+
+    title: str  # to follow "the"
+    weights: tuple[float, ...]
+
+
+class HeldOut(NamedTuple):
+    """The winner's raw scores from splits other than the search's, such as by site."""
+
+    raw: FloatArray  # samples x columns; NaN for a sample that no split tested
+    splits: Sequence[tuple[IntArray, IntArray]]  # the rows that were trained on, and those that were tested
+    out_of_fold: FloatArray  # the search's, as repeats x samples x columns
+    labels: Labels
+    groups: IntArray
+
+
 class Paired(NamedTuple):
     changes: dict[str, Estimate]  # one model's figures less another's
     is_one_model: bool  # only the calibration or the rule differs
@@ -124,8 +158,11 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     """A kind of outcome, with what ingest settled about it. It is stored with the cohort."""
 
     figures: ClassVar[GateFigures]
+    evidence: ClassVar[type[CohortFigures]]
     baseline: ClassVar[Part]  # the plain model that every winner is shown beside
     is_classifier: ClassVar[bool] = False  # in scikit-learn's sense
+    has_classes: ClassVar[bool] = False  # in no order; some analyses and the papers' recipes need them
+    own_settings: ClassVar[tuple[str, ...]] = ()  # the keys that it reads, of those that some target does not
     criterion_ranks: ClassVar[bool] = True  # only the order of the scores counts in it
 
     @classmethod
@@ -137,6 +174,21 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     def of(cls, rule: Any) -> Self:
         """From its half in a bundle."""
         raise NotImplementedError
+
+    @classmethod
+    def proposal(cls, cells: Sequence[str]) -> str | None:
+        """A sentence for `init`, if these labels look like its own although no target was named."""
+        return None
+
+    @property
+    def description(self) -> str:
+        """What the outcome was taken for, as a phrase."""
+        raise NotImplementedError
+
+    @property
+    def settled(self) -> dict[str, list[str]]:
+        """Keys of `data` that it works out if they are not set. `init` writes them, for the user to see."""
+        return {}
 
     @property
     def purpose(self) -> str:
@@ -150,6 +202,33 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     def strata(self, labels: Labels) -> IntArray:
         """Each sample's stratum, as 0, 1, ...: folds and bootstrap draws keep the mix of these."""
         raise NotImplementedError
+
+    @property
+    def stratum_names(self) -> tuple[str, ...]:
+        """As the report's tables show them. They are published, so none holds a patient's value."""
+        raise NotImplementedError
+
+    def patients(self, labels: Labels, groups: ArrayLike) -> Patients:
+        from aliquot.evidence.patients import Patients
+
+        return Patients.of(self.strata(labels), groups, len(self.stratum_names))
+
+    def ranking(self, labels: Labels) -> tuple[FloatArray, BoolArray | None]:
+        """Each sample's outcome as a number, and which were seen if others are only known to be higher."""
+        return labels.astype(float), None
+
+    def outcome_text(self, label: Any) -> str:
+        """One sample's outcome, to follow "truly"."""
+        raise NotImplementedError
+
+    @property
+    def explained(self) -> Quantity | None:
+        """With None, each column of the scores is the probability of a stratum, and is explained."""
+        return None
+
+    def is_right(self, rule: Any, scores: FloatArray, labels: Labels) -> BoolArray | None:
+        """Whether each sample's answer held, if that can be told of a single one."""
+        return None
 
     @property
     def output(self) -> ModelOutput:
@@ -177,6 +256,26 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     ) -> Assessed:
         """Fit the winner's calibration and rule, and estimate how the whole procedure does."""
         raise NotImplementedError
+
+    def assess_frozen(
+        self, rule: Any, observed: Observed, subgroups: Mapping[str, StrArray], decision: Decision, seed: int
+    ) -> CohortFigures:
+        """How a bundle does on an external cohort. It is stored, and read as the type `evidence`."""
+        raise NotImplementedError
+
+    def assess_held_out(
+        self, held_out: HeldOut, parts: Sequence[IntArray], decision: Decision, seed: int
+    ) -> Sequence[Figures]:
+        """For each part's rows. The criterion is the one figure that needs no calibration or rule."""
+        from aliquot.evidence.figures import Figures, criterion_estimate
+
+        found = []
+        for rows in parts:
+            labels = held_out.labels[rows]
+            patients = self.patients(labels, held_out.groups[rows])
+            estimate = criterion_estimate(self, held_out.raw[None, rows], labels, patients, seed)
+            found.append(Figures.of(patients, {self.figures.headline: estimate} if estimate else {}))
+        return found
 
     def load_assessment(self, path: Path) -> Assessed:
         raise NotImplementedError

@@ -16,7 +16,7 @@ from aliquot.report.features import FeatureNames
 from aliquot.report.shap_figures import beeswarm
 from aliquot.report.sharing import shared_as
 from aliquot.report.wording import shortened
-from aliquot.targets.classes.assessment import Curve, Performance
+from aliquot.targets.classes.assessment import Curve
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 
@@ -55,7 +55,7 @@ def thresholds(values: Sequence[float]) -> Figure:
 def confusion(name: str, caption: str, classes: Sequence[str], calls: Calls) -> Figure:
     # Counts summed over seeds have no interval.
     cells = [[Estimate(count, np.nan, np.nan) for count in row] for row in calls.confusion]
-    return confusion_figure(name, caption, classes, Performance(0, 0, [], [], None, {}, {}, cells))
+    return confusion_figure(name, caption, classes, cells)
 
 
 def by_level(name: str, column: str, positive: str, levels: Mapping[str, FloatArray]) -> Figure:

@@ -10,9 +10,9 @@ from aliquot.analyses.result import AnalysisResult, Metrics
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import Split, patient_folds, splits_of
 from aliquot.cohort.units import by_unit
-from aliquot.evidence.intervals import Estimate, defined_mean
-from aliquot.evidence.patients import Patients
-from aliquot.targets.classes.assessment import Performance
+from aliquot.evidence.figures import Figures, criterion_estimate, pooled_criterion
+from aliquot.evidence.intervals import Estimate, defined_mean, flat
+from aliquot.targets.base import HeldOut
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
@@ -23,34 +23,33 @@ MOST_FITS = 20  # more sites than this are left out several at a time
 
 
 class SiteCalls(msgspec.Struct, frozen=True):
-    """Each site's samples, called by the calibration and threshold of the others."""
+    """Each site's samples, under a rule of the others where a figure needs one."""
 
-    pooled: Performance
-    by_site: dict[str, Performance]
+    pooled: Figures
+    by_site: dict[str, Figures]
 
 
 class Sites(AnalysisResult):
     """The winner, refitted without each site and scored on it."""
 
-    auc: Estimate | None  # of all sites' scores together, so shifts between sites count against it
-    mean_auc: float | None  # of the sites' own AUCs, where they have one
+    key: str  # of the criterion in `metrics.json`
+    pooled: Estimate | None  # of all sites' scores together, so shifts between sites count against it
+    mean: float | None  # of the sites' own figures, where they have one
     skipped: dict[str, str]  # site: why it could not be scored
     rows: list[int]  # the samples that were scored
     raw: list[list[float]]  # their scores, before calibration
     calls: SiteCalls | None = None
 
     def metrics(self) -> Metrics:
-        if not (self.auc and self.calls) or self.calls.pooled.patients < FEWEST_PATIENTS:
+        if not (self.pooled and self.calls) or self.calls.pooled.patients < FEWEST_PATIENTS:
             return {}
-        return {"site_auc": self.auc.value, "site_auc_low": self.auc.low, "site_auc_high": self.auc.high}
+        return flat({self.key: self.pooled}, "site_")
 
 
 def run(probe: Probe) -> Sites | None:
     cohort = probe.cohort
     if cohort.sites is None or len(names := np.unique(cohort.sites)) < 2:
         return None
-    from aliquot.targets.classes.auc import auc_with_interval, pooled_auc
-
     splits = [split for split in site_splits(cohort) if _can_learn(cohort, split)]
     raw = probe.held_out(probe.winner, splits, "Leaving sites out")
     tried = {site for split in splits for site in np.unique(cohort.sites[split.test])}
@@ -64,16 +63,20 @@ def run(probe: Probe) -> Sites | None:
     skipped = {
         str(site): "the winner could not be fitted without it"
         if site in tried
-        else "without it, a class has fewer than two patients"
+        else "without it, an outcome is seen in fewer than two patients"
         for site in np.setdiff1d(names, cohort.sites[rows])
     }
-    if len(np.unique(cohort.labels[rows])) < 2:
-        return Sites(None, None, skipped, rows.tolist(), raw[rows].tolist())
-    members = [rows[cohort.sites[rows] == site] for site in names]
-    mean = float(defined_mean(np.array([pooled_auc(raw[None, own], cohort.labels[own]) for own in members])))
-    patients = Patients.of(cohort.labels[rows], cohort.groups[rows], len(cohort.classes))
-    auc = auc_with_interval(raw[None, rows], patients, probe.seed)
-    sites = Sites(auc, None if np.isnan(mean) else mean, skipped, rows.tolist(), raw[rows].tolist())
+    target, labels = cohort.target, cohort.labels
+    sites = Sites(target.figures.headline, None, None, skipped, rows.tolist(), raw[rows].tolist())
+    if not len(rows):
+        return sites
+    patients = target.patients(labels[rows], cohort.groups[rows])
+    sites.pooled = criterion_estimate(target, raw[None, rows], labels[rows], patients, probe.seed)
+    if sites.pooled is None:
+        return sites
+    members = [rows[cohort.sites[rows] == site] for site in np.unique(cohort.sites[rows])]
+    mean = defined_mean(np.array([pooled_criterion(target, raw[None, own], labels[own]) for own in members]))
+    sites.mean = float(mean) if np.isfinite(mean) else None
     sites.calls = site_calls(sites, cohort, out_of_fold, probe.settings.decision, probe.seed)
     return sites
 
@@ -89,41 +92,25 @@ def site_splits(cohort: Cohort) -> list[Split]:
 def _site_folds(cohort: Cohort) -> IntArray:
     assert cohort.sites is not None
     folds = np.unique(cohort.sites, return_inverse=True)[1]
-    return folds if folds.max() < MOST_FITS else patient_folds(cohort.labels, folds, MOST_FITS, 1, 0)[0]
+    return folds if folds.max() < MOST_FITS else patient_folds(cohort.strata, folds, MOST_FITS, 1, 0)[0]
 
 
 def site_calls(
     sites: Sites, cohort: Cohort, out_of_fold: FloatArray, decision: "Decision", seed: int
 ) -> SiteCalls | None:
-    """Call each site's samples by a rule fitted to the winner's `out_of_fold` raw scores at the others."""
-    from aliquot.targets.classes.frozen import frozen_performance
-    from aliquot.targets.classes.rule import Rule
-
+    """`out_of_fold` are the winner's raw scores in the search."""
     if not sites.rows or cohort.sites is None:
         return None
-    patients, rows = Patients(cohort.labels, cohort.groups, len(cohort.classes)), np.array(sites.rows)
-    probabilities, thresholds = np.array(sites.raw), np.zeros(len(rows))
-    for split in site_splits(cohort):
-        if (own := np.isin(rows, split.test)).any():
-            rule = Rule.fit(out_of_fold, patients, split.train, decision)
-            probabilities[own], thresholds[own] = rule.calibration.apply(probabilities[own]), rule.threshold
-    members = {str(site): cohort.sites[rows] == site for site in np.unique(cohort.sites[rows])}
-    pooled, *by_site = (
-        frozen_performance(
-            probabilities[own],
-            thresholds[own] if len(cohort.classes) == 2 else None,
-            patients.among(rows[own]),
-            cohort.classes,
-            seed,
-        )
-        for own in [np.ones(len(rows), dtype=bool), *members.values()]
-    )
-    pooled, *by_site = (msgspec.structs.replace(each, unit=decision.unit) for each in (pooled, *by_site))
+    rows, raw = np.array(sites.rows), np.full(out_of_fold.shape[1:], np.nan)
+    raw[rows] = sites.raw
+    splits = [(train, own) for train, test in site_splits(cohort) if len(own := np.intersect1d(test, rows))]
+    members = {str(site): rows[cohort.sites[rows] == site] for site in np.unique(cohort.sites[rows])}
+    held_out = HeldOut(raw, splits, out_of_fold, cohort.labels, cohort.groups)
+    found = cohort.target.assess_held_out(held_out, [rows, *members.values()], decision, seed)
+    pooled, *by_site = (msgspec.structs.replace(each, unit=decision.unit) for each in found)
     return SiteCalls(pooled, dict(zip(members, by_site, strict=True)))
 
 
 def _can_learn(cohort: Cohort, split: Split) -> bool:
-    if not len(split.train):
-        return False
-    training = Patients.of(cohort.labels[split.train], cohort.groups[split.train], len(cohort.classes))
-    return bool(training.per_class.min() >= 2)
+    rows = split.train
+    return bool(len(rows)) and cohort.target.fewest_patients(cohort.labels[rows], cohort.groups[rows]) >= 2

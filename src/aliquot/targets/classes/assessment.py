@@ -6,6 +6,7 @@ from typing import Self
 
 import msgspec
 
+from aliquot.evidence.figures import CohortFigures, Figures
 from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.leaderboard import LeaderboardRow
 from aliquot.evidence.unit_findings import OF_SAMPLES, UnitFindings
@@ -14,7 +15,7 @@ from aliquot_scorer.targets.classes import ClassRule
 from aliquot_scorer.units import PATIENT, SAMPLE
 
 
-class Performance(msgspec.Struct, frozen=True):
+class Performance(Figures, frozen=True, kw_only=True):
     """How well some samples, or some patients, are classified.
 
     `metrics` has `auc`, `average_precision`, `sensitivity`, `specificity`, `ppv`, `npv`, `accuracy`,
@@ -25,15 +26,9 @@ class Performance(msgspec.Struct, frozen=True):
     come from the whole confusion matrix.
     """
 
-    samples: int
-    patients: int
-    class_samples: list[int]
-    class_patients: list[int]
     prevalence: float | None  # at which `ppv` and `npv` hold; None with more than two classes
-    metrics: dict[str, Estimate]
     by_class: dict[str, dict[str, Estimate]]  # each class against the rest; of two, the positive one
     confusion: list[list[Estimate]]  # [truth][call] in samples; expected counts under cross-validation
-    unit: str = SAMPLE  # what its "samples" are
 
 
 class Curve(msgspec.Struct, frozen=True):
@@ -61,7 +56,7 @@ class Sets(msgspec.Struct, frozen=True):
     coverage: dict[str, Estimate]  # by class: the share of its samples whose set holds it
 
 
-class Evidence(msgspec.Struct, frozen=True):
+class Evidence(CohortFigures, frozen=True):
     """All that is estimated on one cohort, whether by cross-validation or with a frozen model."""
 
     overall: Performance
@@ -70,6 +65,15 @@ class Evidence(msgspec.Struct, frozen=True):
     curves: dict[str, Curves]  # with the keys of `overall.by_class`
     sets: Sets | None
     patient_roc: dict[str, Curve] = {}  # of the patients in `per_patient`, with the same keys
+
+    def flat(self, prefix: str = "") -> dict[str, float]:
+        return flat_metrics(self, prefix)
+
+    def per(self, unit: str) -> Self:
+        """Without means over patients, which the scorer of a unit never gives."""
+        if unit == SAMPLE:
+            return self
+        return msgspec.structs.replace(super().per(unit), per_patient=None, patient_roc={})
 
 
 class SampleSize(msgspec.Struct, frozen=True):
@@ -108,6 +112,14 @@ class Assessment(msgspec.Struct, frozen=True):
         return self.evidence.overall.metrics["auc"]
 
     @property
+    def corrected(self) -> Estimate:
+        return self.auc
+
+    @property
+    def naive(self) -> float:
+        return self.naive_auc
+
+    @property
     def rule(self) -> ClassRule:
         return ClassRule(self.classes, self.threshold, self.cutoffs)
 
@@ -117,7 +129,7 @@ class Assessment(msgspec.Struct, frozen=True):
 
     def pooled(self, unit: UnitFindings, samples: "Assessment") -> "Assessment":
         return msgspec.structs.replace(
-            self, evidence=per_unit(self.evidence, unit.rule.name), unit=unit, samples=samples
+            self, evidence=self.evidence.per(unit.rule.name), unit=unit, samples=samples
         )
 
     def _beside_units(self) -> dict[str, float]:
@@ -152,24 +164,6 @@ class Assessment(msgspec.Struct, frozen=True):
             | threshold
             | self._beside_units()
         )
-
-
-def per_unit(evidence: Evidence, unit: str) -> Evidence:
-    """With the name of what it counts, and without means over patients, which its scorer never gives."""
-    if unit == SAMPLE:
-        return evidence
-    replace = msgspec.structs.replace
-    subgroups = {
-        column: {level: replace(each, unit=unit) for level, each in levels.items()}
-        for column, levels in evidence.subgroups.items()
-    }
-    return replace(
-        evidence,
-        overall=replace(evidence.overall, unit=unit),
-        subgroups=subgroups,
-        per_patient=None,
-        patient_roc={},
-    )
 
 
 def class_key(name: str, figure: str) -> str:

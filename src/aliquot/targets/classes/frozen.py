@@ -1,6 +1,7 @@
 """Estimates for a model that is frozen: it saw none of these patients, and nothing is chosen on them."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec.structs import replace
@@ -8,14 +9,19 @@ from numpy.typing import ArrayLike
 
 from aliquot.evidence.intervals import Estimate, delong, enclosing, newcombe
 from aliquot.evidence.patients import Patients, drawn
+from aliquot.evidence.statuses import Statuses
+from aliquot.targets.base import HeldOut
 from aliquot.targets.classes.assessment import Evidence, Performance, class_key, flat_metrics
 from aliquot.targets.classes.evaluator import Evaluation, Evaluator, affordable_draws
 from aliquot.targets.classes.performance import performance
+from aliquot.targets.classes.rule import Rule
 from aliquot.targets.classes.statistics import Statistics, call_statistics, stack
-from aliquot.targets.classes.statuses import Statuses
 from aliquot.targets.recalibration import Metrics, Observed
 from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
 from aliquot_scorer.targets.classes import ClassRule
+
+if TYPE_CHECKING:
+    from aliquot.study.settings import Decision
 
 
 def assess_frozen(
@@ -56,7 +62,7 @@ def frozen_metrics(rule: ClassRule, observed: Observed, prevalence: float | None
     evidence = assess_frozen(
         scores, labels, groups, rule.classes, rule.threshold, rule.cutoffs, None, prevalence, seed
     )
-    statuses = Statuses.count(rule, scores, np.flatnonzero(unfamiliar).tolist(), labels, groups)
+    statuses = Statuses.count(rule, scores, np.flatnonzero(unfamiliar).tolist(), None, groups)
     threshold = {} if rule.threshold is None else {"threshold": rule.threshold}
     return flat_metrics(evidence) | class_rates(evidence.overall) | statuses.metrics() | threshold
 
@@ -87,6 +93,27 @@ def frozen_performance(
     counts = patients.bootstrap(affordable_draws(patients), seed, leave_out=False)
     draws = stack(statistics(patients.rows_of(drawn(each))) for each in counts)
     return performance(draws, statistics(np.arange(len(probabilities))), patients, classes, None)
+
+
+def held_out_performance(
+    held_out: HeldOut, parts: Sequence[IntArray], classes: Sequence[str], decision: "Decision", seed: int
+) -> list[Performance]:
+    """Each split's samples are called by a rule that is fitted to the out-of-fold scores of its others."""
+    patients = Patients(held_out.labels, held_out.groups, len(classes))
+    probabilities, thresholds = held_out.raw.copy(), np.zeros(len(held_out.raw))
+    for train, test in held_out.splits:
+        rule = Rule.fit(held_out.out_of_fold, patients, train, decision)
+        probabilities[test], thresholds[test] = rule.calibration.apply(probabilities[test]), rule.threshold
+    return [
+        frozen_performance(
+            probabilities[rows],
+            thresholds[rows] if len(classes) == 2 else None,
+            patients.among(rows),
+            classes,
+            seed,
+        )
+        for rows in parts
+    ]
 
 
 def with_auc(evidence: Evidence, auc: Estimate) -> Evidence:

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from aliquot.evidence.patients import Counts, Patients
-from aliquot.targets.base import GateFigures, Labelling, Live, Measure, Paired, Part, Target
-from aliquot.targets.classes.assessment import Assessment, compared_keys
+from aliquot.targets.base import GateFigures, HeldOut, Labelling, Live, Measure, Paired, Part, Target
+from aliquot.targets.classes.assessment import Assessment, Evidence, Performance, compared_keys
 from aliquot.targets.classes.calibration import Calibration
 from aliquot.targets.classes.labels import assign_labels
 from aliquot.targets.classes.output import ClassProbabilities
 from aliquot.targets.classes.portfolio import members
 from aliquot.targets.classes.rule import cross_calibrated
-from aliquot_scorer.targets.classes import ClassRule
+from aliquot_scorer.errors import listing
+from aliquot_scorer.targets.classes import ClassRule, predicted_classes
 from aliquot_scorer.units import Pooling
 
 if TYPE_CHECKING:
@@ -42,7 +43,22 @@ class Classes(Target, frozen=True, tag="classes"):
         "auc", "AUC", 0.5, ("sensitivity", "specificity"), "balanced_accuracy"
     )
     baseline: ClassVar[Part] = "logistic", {"C": 1.0}
+    evidence: ClassVar[type[Evidence]] = Evidence
     is_classifier: ClassVar[bool] = True
+    has_classes: ClassVar[bool] = True
+    own_settings: ClassVar[tuple[str, ...]] = (
+        "data.positive",
+        "data.classes",
+        "decision.threshold",
+        "decision.min_sensitivity",
+        "decision.prevalence",
+        "decision.coverage",
+        "stress.oversampling_seeds",
+        "explain.surrogate_depth",
+        "explain.band_importance",
+        "report.prior_category",
+        "gates.rate_tolerance",
+    )
 
     @classmethod
     def read(cls, sheet: Table, data: Data, known: Self | None) -> tuple[Self, Labelling]:
@@ -55,6 +71,11 @@ class Classes(Target, frozen=True, tag="classes"):
         return cls(rule.classes)
 
     @property
+    def description(self) -> str:
+        order = " in no order" * (len(self.classes) > 2)
+        return f"{len(self.classes)} classes{order}: {listing(self.classes)}"
+
+    @property
     def purpose(self) -> str:
         return f"tells {self.classes} apart"
 
@@ -63,6 +84,16 @@ class Classes(Target, frozen=True, tag="classes"):
 
     def strata(self, labels: IntArray) -> IntArray:
         return labels
+
+    @property
+    def stratum_names(self) -> tuple[str, ...]:
+        return self.classes
+
+    def outcome_text(self, label: int) -> str:
+        return self.classes[label]
+
+    def is_right(self, rule: ClassRule, scores: FloatArray, labels: IntArray) -> BoolArray:
+        return predicted_classes(scores, rule.threshold) == labels
 
     @property
     def output(self) -> ClassProbabilities:
@@ -101,6 +132,26 @@ class Classes(Target, frozen=True, tag="classes"):
         from aliquot.targets.classes.assess import assess
 
         return assess(choice, self.classes, decision, parameters, subgroups)
+
+    def assess_frozen(
+        self,
+        rule: ClassRule,
+        observed: Observed,
+        subgroups: Mapping[str, StrArray],
+        decision: Decision,
+        seed: int,
+    ) -> Evidence:
+        from aliquot.targets.classes.frozen import assess_frozen
+
+        cohort, calls = observed[:3], (rule.classes, rule.threshold, rule.cutoffs)
+        return assess_frozen(*cohort, *calls, subgroups, decision.prevalence, seed)
+
+    def assess_held_out(
+        self, held_out: HeldOut, parts: Sequence[IntArray], decision: Decision, seed: int
+    ) -> list[Performance]:
+        from aliquot.targets.classes.frozen import held_out_performance
+
+        return held_out_performance(held_out, parts, self.classes, decision, seed)
 
     def load_assessment(self, path: Path) -> Assessment:
         return Assessment.load(path)

@@ -11,13 +11,13 @@ from aliquot.report.estimates import has_signal, interval
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import ABSENT, percent, quoted
-from aliquot.targets.classes.assessment import Evidence
+from aliquot.targets.classes.assessment import Assessment, Evidence
 
 _BINS = "Each holds five or more patients, scored in the first repeat."
 
 
 def render(facts: Facts) -> Section:
-    evidence, classes = facts.assessment.evidence, facts.name_of_class
+    evidence, classes = facts.assessed(Assessment).evidence, facts.name_of_class
     lines = charts.class_lines(evidence, classes, "calibration")
     caption = "Calibration, in groups with like probabilities. On the diagonal, they mean what they say."
     blocks = [
@@ -45,14 +45,14 @@ def render(facts: Facts) -> Section:
     slope = evidence.overall.metrics.get("calibration_slope")
     concerns = (
         ["Its probabilities are overconfident."]
-        if slope and slope.high < 1 and has_signal(facts.assessment.auc)
+        if slope and slope.high < 1 and has_signal(facts.assessed(Assessment).auc)
         else []
     )
     return all_aggregate(Section("Calibration and clinical use", [*blocks, *figures], concerns))
 
 
 def _calibration(facts: Facts) -> str:
-    overall = facts.assessment.evidence.overall
+    overall = facts.assessed(Assessment).evidence.overall
     sentences = []
     slope, intercept = (overall.metrics.get(key) for key in ("calibration_slope", "calibration_intercept"))
     if intercept and interval(slope, "calibration_slope") != ABSENT:
@@ -77,7 +77,7 @@ def _calibration(facts: Facts) -> str:
 
 
 def _other_prevalence(facts: Facts) -> str:
-    overall = facts.assessment.evidence.overall
+    overall = facts.assessed(Assessment).evidence.overall
     if not (overall.prevalence and facts.settings.decision.prevalence):
         return ""
     return (

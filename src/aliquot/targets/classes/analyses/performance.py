@@ -15,15 +15,13 @@ from aliquot.report.estimates import (
     has_fallen,
     in_prose,
     interval,
-    main_metrics,
-    per_sample_and_patient,
     point,
 )
 from aliquot.report.facts import Facts
-from aliquot.report.phrases import calling_rule
 from aliquot.report.sharing import all_aggregate, shared_as
+from aliquot.report.tables import performance_table
 from aliquot.report.wording import counted, joined, quoted, shortened
-from aliquot.targets.classes.assessment import Curve, Evidence, Performance
+from aliquot.targets.classes.assessment import Assessment, Curve, Evidence, Performance
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
@@ -42,13 +40,13 @@ _GLOSSARY = (
 
 
 def render(facts: Facts) -> Section:
-    assessment, classes = facts.assessment, facts.class_names
+    assessment, classes = facts.assessed(Assessment), facts.class_names
     evidence, is_binary = assessment.evidence, len(classes) == 2
     text = (
         "Each sample was scored by models that had seen nothing of its patient. The winner and "
         f"its calibration{' and threshold' * is_binary} were chosen again in every bootstrap draw and judged "
         f"on the patients that the draw left out. "
-        f"{calling_rule(assessment, classes, facts.settings.decision)}"
+        f"{facts.account.calling_rule(assessment)}"
     )
     blocks: list[Block] = [Paragraph(text), *_tables(facts)]
     if assessment.auc.value < 0.5:
@@ -67,7 +65,7 @@ def render(facts: Facts) -> Section:
             f"Confusion matrix: expected numbers of {facts.unit}s, rounded, shaded by their share of the "
             "true class.",
             classes,
-            evidence.overall,
+            evidence.overall.confusion,
         ),
         shared_as(_histograms(facts), _merged_histograms(facts))
         if is_binary
@@ -75,12 +73,12 @@ def render(facts: Facts) -> Section:
     ]
     missed = _missed_classes(facts)
     caveat = f"it misses most {facts.unit}s of a class" if missed else ""
-    concerns = [*missed, *_worse_per_patient(evidence)]
+    concerns = [*missed, *_worse_per_patient(facts, evidence)]
     return all_aggregate(Section("Performance", blocks, concerns, caveat))
 
 
 def _tables(facts: Facts) -> list[Block]:
-    evidence, is_binary = facts.assessment.evidence, len(facts.class_names) == 2
+    evidence, is_binary = facts.assessed(Assessment).evidence, len(facts.class_names) == 2
     notes = [_GLOSSARY]
     if any(key not in evidence.overall.metrics for key in ("ppv", "npv")):
         notes.append("A PPV or NPV that would rest on a handful of calls is left out.")
@@ -90,7 +88,7 @@ def _tables(facts: Facts) -> list[Block]:
         notes.append(
             "Accuracy and MCC come from the whole confusion matrix; the others are means over classes."
         )
-    table = per_sample_and_patient(evidence, facts.assessment.of_samples.evidence)
+    table = performance_table(facts.account, facts.assessed(Assessment))
     return [table, Paragraph(" ".join(notes)), *([] if is_binary else [_by_class(facts)])]
 
 
@@ -105,7 +103,7 @@ def _per_patient(per_patient: Performance, overall: Performance) -> str:
 
 
 def _by_class(facts: Facts) -> TableBlock:
-    overall = facts.assessment.evidence.overall
+    overall = facts.assessed(Assessment).evidence.overall
     rows = [
         [name, patients, *(interval(overall.by_class[key].get(metric), metric) for metric in _BY_CLASS)]
         for name, key, patients in zip(
@@ -119,21 +117,21 @@ def _by_class(facts: Facts) -> TableBlock:
 def _missed_classes(facts: Facts) -> list[str]:
     """A good AUC or a good mean can hide a class that is mostly called something else."""
     confusion = np.array(
-        [[cell.value for cell in row] for row in facts.assessment.evidence.overall.confusion]
+        [[cell.value for cell in row] for row in facts.assessed(Assessment).evidence.overall.confusion]
     )
     missed = np.flatnonzero(confusion.diagonal() < confusion.sum(axis=1) / 2)
     names = joined(quoted(facts.class_names[code]) for code in missed)
     return [f"Most {facts.unit}s of {names} are called something else."] if len(missed) else []
 
 
-def _worse_per_patient(evidence: Evidence) -> list[str]:
+def _worse_per_patient(facts: Facts, evidence: Evidence) -> list[str]:
     per_sample, per_patient = evidence.overall, evidence.per_patient
     if per_patient is None:
         return []
     lower = [
         f"{in_prose(key)} is {point(per_patient.metrics[key], key)} "
         f"({point(per_sample.metrics[key], key)} per sample)"
-        for key in main_metrics(per_sample)
+        for key in facts.account.main
         if key in per_patient.metrics and has_fallen(per_patient.metrics[key], per_sample.metrics[key])
     ]
     whom = "Per patient"
@@ -143,7 +141,7 @@ def _worse_per_patient(evidence: Evidence) -> list[str]:
 
 
 def _patient_roc(facts: Facts) -> list[Figure]:
-    evidence = facts.assessment.evidence
+    evidence = facts.assessed(Assessment).evidence
     if not (per_patient := evidence.per_patient) or not evidence.patient_roc:
         return []
     is_binary = len(facts.class_names) == 2
@@ -204,7 +202,11 @@ def _merged_histograms(facts: Facts) -> Figure | None:
 def _histograms(
     facts: Facts, edges: Sequence[FloatArray] = (_EDGES, _EDGES), repeats: int | None = None, note: str = ""
 ) -> Figure:
-    labels, classes, threshold = facts.cohort.labels, facts.class_names, facts.assessment.of_samples.threshold
+    labels, classes, threshold = (
+        facts.cohort.labels,
+        facts.class_names,
+        facts.assessed(Assessment).of_samples.threshold,
+    )
     chosen = [facts.out_of_fold[:repeats, labels == code, 1] for code in (0, 1)]
     shares = [np.histogram(values, own)[0] / values.size for values, own in zip(chosen, edges, strict=True)]
 

@@ -9,6 +9,7 @@ from aliquot.report.estimates import SMALL_GROUPS
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate, shared_as
 from aliquot.report.wording import ABSENT, percent, quoted
+from aliquot.targets.classes.assessment import Assessment
 from aliquot_scorer.arrays import FloatArray, StrArray
 from aliquot_scorer.targets.classes import predicted_classes
 
@@ -38,7 +39,7 @@ def _table(
 ) -> TableBlock:
     truth = cohort.labels
     calls, classes = (
-        predicted_classes(probabilities, facts.assessment.of_samples.threshold),
+        predicted_classes(probabilities, facts.assessed(Assessment).of_samples.threshold),
         facts.class_names,
     )
     rows: list[list[object]] = []

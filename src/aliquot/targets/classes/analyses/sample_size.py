@@ -2,9 +2,10 @@
 
 from aliquot.report.blocks import Paragraph, Section, TableBlock
 from aliquot.report.facts import Facts
-from aliquot.report.phrases import too_few_patients
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import counted, percent
+from aliquot.targets.classes.analyses.account import too_few_patients
+from aliquot.targets.classes.assessment import Assessment
 
 _AIMS = (
     "Little overfitting (shrinkage of 0.9 or more)",
@@ -14,7 +15,10 @@ _AIMS = (
 
 
 def render(facts: Facts) -> Section:
-    size, patients = facts.assessment.sample_size, facts.assessment.evidence.overall.patients
+    size, patients = (
+        facts.assessed(Assessment).sample_size,
+        facts.assessed(Assessment).evidence.overall.patients,
+    )
     outcome = "the positive class" if len(facts.class_names) == 2 else "the rarest class"
     text = (
         f"Riley's criteria ask for {counted(size.needed, 'patient')}, and this cohort has {patients:,}. "
@@ -34,7 +38,7 @@ def render(facts: Facts) -> Section:
             Paragraph(text),
             TableBlock(["Aim", "Patients needed", "Verdict"], rows, "Riley's criteria.", "sample-size"),
         ],
-        too_few_patients(facts.assessment),
+        too_few_patients(facts.assessed(Assessment)),
         methods=f"Riley's criteria, applied afterwards, asked for {counted(size.needed, 'patient')}.",
     )
     return all_aggregate(section)

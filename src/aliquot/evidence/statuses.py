@@ -7,14 +7,14 @@ import numpy as np
 
 from aliquot.evidence.intervals import Estimate, enclosing, wilson
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
-from aliquot_scorer.targets.classes import ClassRule
+from aliquot_scorer.targets.base import DecisionRule
 
 
 class StatusCount(msgspec.Struct, frozen=True):
     samples: int
     patients: int
     share: Estimate  # of all samples. Its interval is Wilson's, on the cohort's number of patients
-    right: int  # samples whose call is their class
+    right: int | None  # samples whose answer held, if the target can tell of a single one
 
 
 class Statuses(msgspec.Struct, frozen=True):
@@ -25,23 +25,21 @@ class Statuses(msgspec.Struct, frozen=True):
     @classmethod
     def count(
         cls,
-        rule: ClassRule,
-        probabilities: FloatArray,
+        rule: DecisionRule,
+        scores: FloatArray,
         unfamiliar: Collection[int],
-        labels: IntArray,
+        is_right: BoolArray | None,
         groups: IntArray,
     ) -> "Statuses":
         """From the scorer's own answers. As there, an `unfamiliar` row has that status and no other."""
-        answers = [rule.answers[pick] for pick in rule.decide(probabilities)]
+        answers = [rule.answers[pick] for pick in rule.decide(scores)]
         given = np.array([each.status for each in answers], dtype=object)
         given[list(unfamiliar)] = "unfamiliar"
-        is_right = np.array([each.prediction for each in answers]) == np.array(rule.classes)[labels]
 
         def among(rows: BoolArray) -> StatusCount:
             share = enclosing(rows.mean(), wilson(rows.mean(), len(np.unique(groups))))
-            return StatusCount(
-                int(rows.sum()), len(np.unique(groups[rows])), share, int(is_right[rows].sum())
-            )
+            right = None if is_right is None else int(is_right[rows].sum())
+            return StatusCount(int(rows.sum()), len(np.unique(groups[rows])), share, right)
 
         return cls(*(among(given == status) for status in cls.__struct_fields__))
 
