@@ -83,11 +83,12 @@ class ModelChoice:
     def naive(self) -> float:
         return float(self.pooled[self.scores.eligible].max())
 
-    def leaderboard(self) -> list[LeaderboardRow]:
-        scores, rows = self.scores, []
+    def leaderboard(self, headline: FloatArray | None = None) -> list[LeaderboardRow]:
+        """`headline` is its value in each of the first draws, if the calibration changes it."""
+        scores, rows, judged = self.scores, [], self._corrected if headline is None else headline
         for position in np.argsort(-self.pooled.round(12), kind="stable").tolist():
-            lead = self.corrected.value - self.pooled[position]
-            gaps = self._corrected - self.out_of_bag[:, position]
+            lead = defined_mean(judged) - self.pooled[position]
+            gaps = judged - self.out_of_bag[: len(judged), position]
             within = self._within_folds(position)
             row = LeaderboardRow(
                 name=scores.names[position],

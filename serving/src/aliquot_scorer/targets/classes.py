@@ -85,11 +85,15 @@ class ClassRule(DecisionRule, frozen=True, tag="classes"):
             for word, odds in (("more", _ODDS), ("less", 1 / _ODDS)):
                 ratio = np.log(odds) * (labels == position) - np.log1p((odds - 1) * scores[:, position])
                 ratios[f"“{self.classes[position]}” is {word} common than predicted"] = ratio
-        # A model that has lost its signal may still be right on average.
-        logs = np.log(np.maximum(scores, np.finfo(float).tiny))
-        given = logs[np.arange(len(labels)), labels]
-        ratio = (_SLOPE - 1) * given - np.log(np.exp(_SLOPE * logs).sum(axis=1))
-        return ratios | {"the probabilities are overconfident": ratio}
+        return ratios | overconfidence(scores, labels)
+
+
+def overconfidence(probabilities: FloatArray, labels: IntArray) -> dict[str, FloatArray]:
+    """The departure of a model that has lost its signal, and may still be right on average."""
+    logs = np.log(np.maximum(probabilities, np.finfo(float).tiny))
+    given = logs[np.arange(len(labels)), labels]
+    ratio = (_SLOPE - 1) * given - np.log(np.exp(_SLOPE * logs).sum(axis=1))
+    return {"the probabilities are overconfident": ratio}
 
 
 def predicted_classes(probabilities: FloatArray, threshold: float | FloatArray | None) -> IntArray:

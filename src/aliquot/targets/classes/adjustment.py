@@ -1,32 +1,24 @@
 """From one calibration's probabilities to another's, and the closed test that says how far to go."""
 
-from typing import Self
+from typing import ClassVar, Self
 
-import msgspec
 import numpy as np
-import onnx
-from onnx import numpy_helper
 from scipy.special import chdtrc, log_softmax, softmax
 
 from aliquot.evidence.patients import Patients
 from aliquot.targets.classes.calibration import LEAST_SLOPE, fit_softmax
-from aliquot_scorer.arrays import OUTPUT, BoolArray, FloatArray
-from aliquot_scorer.errors import InputError
+from aliquot.targets.line_adjustment import LineAdjustment
+from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.targets.classes import ClassRule
 
 LEVEL = 0.05
 FEWEST_FOR_A_SLOPE = 10  # patients of each class
 
 
-class OddsAdjustment(msgspec.Struct, frozen=True):
+class OddsAdjustment(LineAdjustment, frozen=True):
     """`softmax(slope * log(p) + shifts)`. A calibration followed by one is again a calibration."""
 
-    slope: float
-    shifts: tuple[float, ...]
-
-    @classmethod
-    def none(cls, width: int) -> Self:
-        return cls(1.0, (0.0,) * width)
+    graph_end: ClassVar[tuple[str, ...]] = "Log", "Mul", "Add", "Softmax"
 
     @classmethod
     def between(cls, assumed: float, prevalence: float) -> Self:
@@ -68,39 +60,8 @@ class OddsAdjustment(msgspec.Struct, frozen=True):
             return none
         return sloped if is_better(sloped, shifted, 1) else shifted
 
-    @property
-    def is_none(self) -> bool:
-        return self.slope == 1 and not any(self.shifts)
-
     def apply(self, scores: FloatArray) -> FloatArray:
         return softmax(self.slope * _logs(scores) + self.shifts, axis=-1)
-
-    def after(self, earlier: Self) -> Self:
-        return type(self)(*self._composed(earlier.slope, earlier.shifts))
-
-    def undone(self) -> Self:
-        return type(self)(1 / self.slope, tuple(-shift / self.slope for shift in self.shifts))
-
-    def of_calibration(self, fields: dict[str, object]) -> dict[str, object]:
-        """A calibration's fields, with this adjustment worked in."""
-        slope, intercepts = self._composed(fields["slope"], fields["intercepts"])
-        return {"slope": slope, "intercepts": intercepts}
-
-    def of_graph(self, graph: bytes) -> tuple[bytes, dict[str, object]]:
-        """The graph with two other constants in the calibration that it ends in, and that one's fields."""
-        model = onnx.load_from_string(graph)
-        makers = {node.output[0]: node for node in model.graph.node}
-        constants = {tensor.name: tensor for tensor in model.graph.initializer}
-        tail = [makers[OUTPUT]]
-        while len(tail) < 5 and tail[-1].input[0] in makers:
-            tail.append(makers[tail[-1].input[0]])
-        if [node.op_type for node in tail] != ["Identity", "Softmax", "Add", "Mul", "Log"]:
-            raise InputError("This version's graph does not end in a calibration that Aliquot wrote.")
-        held = {"intercepts": constants[tail[2].input[1]], "slope": constants[tail[3].input[1]]}
-        fields = self.of_calibration({key: numpy_helper.to_array(each) for key, each in held.items()})
-        for key, tensor in held.items():
-            tensor.CopyFrom(numpy_helper.from_array(np.array(fields[key]), tensor.name))
-        return model.SerializeToString(), fields
 
     def moved(self, probability: float, column: int) -> float:
         """Where one class's probability goes. Only of two classes does that depend on nothing else."""
@@ -112,10 +73,6 @@ class OddsAdjustment(msgspec.Struct, frozen=True):
         threshold = None if rule.threshold is None else self.moved(rule.threshold, 1)
         cutoffs = tuple(self.moved(cutoff, column) for column, cutoff in enumerate(rule.cutoffs))
         return ClassRule(rule.classes, threshold, cutoffs)
-
-    def _composed(self, slope: object, intercepts: object) -> tuple[float, tuple[float, ...]]:
-        shifts = self.slope * np.asarray(intercepts, dtype=float) + self.shifts
-        return self.slope * float(np.asarray(slope, dtype=float)), tuple(shifts.tolist())
 
     def _log_likelihood(self, logs: FloatArray, is_of: BoolArray) -> float:
         return float(log_softmax(self.slope * logs + np.array(self.shifts)[:, None], axis=0)[is_of].sum())

@@ -19,7 +19,7 @@ _UNKNOWN = {"unknown", "missing", "not known", "not available", "pending", "unav
 _UNKNOWN |= {"not applicable", "not reported", "not recorded", "not stated", "not provided", "not collected"}
 _UNKNOWN |= {"not evaluated", "not assessed", "not tested", "not done", "not determined", "no data", "tbd"}
 _UNKNOWN |= {"missing data", "missing value", "null", "n k", "unbekannt", "inconnu"}
-_STAND_INS = {-9999, -999, -99, 999, 9999}
+STAND_INS = {-9999, -999, -99, 999, 9999}
 _SPREADSHEET_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#nv|err:\d{3}")
 _DASHES = re.compile(r"[-–—.?_*/]+")
 _DENIAL = {"non", "not"}
@@ -53,9 +53,18 @@ def assign_labels(
 
     A row that is left out has the label -1.
     """
-    named = {level_key(value) for values in (data.positive, *data.classes.values()) for value in values}
+    values = label_values(cells, data, where)
+    counts = Counter(filter(None, values))
+    members, notes = (_frozen(counts, data, known), []) if known else _classes(counts, data, where(0))
+    return labelling(values, members, where, notes)
+
+
+def label_values(cells: Sequence[str], data: Data, where: Callable[[int], str]) -> list[str]:
+    """Each row's label in its usual spelling, and nothing where a cell stands for none."""
+    listed = data.positive, data.order, *data.classes.values()
+    named = {level_key(value) for values in listed for value in values}
     spelled = unify(cells)
-    unknown = {value for value in _unknown(set(spelled) - {""}) if level_key(value) not in named}
+    unknown = {value for value in unknown_labels(set(spelled) - {""}) if level_key(value) not in named}
     values = ["" if value in unknown else value for value in spelled]
     counts = Counter(filter(None, values))
     if not counts:
@@ -66,7 +75,14 @@ def assign_labels(
                 f"{where(values.index(slip))}: the label {slip!r} looks like a slip for {meant!r}. "
                 "Correct it or, if it is meant, list it under `data.classes`."
             )
-    members, notes = (_frozen(counts, data, known), []) if known else _classes(counts, data, where(0))
+    return values
+
+
+def labelling(
+    values: list[str], members: dict[str, list[str]], where: Callable[[int], str], notes: list[str]
+) -> Labelling:
+    """`members` has each class's labels."""
+    counts = Counter(filter(None, values))
     codes = {level_key(value): code for code, group in enumerate(members.values()) for value in group}
     code_of = {value: codes.get(level_key(value), -1) for value in counts}
     labels = np.array([code_of.get(value, -1) for value in values], dtype=np.int64)
@@ -82,14 +98,14 @@ def assign_labels(
     return Labelling(tuple(members), labels, reasons, notes)
 
 
-def _unknown(values: set[str]) -> set[str]:
+def unknown_labels(values: set[str]) -> set[str]:
     """The values that stand for no label."""
     unknown = {
         value
         for value in values
         if " ".join(words(key(value))) in _UNKNOWN or _SPREADSHEET_ERROR.fullmatch(key(value))
     }
-    marks = {value for value in values if _DASHES.fullmatch(value) or parse_number(value) in _STAND_INS}
+    marks = {value for value in values if _DASHES.fullmatch(value) or parse_number(value) in STAND_INS}
     labels = values - unknown - marks
     # Beside `+`, or beside a single other label, a dash is the negative class.
     return unknown if len(labels) < 2 or any(set(label) == {"+"} for label in labels) else unknown | marks
@@ -103,8 +119,8 @@ def _classes(counts: Counter[str], data: Data, where: str) -> tuple[dict[str, li
             f"{MOST_CLASSES}. Check `data.label`, or group the labels under `data.classes`."
         )
     if data.positive and not data.classes:
-        return _one_against_rest(values, _present(data.positive, values, "data.positive"), where)
-    members = _listed(data, values) or {value: [value] for value in values}
+        return _one_against_rest(values, present_labels(data.positive, values, "data.positive"), where)
+    members = listed_classes(data, values) or {value: [value] for value in values}
     if len(members) < 2:
         raise InputError(f"{where}: there is one class only, {listing(members)}. A classifier needs two.")
     if len(members) > 2:
@@ -112,7 +128,7 @@ def _classes(counts: Counter[str], data: Data, where: str) -> tuple[dict[str, li
             raise InputError("`data.positive` needs two classes, but `data.classes` has more. Remove it.")
         return members, []
     if data.positive:
-        positive, notes = _present(data.positive, list(members), "data.positive")[0], []
+        positive, notes = present_labels(data.positive, list(members), "data.positive")[0], []
     else:
         sizes = {name: sum(counts[value] for value in group) for name, group in members.items()}
         positive, reason = _likely_positive(sizes, where)
@@ -120,8 +136,8 @@ def _classes(counts: Counter[str], data: Data, where: str) -> tuple[dict[str, li
     return dict(sorted(members.items(), key=lambda item: item[0] == positive)), notes
 
 
-def _listed(data: Data, values: list[str]) -> dict[str, list[str]]:
-    members = {name: _present(group, values, "data.classes") for name, group in data.classes.items()}
+def listed_classes(data: Data, values: list[str]) -> dict[str, list[str]]:
+    members = {name: present_labels(group, values, "data.classes") for name, group in data.classes.items()}
     uses = Counter(value for group in members.values() for value in group)
     if shared := [value for value, count in uses.items() if count > 1]:
         raise InputError(f"`data.classes` puts {listing(shared)} in two classes. Keep each label in one.")
@@ -143,7 +159,7 @@ def _name(group: list[str], fallback: str) -> str:
     return " or ".join(group) if len(group) <= 3 else f"{fallback} ({len(group)} labels)"
 
 
-def _present(wanted: Sequence[str], values: list[str], setting: str) -> list[str]:
+def present_labels(wanted: Sequence[str], values: list[str], setting: str) -> list[str]:
     spelled = {level_key(value): value for value in values}
     for value in wanted:
         if level_key(value) not in spelled:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, flat, percentiles, wilson
+from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, flat, percentiles, ratio, wilson
 from aliquot.evidence.patients import Patients, drawn
 from aliquot.targets.classes.assessment import Curve
 from aliquot.targets.measured.assessment import Findings, Measures
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from aliquot.evidence.choice import ModelChoice
+    from aliquot.evidence.leaderboard import LeaderboardRow
     from aliquot.evidence.scores import Labels
     from aliquot.study.settings import Decision
     from aliquot.targets.measured.target import MeasuredTarget
@@ -111,12 +112,12 @@ class Evaluator:
 
 def corrected(
     target: MeasuredTarget, choice: ModelChoice, decision: Decision, subgroups: Mapping[str, StrArray]
-) -> Findings:
+) -> tuple[Findings, list[LeaderboardRow]]:
     """Each draw chooses its own winner, calibration and rule, and is scored on the patients that it left out.
 
     The draws take the repeats in turn.
     """
-    labels, patients = choice.scores.labels, choice.patients
+    labels, patients, headline = choice.scores.labels, choice.patients, target.figures.headline
     evaluator, evaluated = Evaluator(target, labels, patients, subgroups), []
     for draw, counts in enumerate(choice.counts[: evaluator.affordable_draws]):
         repeats, (rows, groups) = choice.raw_in(draw), copies(patients, counts)
@@ -124,8 +125,10 @@ def corrected(
         calibration, rule = target.fit(raw[None, rows], labels[rows], groups, decision)
         evaluated.append(evaluator.evaluate(rule, calibration.apply(raw[left_out]), left_out))
     findings = evaluator.findings(evaluated)
-    findings.overall.metrics[target.figures.headline] = choice.corrected
-    return findings
+    if not target.criterion_ranks:  # the calibration changes it, and the headline is of what ships
+        return findings, choice.leaderboard(np.array([each[None][headline] for each in evaluated]))
+    findings.overall.metrics[headline] = choice.corrected
+    return findings, choice.leaderboard()
 
 
 def frozen(
@@ -185,8 +188,15 @@ def status_shares(rule: DecisionRule, observed: Observed) -> dict[str, float]:
     return flat({status: enclosing(each.mean(), wilson(each.mean(), count)) for status, each in rows.items()})
 
 
+def binned(predicted: FloatArray, observed: Any, bins: int) -> FloatArray:
+    """A calibration curve: the means of both in bins of equal size, which part no ties."""
+    places = np.searchsorted(np.sort(predicted), predicted) * bins // len(predicted)
+    totals = [np.bincount(places, each, bins) for each in (predicted, observed)]
+    return ratio(totals, np.bincount(places, minlength=bins))
+
+
 def _typical(key: Any, draws: FloatArray) -> Any:
-    if isinstance(key, str) and key.startswith("calibration_"):  # a few small draws give wild values
+    if isinstance(key, str) and "calibration_" in key:  # a few small draws give wild values
         defined = draws[np.isfinite(draws)]
         return np.median(defined) if len(defined) else np.nan
     return defined_mean(draws)

@@ -75,6 +75,9 @@ class MeasuredTarget(Target, frozen=True):
         calibration = self.fit_calibration(raw, labels, groups)
         return Fitted(calibration, self.fit_rule(calibration.apply(raw), labels, groups, decision))
 
+    def rescaling(self, raw: FloatArray, labels: Labels, groups: IntArray) -> Any:
+        return self.fit_calibration(raw, labels, groups)
+
     def interval(self, value: float, draws: FloatArray, patients: Patients) -> Estimate:
         least = self.least_intervals({self.figures.headline: value}, patients)
         return enclosing(value, percentiles(draws), *least.values())
@@ -84,14 +87,15 @@ class MeasuredTarget(Target, frozen=True):
     ) -> MeasuredAssessment[Any, Any]:
         scores = choice.scores
         calibration, rule = self.fit(scores.raw[choice.winner], scores.labels, scores.groups, decision)
+        evidence, leaderboard = estimates.corrected(self, choice, decision, subgroups)
         return MeasuredAssessment(
             winner=scores.names[choice.winner],
             calibration=calibration,
             rule=rule,
             key=self.figures.headline,
-            evidence=estimates.corrected(self, choice, decision, subgroups),
+            evidence=evidence,
             naive=choice.naive,
-            leaderboard=choice.leaderboard(),
+            leaderboard=leaderboard,
             draws=len(choice.counts),
             notes=self.notes(rule, scores.labels, scores.groups, decision),
         )
@@ -135,7 +139,7 @@ class MeasuredTarget(Target, frozen=True):
     ) -> Live:
         findings = estimates.frozen(self, rule, scores, labels, groups, {}, 0, is_hurried=True)
         figures, kept = findings.flat(), ("samples", "patients", *self.unbiased)
-        withheld = {key for key in figures if is_selected and not key.startswith(kept)}
+        withheld = {key for key in figures if is_selected and not any(part in key for part in kept)}
         return Live(
             {key: value for key, value in figures.items() if key not in withheld},
             withheld,
