@@ -39,9 +39,9 @@ def folds_of(cohort, repeats=1):
 @pytest.fixture
 def fitted(monkeypatch):
     """The class of each estimator that is fitted."""
-    names, call = [], fitting._Walk._call
+    names, call = [], fitting.Walk._call
     monkeypatch.setattr(
-        fitting._Walk,
+        fitting.Walk,
         "_call",
         lambda walk, step, *rest: names.append(type(step).__name__) or call(walk, step, *rest),
     )

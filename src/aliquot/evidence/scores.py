@@ -40,3 +40,4 @@ class Scores:
     eligible: BoolArray  # the candidates that may win
     preferred: int | None = None  # wins unless a rival clearly beats it
     baseline: int | None = None  # the target's plain model
+    frugal: int | None = None  # needs the covariates alone, so it need only equal the preferred one

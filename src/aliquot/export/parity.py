@@ -54,6 +54,8 @@ def probes(
     rows = {"training rows": training, "rounded rows": np.vstack([rounded, few.round(1)])}
     if allows_gaps:
         rows["rows with gaps"] = np.where(rng.random(few.shape) < rng.random((len(few), 1)), np.nan, few)
+    for block, positions in columns.by_block().items():
+        rows[f"rows without {block}"] = np.where(np.isin(np.arange(few.shape[1]), positions), np.nan, few)
     on_thresholds = [_on_thresholds(pipeline, training, columns, rng) for pipeline in ensemble.pipelines]
     rows["rows on split thresholds"] = np.vstack(on_thresholds)
     return {kind: each for kind, each in rows.items() if len(each)}

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from imblearn.pipeline import Pipeline
 
 from aliquot.models.protocols import Sampler
-from aliquot_scorer.arrays import FloatArray
+from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
@@ -58,6 +59,10 @@ class StudyPipeline(Pipeline):
         for _, step in self.transformers:
             matrix = step.transform(matrix)
         return matrix
+
+    def informs(self, matrix: FloatArray) -> BoolArray:
+        """Whether each row has anything that it reads."""
+        return np.ones(len(matrix), dtype=bool)
 
     def scores(self, matrix: FloatArray) -> FloatArray:
         """As the search scored it: rows x the target's columns."""

@@ -27,6 +27,8 @@ _KEEP_NO_ROWS = {
     *("IterativeImputer", "MissingIndicator", "SimpleImputer"),
 }
 
+Scope = tuple[str, tuple[str, ...]]  # a view, and which of its blocks are read
+
 
 class Step(msgspec.Struct, frozen=True, dict=True):
     """A step or a model, by catalogue name or import path, with its settings."""
@@ -111,9 +113,13 @@ class Candidate(msgspec.Struct, frozen=True):
     compare_only: bool = False  # never wins
     baseline: bool = False  # the target's plain model, which is for comparison only too
     panel_size: int | None = None
-    blocks: tuple[str, ...] = ()  # whose columns it reads; none in a study without blocks or covariates
+    blocks: tuple[str, ...] = ()  # whose columns it reads; all of the view's, if none is named
     leads: bool = False  # preferred among the candidates that read the same one block
     fused: bool = False  # its members' blocks get weights, which are learnt on inner folds
+
+    @property
+    def scope(self) -> Scope:
+        return self.view, self.blocks
 
     @property
     def alone(self) -> str | None:

@@ -1,22 +1,26 @@
 """Score or fit candidates on many sets of rows, in parallel, doing nothing that is already stored."""
 
 import inspect
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 
+from aliquot.cohort.blocks import blocks_of
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import Split
-from aliquot.models.ensemble import Ensemble
+from aliquot.models.ensemble import Ensemble, mixed
 from aliquot.runtime.parallel import as_finished, in_order
 from aliquot.runtime.sources import digest_of
 from aliquot.runtime.store import Store, digest
-from aliquot.search import fitting
-from aliquot.search.candidates import Candidate
+from aliquot.search import fitting, fusion
+from aliquot.search.candidates import Candidate, Scope
 from aliquot.search.fitting import FitResult, Parts, Prefixes, TrainingData, fit_split, through_steps
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -33,6 +37,7 @@ class Engine:
         self.cohort = cohort
         self._study = study
         self._store = Store(study.cache / "fits")
+        self._scoped: dict[Scope, tuple[TrainingData, str]] = {}
 
     def score(
         self, candidates: Sequence[Candidate], splits: Sequence[Split], title: str = "Fitting", keep: int = 0
@@ -42,12 +47,20 @@ class Engine:
         The preferred candidate's fits in the first `keep` splits are stored, so that `fit` has them.
         """
         results = self._results(candidates, splits, title, keep)
-        return [_averaged([results(member) for member in candidate.pipelines]) for candidate in candidates]
+        scored = []
+        for candidate in candidates:
+            members = [results(member) for member in candidate.pipelines]
+            if candidate.fused:
+                scored.append(self._fused(candidate, members, splits, title))
+            else:
+                scored.append(_averaged(members))
+        return scored
 
     def fit(self, candidate: Candidate, rows: Sequence[IntArray], title: str = "Refitting") -> list[Ensemble]:
         """The candidate fitted on each set of rows."""
         results = self._results([candidate], [Split(train, _NO_ROWS) for train in rows], title)
-        return [_ensemble(candidate, fits) for fits in zip(*map(results, candidate.pipelines), strict=True)]
+        by_rows = zip(*map(results, candidate.pipelines), strict=True)
+        return list(map(partial(_ensemble, candidate), by_rows, self._weights(candidate, rows, title)))
 
     def apply(
         self, function: Inspection[Result], candidate: Candidate, splits: Sequence[Split], title: str
@@ -56,45 +69,73 @@ class Engine:
 
         It runs where the fit is made, so an ensemble of many pipelines neither travels nor is stored.
         """
-        data, view_key = self._training_data[candidate.view]
-        stored = [self._store.get(digest(view_key, split.train), {}) for split in splits]
-        jobs = [
-            (function, data, split, candidate, known) for split, known in zip(splits, stored, strict=True)
-        ]
+        scopes = {each.scope: self._training_data(each.scope) for each in candidate.pipelines}
+        data = {scope: own for scope, (own, _) in scopes.items()}
+        weights, jobs = self._weights(candidate, [split.train for split in splits], title), []
+        for split, own in zip(splits, weights, strict=True):
+            known = {
+                scope: self._store.get(digest(key, split.train), {}) for scope, (_, key) in scopes.items()
+            }
+            jobs.append((function, data, split, candidate, known, own))
         return in_order(self._run(_inspect, jobs, title, [data]))
 
     def model_input(
         self, pipeline: Candidate, split: Split
     ) -> tuple[FloatArray, IntArray, IntArray, FloatArray]:
         """What its model is fitted on (rows, labels, groups; resampled), and the test rows that it scores."""
-        data, view_key = self._training_data[pipeline.view]
-        known = self._store.get(digest(view_key, split.train), {})
-        state = through_steps(data, split, tuple((step.key, step) for step in pipeline.steps), known)
+        data, view_key = self._training_data(pipeline.scope)
+        state = through_steps(
+            data, split, _parts(pipeline), self._store.get(digest(view_key, split.train), {})
+        )
         return state.train, state.labels, state.groups, state.test
+
+    def _fused(
+        self, candidate: Candidate, members: list[list[FitResult]], splits: Sequence[Split], title: str
+    ) -> list[FitResult]:
+        is_sound = [not any(result.failure for result in member) for member in members]
+        if not any(is_sound):
+            return members[0]
+        sound = msgspec.structs.replace(candidate, members=tuple(compress(candidate.members, is_sound)))
+        weights = self._weights(sound, [split.train for split in splits], title)
+        return list(map(_combined, zip(*compress(members, is_sound), strict=True), weights))
+
+    def _weights(self, candidate: Candidate, rows: Sequence[IntArray], title: str) -> list[FloatArray | None]:
+        """Of a fusion's pipelines, for each set of training rows. The inner folds' scores are stored."""
+        if not candidate.fused:
+            return [None] * len(rows)
+        cohort, seed = self.cohort, self._study.settings.validation.seed
+        inner = [fusion.inner_splits_of(cohort, train, seed) for train in rows]
+        results = self._results([candidate], list(chain(*inner)), f"{title}, to weigh the blocks")
+        by_split = zip(*map(results, candidate.pipelines), strict=True)
+        return [
+            fusion.member_weights(candidate, cohort, splits, list(islice(by_split, len(splits))), seed)
+            for splits in inner
+        ]
 
     def _results(
         self, candidates: Sequence[Candidate], splits: Sequence[Split], title: str, keep: int = 0
     ) -> "_FitResults":
-        preferred = [member.key for each in candidates if each.preferred for member in each.pipelines]
-        preferred_view = next((each.view for each in candidates if each.preferred), None)
-        wanted: dict[str, dict[str, Parts]] = {}
-        for member in (member for candidate in candidates for member in candidate.pipelines):
-            parts = tuple((part.key, part) for part in member.parts)
-            wanted.setdefault(member.view, {})[member.key] = parts
+        preferred: dict[Scope, list[str]] = defaultdict(list)
+        wanted: dict[Scope, dict[str, Parts]] = defaultdict(dict)
+        for candidate in candidates:
+            for member in candidate.pipelines:
+                wanted[member.scope][member.key] = _parts(member)
+                preferred[member.scope] += [member.key] * candidate.preferred
         table = _FitResults()
         jobs, places = [], []
-        for view, pipelines in wanted.items():
-            data, view_key = self._training_data[view]
+        for scope, pipelines in wanted.items():
+            data, view_key = self._training_data(scope)
+            table[scope] = []
             for position, split in enumerate(splits):
                 prefixes_key = digest(view_key, split.train)
                 results_key = digest(prefixes_key, split.test)
                 done = self._store.get(results_key, {})
-                table.setdefault(view, []).append(done)
+                table[scope].append(done)
                 if missing := {key: parts for key, parts in pipelines.items() if key not in done}:
-                    kept = preferred if position < keep and view == preferred_view else []
+                    kept = preferred[scope] if position < keep else []
                     jobs.append((data, split, missing, self._store.get(prefixes_key, {}), kept))
                     places.append((done, results_key, prefixes_key))
-        shared = [self._training_data[view][0] for view in wanted]
+        shared = [self._training_data(scope)[0] for scope in wanted]
         for job, (results, prefixes) in self._run(fit_split, jobs, title, shared):
             done, results_key, prefixes_key = places[job]
             self._study.confirm_code()
@@ -115,15 +156,23 @@ class Engine:
         function: Callable[..., Result],
         jobs: Sequence[tuple[Any, ...]],
         title: str,
-        shared: list[TrainingData],
+        shared: list[Any],
     ) -> Iterator[tuple[int, Result]]:
         return as_finished(
             function, jobs, self._study.settings.compute, title, shared, self._study.imported_code()
         )
 
+    def _training_data(self, scope: Scope) -> tuple[TrainingData, str]:
+        """A view's blocks as fitting reads them, with a hash of that and of the code."""
+        if scope not in self._scoped:
+            data, key = self._views[scope[0]]
+            self._scoped[scope] = (
+                _of_blocks(data, key, self.cohort, *scope) if data.columns.blocks else (data, key)
+            )
+        return self._scoped[scope]
+
     @cached_property
-    def _training_data(self) -> dict[str, tuple[TrainingData, str]]:
-        """Each view as fitting reads it, with a hash of that and of the code."""
+    def _views(self) -> dict[str, tuple[TrainingData, str]]:
         cohort, output, seed = self.cohort, self.cohort.target.output, self._study.settings.validation.seed
         # Each step's key holds its own code.
         code = [digest_of(Path(inspect.getfile(each))) for each in (fitting, type(output))]
@@ -137,47 +186,76 @@ class Engine:
         return by_view
 
 
+def _of_blocks(
+    data: TrainingData, key: str, cohort: Cohort, view: str, blocks: tuple[str, ...]
+) -> tuple[TrainingData, str]:
+    from aliquot.search import block_fitting
+
+    gapless = np.zeros(data.matrix.shape[1], dtype=bool)
+    for block in blocks_of(cohort, view):
+        gapless[block.positions] = not block.traits.allows_gaps
+    blocks, code = blocks or tuple(data.columns.by_block()), digest_of(Path(block_fitting.__file__))
+    scoped = block_fitting.BlockData(**vars(data), blocks=blocks, gapless=gapless)
+    return scoped, digest(key, code, blocks, data.columns.blocks, gapless, data.columns.block_axis)
+
+
+def _parts(pipeline: Candidate) -> Parts:
+    return tuple((part.key, part) for part in pipeline.parts)
+
+
 def _inspect(
-    function: Inspection[Result], data: TrainingData, split: Split, candidate: Candidate, known: Prefixes
+    function: Inspection[Result],
+    data: dict[Scope, TrainingData],
+    split: Split,
+    candidate: Candidate,
+    known: dict[Scope, Prefixes],
+    weights: FloatArray | None,
 ) -> Result:
-    pipelines = {each.key: tuple((part.key, part) for part in each.parts) for each in candidate.pipelines}
-    results, _ = fit_split(data, Split(split.train, _NO_ROWS), pipelines, known)
-    return function(
-        _ensemble(candidate, [results[each.key] for each in candidate.pipelines]), data.matrix, split
-    )
+    results = {}
+    for scope, own in data.items():
+        pipelines = {each.key: _parts(each) for each in candidate.pipelines if each.scope == scope}
+        results[scope], _ = fit_split(own, Split(split.train, _NO_ROWS), pipelines, known[scope])
+    fits = [results[each.scope][each.key] for each in candidate.pipelines]
+    return function(_ensemble(candidate, fits, weights), own.matrix, split)
 
 
-def _ensemble(candidate: Candidate, fits: Sequence[FitResult]) -> Ensemble:
+def _ensemble(candidate: Candidate, fits: Sequence[FitResult], weights: FloatArray | None) -> Ensemble:
+    """Without the pipelines that have no weight, so that their blocks are not asked for."""
+    fits = fits if weights is None else list(compress(fits, weights))
     if failure := next((fit.failure for fit in fits if fit.failure), None):
         raise InputError(
             f"The candidate {candidate.name!r} could not be refitted: {failure} "
             "Change or remove it under `candidates` in params.yaml."
         )
-    return Ensemble(tuple(fit.pipeline for fit in fits if fit.pipeline))
+    pipelines = tuple(fit.pipeline for fit in fits if fit.pipeline)
+    return Ensemble(pipelines, None if weights is None else tuple(filter(None, weights.tolist())))
 
 
-class _FitResults(dict[str, list[dict[str, FitResult]]]):
-    """By view, then split, then pipeline key."""
+class _FitResults(dict[Scope, list[dict[str, FitResult]]]):
+    """By scope, then split, then pipeline key."""
 
     def __call__(self, pipeline: Candidate) -> list[FitResult]:
         key = pipeline.key
-        return [results[key] for results in self[pipeline.view]]
+        return [results[key] for results in self[pipeline.scope]]
 
 
 def _averaged(members: list[list[FitResult]]) -> list[FitResult]:
     sound = [member for member in members if not any(result.failure for result in member)]
     if len(sound) < 2:
         return (sound or members)[0]
-    averages = []
-    for results in zip(*sound, strict=True):
-        selections = [result.selected for result in results if result.selected is not None]
-        averages.append(
-            replace(
-                results[0],
-                scores=np.mean(np.array([result.scores for result in results]), axis=0),
-                notes=tuple(dict.fromkeys(note for result in results for note in result.notes)),
-                # An average selects features only if all of its members do.
-                selected=tuple(dict.fromkeys(sum(selections, ()))) if len(selections) == len(sound) else None,
-            )
-        )
-    return averages
+    return [_combined(results) for results in zip(*sound, strict=True)]
+
+
+def _combined(results: Sequence[FitResult], weights: FloatArray | None = None) -> FitResult:
+    selections = [result.selected for result in results if result.selected is not None]
+    scores, informed = (
+        np.array([each.scores for each in results]),
+        np.array([each.informed for each in results]),
+    )
+    return replace(
+        results[0],
+        scores=scores.mean(axis=0) if weights is None else mixed(scores, informed, weights),
+        notes=tuple(dict.fromkeys(note for result in results for note in result.notes)),
+        # An average selects features only if all of its members do.
+        selected=tuple(dict.fromkeys(sum(selections, ()))) if len(selections) == len(results) else None,
+    )

@@ -13,10 +13,10 @@ import numpy as np
 from aliquot.cohort.folds import Split
 from aliquot.estimators.notes import FitNote
 from aliquot.models.ensemble import columns_after
-from aliquot.models.protocols import Sampler, ScoresGrid, Selector
+from aliquot.models.protocols import GivesResponse, Sampler, ScoresGrid, Selector
 from aliquot.search.candidates import Step
 from aliquot.search.environment import raise_if_environmental
-from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
@@ -39,6 +39,9 @@ class TrainingData:
     output: "ModelOutput"
     seed: int
 
+    def walk(self, *settings: Any) -> "Walk":
+        return Walk(self, *settings)
+
 
 @dataclass(frozen=True)
 class FitResult:
@@ -49,10 +52,11 @@ class FitResult:
     notes: tuple[str, ...] = ()
     selected: tuple[str, ...] | None = None  # the features that its last selector kept
     pipeline: "StudyPipeline | None" = None  # kept when there are no test rows, or if asked
+    informed: BoolArray | None = None  # in a study of blocks, the test rows that have any that it reads
 
 
 @dataclass(frozen=True)
-class _State:
+class State:
     """The training and test rows, part of the way down a pipeline."""
 
     train: FloatArray
@@ -67,6 +71,7 @@ class _State:
     steps: tuple[tuple[str, Any], ...] = ()
     notes: tuple[str, ...] = ()
     selected: tuple[str, ...] | None = None
+    covariates: FloatArray | None = None  # of the training rows, encoded; they are not among the columns
 
 
 def fit_split(
@@ -77,31 +82,24 @@ def fit_split(
     kept: Collection[str] = (),
 ) -> tuple[dict[str, FitResult], Prefixes]:
     """Each pipeline's result by its key, and the costly prefixes: the `known` ones and any new."""
-    walk = _Walk(data, dict(known), kept)
+    walk = data.walk(dict(known), kept)
     with warnings.catch_warnings(record=True) as walk.caught:
         warnings.simplefilter("always")
-        return dict(walk.descend(_start(data, split), list(pipelines.items()))), walk.prefixes
+        return dict(walk.descend(walk.start(split), list(pipelines.items()))), walk.prefixes
 
 
-def through_steps(data: TrainingData, split: Split, steps: Parts, known: Prefixes) -> _State:
-    """The rows as a model after these steps gets them."""
-    walk, state = _Walk(data, dict(known)), _start(data, split)
+def through_steps(data: TrainingData, split: Split, parts: Parts, known: Prefixes) -> State:
+    """The rows as the model, which is the last part, gets them."""
+    walk = data.walk(dict(known))
     with warnings.catch_warnings(record=True) as walk.caught:
-        for key, step in steps:
+        state = walk.start(split)
+        for key, step in parts[:-1]:
             state = walk._advance(state, key, step)
-    return state
-
-
-def _start(data: TrainingData, split: Split) -> _State:
-    train, columns = split.train, data.columns
-    return _State(
-        data.matrix[train], data.labels[train], data.groups[train],
-        data.matrix[split.test], columns, columns.names,
-    )  # fmt: skip
+    return walk.model_state(state, parts[-1][1])
 
 
 @dataclass
-class _Walk:
+class Walk:
     """Depth first through the tree of pipelines, so that only one branch's matrices are in memory."""
 
     data: TrainingData
@@ -109,8 +107,18 @@ class _Walk:
     kept: Collection[str] = ()  # the pipelines that are wanted fitted, beside their scores
     caught: list[warnings.WarningMessage] = field(default_factory=list)
 
+    def start(self, split: Split) -> State:
+        data, train = self.data, split.train
+        return State(
+            data.matrix[train], data.labels[train], data.groups[train],
+            data.matrix[split.test], data.columns, data.columns.names,
+        )  # fmt: skip
+
+    def model_state(self, state: State, model: Step) -> State:
+        return state
+
     def descend(
-        self, state: _State, pipelines: Sequence[tuple[str, Parts]]
+        self, state: State, pipelines: Sequence[tuple[str, Parts]]
     ) -> Iterator[tuple[str, FitResult]]:
         branches = defaultdict(list)
         for key, parts in pipelines:
@@ -125,26 +133,20 @@ class _Walk:
             try:
                 deeper = self._advance(state, part_key, part)
             except Exception as error:
-                failed = _failure(part, error)
-                yield from ((key, failed) for key, _ in branch)
+                failure = failed(part, error)
+                yield from ((key, failure) for key, _ in branch)
             else:
                 yield from self.descend(deeper, branch)
         for grid in grids.values():
             yield from self._finish_grid(state, grid).items()
 
-    def _advance(self, state: _State, part_key: str, part: Step) -> _State:
+    def _advance(self, state: State, part_key: str, part: Step) -> State:
         key = f"{state.key}\n{part_key}"
         step, notes = self.prefixes.get(key) or (part.build(self.data.seed), None)
         state = replace(state, key=key, depth=state.depth + 1)
         if isinstance(step, Sampler):
-            (train, labels), notes = self._call(step, "fit_resample", state)
-            # Synthetic rows belong to no patient; nor, for all we know, do those of a foreign sampler.
-            sources = getattr(step, "sample_indices_", np.full(len(train), -1))
-            groups = np.where(sources < 0, -1, state.groups[sources])
             steps = (*state.steps, (part.name, part.build(self.data.seed)))
-            return replace(
-                state, train=train, labels=labels, groups=groups, steps=steps, notes=state.notes + notes
-            )
+            return replace(self._resampled(state, step), steps=steps)
         if notes is None:
             _, notes = self._call(step, "fit", state)
             if part.entry.costly:
@@ -163,7 +165,14 @@ class _Walk:
             selected=columns.names if isinstance(step, Selector) else state.selected,
         )
 
-    def _finish_grid(self, state: _State, grid: Mapping[str, Step]) -> dict[str, FitResult]:
+    def _resampled(self, state: State, sampler: Any) -> State:
+        (train, labels), notes = self._call(sampler, "fit_resample", state)
+        # Synthetic rows belong to no patient; nor, for all we know, do those of a foreign sampler.
+        sources = getattr(sampler, "sample_indices_", np.full(len(train), -1))
+        groups = np.where(sources < 0, -1, state.groups[sources])
+        return replace(state, train=train, labels=labels, groups=groups, notes=state.notes + notes)
+
+    def _finish_grid(self, state: State, grid: Mapping[str, Step]) -> dict[str, FitResult]:
         """Settings of one model, which share their work if it has `score_grid`.
 
         A failure or a note belongs to one setting, so after either they are fitted one by one.
@@ -178,7 +187,7 @@ class _Walk:
         self.caught.clear()
         try:
             scores = models[0].score_grid(models, state.train, state.labels, state.test)
-            together = [_scored(state, self.data.output.widened(each, state.labels)) for each in scores]
+            together = [scored(state, self.data.output.widened(each, state.labels)) for each in scores]
         except Exception as error:
             raise_if_environmental(error, next(iter(grid.values())).name)
             results = one_by_one()
@@ -187,14 +196,14 @@ class _Walk:
             return results
         return one_by_one() if any(map(_note, self.caught)) else dict(zip(grid, together, strict=True))
 
-    def _finish(self, state: _State, part: Step, is_kept: bool) -> FitResult:
+    def _finish(self, state: State, part: Step, is_kept: bool) -> FitResult:
         model, result = part.build(self.data.seed), FitResult()
         try:
             notes = state.notes + self._call(model, "fit", state)[1]
             if len(state.test):
-                result = _scored(state, self.data.output.scores(model, state.test))
+                result = scored(state, self.data.output.scores(model, state.test))
         except Exception as error:
-            return _failure(part, error)
+            return failed(part, error)
         if len(state.test) and not is_kept:
             return replace(result, notes=notes)
         from aliquot.models.pipeline import StudyPipeline
@@ -206,21 +215,24 @@ class _Walk:
             pipeline=StudyPipeline.of(steps, state.columns, state.inputs, self.data.output),
         )
 
-    def _call(self, estimator: Any, method: str, state: _State) -> tuple[Any, tuple[str, ...]]:
-        """Fit with whichever of `groups` and `columns` the estimator takes, and collect its notes."""
-        extras = {name: getattr(state, name) for name in _extras(getattr(type(estimator), method))}
+    def _call(self, estimator: Any, method: str, state: State) -> tuple[Any, tuple[str, ...]]:
+        """Fit with whichever extras the estimator takes, and collect its notes."""
+        named = _parameters(getattr(type(estimator), method))
+        extras = {name: getattr(state, name) for name in ("groups", "columns", "covariates") if name in named}
+        if "response" in named and isinstance(self.data.output, GivesResponse):
+            extras["response"] = self.data.output.response(state.labels)
         self.caught.clear()
         result = getattr(estimator, method)(state.train, state.labels, **extras)
         return result, tuple(dict.fromkeys(filter(None, map(_note, self.caught))))
 
 
-def _scored(state: _State, scores: FloatArray) -> FitResult:
+def scored(state: State, scores: FloatArray) -> FitResult:
     if not np.isfinite(scores).all():
         raise ValueError("some of its scores are not numbers")
     return FitResult(scores, None, state.notes, state.selected)
 
 
-def _failure(part: Step, error: Exception) -> FitResult:
+def failed(part: Step, error: Exception) -> FitResult:
     raise_if_environmental(error, part.name)
     cause = str(error).strip().splitlines() or [type(error).__name__]
     return FitResult(failure=f"{part.name}: {cause[0]}")
@@ -232,8 +244,8 @@ def _keeps_columns_apart(part: Step, step: Any) -> bool:
 
 
 @cache
-def _extras(method: Callable[..., Any]) -> set[str]:
-    return {"groups", "columns"} & set(inspect.signature(method).parameters)
+def _parameters(method: Callable[..., Any]) -> set[str]:
+    return set(inspect.signature(method).parameters)
 
 
 def _note(warning: warnings.WarningMessage) -> str | None:

@@ -6,44 +6,60 @@ picks noise. So each member is here for what the others cannot express, and none
 
 from itertools import starmap
 
+from msgspec.structs import replace
+
 from aliquot.cohort.cohort import Cohort
-from aliquot.cohort.kind import kind_named
 from aliquot.search.candidates import Candidate, Step
+from aliquot.search.reach import Reach, reaches
+from aliquot.study.kinds import Traits
 from aliquot.targets.base import Part
+from aliquot_scorer.kinds.base import COVARIATES
 
 STANDARDISED = ("impute", "scale", "one-hot")
 _PANEL_SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500)
 
 
 def portfolio(cohort: Cohort, max_features: int | None) -> list[Candidate]:
-    """Each view's members and their average. The first view's average is preferred."""
+    """Each view's members and their average. The fusion is preferred, or else the first view's average."""
     candidates = []
-    for position, (view, prepared) in enumerate(cohort.views.items()):
-        samples, width = prepared.matrix.shape
-        suffix = f" on {view}" if len(cohort.views) > 1 else ""
-        first = kind_named(cohort.kind).augmentation(samples)
-        if max_features is None:
-            pipelines = _pipelines(
-                cohort.target.portfolio(cohort.traits, samples, width), view, suffix, first
-            )
-            candidates += [Candidate(f"average{suffix}", view, members=pipelines, preferred=not position)]
-            candidates += pipelines
+    for reach in reaches(cohort):
+        if max_features is None or reach.blocks == (COVARIATES,):
+            pipelines = _pipelines(cohort, reach, reach.kind, reach.width)
+            candidates += [_average(f"average{reach.suffix}", reach, pipelines), *pipelines]
             continue
-        largest = min(max_features, width)
-        for size in [largest, *(size for size in _PANEL_SIZES if size < largest and not position)]:
+        largest = min(max_features, reach.width)
+        smaller = [size for size in _PANEL_SIZES if size < largest and reach.is_whole and reach.is_first]
+        for size in [largest, *smaller]:
             # Members share one panel, or their average would need more inputs than it may.
-            panel = (*first, ("panel", {"k": size}))
-            pipelines = _pipelines(cohort.target.portfolio(None, samples, size), view, suffix, panel)
-            preferred = size == largest and not position
-            name = f"average, panel of {size}{suffix}"
-            candidates.append(Candidate(name, view, members=pipelines, preferred=preferred, panel_size=size))
-    return candidates
+            pipelines = _pipelines(cohort, reach, None, size, ("panel", {"k": size}))
+            average = _average(f"average, panel of {size}{reach.suffix}", reach, pipelines, size == largest)
+            candidates.append(replace(average, panel_size=size if reach.is_whole else None))
+    leading = [each for each in candidates if each.leads]
+    if max_features is not None or len(leading) < 2:
+        return candidates
+    members = tuple(member for each in leading for member in each.members)
+    blocks = tuple(each.blocks[0] for each in leading)
+    fusion = Candidate("fusion", leading[0].view, members=members, preferred=True, blocks=blocks, fused=True)
+    return [*(replace(each, preferred=False) for each in candidates), fusion]
+
+
+def _average(name: str, reach: Reach, members: tuple[Candidate, ...], is_largest: bool = True) -> Candidate:
+    is_first = reach.is_first and is_largest
+    preferred, leads = is_first and reach.is_whole, is_first and len(reach.blocks) == 1
+    return Candidate(name, reach.view, members=members, preferred=preferred, blocks=reach.blocks, leads=leads)
 
 
 def _pipelines(
-    members: dict[str, tuple[Part, ...]], view: str, suffix: str, first: tuple[Part, ...]
+    cohort: Cohort, reach: Reach, traits: Traits | None, width: int, *panel: Part
 ) -> tuple[Candidate, ...]:
+    first = (*reach.kind.augmentation(reach.samples), *panel)
     return tuple(
-        Candidate(name + suffix, view, tuple(starmap(Step, first + parts[:-1])), Step(*parts[-1]))
-        for name, parts in members.items()
+        Candidate(
+            name + reach.suffix,
+            reach.view,
+            tuple(starmap(Step, first + parts[:-1])),
+            Step(*parts[-1]),
+            blocks=reach.blocks,
+        )
+        for name, parts in cohort.target.portfolio(traits, reach.samples, width).items()
     )

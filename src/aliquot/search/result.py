@@ -15,6 +15,7 @@ from aliquot.evidence.scores import Scores
 from aliquot.search.candidates import Candidate
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.kinds.base import COVARIATES
 
 if TYPE_CHECKING:
     from aliquot.search.engine import Engine
@@ -64,6 +65,7 @@ class SearchResult:
             eligible,
             preferred=next((position for position, each in positions if each.preferred), None),
             baseline=next((position for position, each in positions if each.baseline), None),
+            frugal=next((at for at, each in positions if each.leads and each.alone == COVARIATES), None),
         )
 
     def save(self, folder: Path) -> None:

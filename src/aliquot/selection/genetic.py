@@ -10,6 +10,7 @@ from sklearn.utils import check_scalar
 
 from aliquot.cohort.folds import Split, inner_splits
 from aliquot.estimators.notes import FitNote
+from aliquot.features.covariates import unexplained
 from aliquot.features.scale import Standardiser
 from aliquot.selection.base import MaskSelector
 from aliquot.selection.screen import UnivariateScreen
@@ -61,11 +62,17 @@ class GeneticPanel(MaskSelector):
         self.shrinkage = shrinkage
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        covariates: FloatArray | None = None,
+    ) -> Self:
         self._check_settings()
         matrix, labels = self._training_data(X, y)
         patients = np.arange(len(labels)) if groups is None else np.asarray(groups)
-        design = Standardiser().fit_transform(matrix)
+        design = unexplained(Standardiser().fit_transform(matrix), covariates)
         ranking = UnivariateScreen(k=matrix.shape[1]).fit(design, labels).chosen_
         panels = self._searches(design, labels, patients) if len(ranking) > self.max_features else []
         self.votes_ = np.zeros(len(ranking))
