@@ -18,13 +18,14 @@ def carried(values: FloatArray, base: FloatArray, link: Callable[[FloatArray], F
     the signs and the order of its features stay as they were.
     """
     change, width = values.sum(axis=1), values.shape[2]
-    line = base + change[:, None] * ((np.arange(_SEGMENTS) + 0.5) / _SEGMENTS)[:, None]
+    base = np.broadcast_to(base, change.shape)  # one for all samples, or one for each
+    line = base[:, None] + change[:, None] * ((np.arange(_SEGMENTS) + 0.5) / _SEGMENTS)[:, None]
     ahead, behind = (
         link((line[:, :, None] + step * np.eye(width)).reshape(-1, width)).reshape(*line.shape, -1)
         for step in (_STEP, -_STEP)
     )
     jacobian = (ahead - behind).mean(axis=1) / (2 * _STEP)
     # What the quadrature missed is put right along the line.
-    missed = link(base + change) - link(base[None]) - np.einsum("ni,nio->no", change, jacobian)
+    missed = link(base + change) - link(base) - np.einsum("ni,nio->no", change, jacobian)
     direction = change / np.maximum((change**2).sum(axis=1, keepdims=True), 1e-16)
     return values @ (jacobian + direction[:, :, None] * missed[:, None])

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
 
 from aliquot.explain.attribution import background_rows, exact, permuted
 from aliquot.explain.background import summarise
@@ -40,7 +39,7 @@ class ShapExplainer:
         if ensemble.pipelines[0].output.width > 3 and len(background) > _ROWS_FOR_MANY_CLASSES:
             background = summarise(background, columns, 0, _ROWS_FOR_MANY_CLASSES)
         self._members = [_Member(pipeline, background, columns) for pipeline in ensemble.pipelines]
-        self._calibration = calibration
+        self._ensemble, self._calibration = ensemble, calibration
         self.columns, self._places = united([member.features for member in self._members])
 
     @classmethod
@@ -64,15 +63,20 @@ class ShapExplainer:
         parts = [self._raw(matrix) for matrix in matrices]
         values = np.array([each.mean(axis=0) for _, each, _ in parts])
         data = np.array([_summary(each, self.columns.categorical) for _, _, each in parts])
-        return self._calibrated(parts[0][0], values, data, calibrate)
+        return self._calibrated(
+            np.array([each.mean(axis=0) for each, _, _ in parts]), values, data, calibrate
+        )
 
     def _raw(self, matrix: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        base = np.mean([member.base for member in self._members], axis=0)
-        values = np.zeros((len(matrix), len(self.columns.names), len(base)))
+        """A row has its own base, as it is scored by the members whose blocks it has."""
+        base = np.zeros((len(matrix), self._ensemble.pipelines[0].output.width))
+        values = np.zeros((len(matrix), len(self.columns.names), base.shape[1]))
         data = np.empty(values.shape[:2])
-        for member, places in zip(self._members, self._places, strict=True):
-            own, data[:, places] = member.explain(matrix)
-            values[:, places] += own / len(self._members)
+        shares = self._ensemble.shares(matrix)[..., None]
+        for member, places, share in zip(self._members, self._places, shares, strict=True):
+            own_base, own, data[:, places] = member.explain(matrix)
+            base += own_base * share
+            values[:, places] += own * share[..., None]
         return base, values, data
 
     def _calibrated(self, base: FloatArray, values: FloatArray, data: FloatArray, link: Link) -> Explanation:
@@ -80,8 +84,8 @@ class ShapExplainer:
             columns=self.columns,
             values=carried(values, base, link),
             data=data,
-            base=np.tile(link(base), (len(data), 1)),
-            rest=np.zeros((len(data), len(base))),
+            base=link(base),
+            rest=np.zeros_like(base),
             rows=np.arange(len(data)),
             scale="calibrated probability",
             methods=tuple(dict.fromkeys(member.method for member in self._members)),
@@ -115,37 +119,54 @@ class _Member:
         ]
         reaching = set(self._columns[[*self._mixing, -1][0]].names)
         known = self._columns[self._named]
-        self.features = united([known.take(np.flatnonzero([name in reaching for name in known.names]))])[0]
+        self._own = united([known.take(np.flatnonzero([name in reaching for name in known.names]))])[0]
+        covariates = pipeline.covariates
+        self._beside = [covariates.columns] if covariates else []
+        self._positions = covariates.positions if covariates else np.empty(0, dtype=np.int64)
+        self.features = united([self._own, *self._beside])[0]
 
         self._background = self._descend(background)
-        attribution = None if any(foreign) else exact(pipeline.model, self._background[-1])
+        attribution = None if any(foreign) else exact(pipeline.model, self._inputs(self._background))
         if attribution is None:
-            inputs = self._columns[-1]
-            players = positions(inputs.names, united([inputs])[0])
+            players = np.concatenate(united([self._columns[-1], *self._beside])[1])
             if (rows := background_rows(players.max() + 1)) < len(background):
                 self._background = self._descend(summarise(background, columns, 0, rows))
-            tail = make_pipeline(
-                *(step for _, step in pipeline.transformers[len(self._steps) :]), pipeline.model
-            )
-            attribution = permuted(tail.predict_proba, self._background[-1], players)
+            attribution = permuted(self._tail, self._inputs(self._background), players)
         self._attribution = attribution
-        self.base = self._probabilities(attribution.base[None])[0]
+        self._base = self._probabilities(attribution.base[None])[0]
         self.method = attribution.method + (
             ", shared out from components to their inputs" if self._mixing else ""
         )
 
-    def explain(self, matrix: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Values on the scale of the pipeline's probabilities, and the features' own values."""
+    def explain(self, matrix: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Bases and values on the scale of the pipeline's scores, and the features' own values."""
         matrices = self._descend(matrix)
-        values, names = self._attribution.values(matrices[-1]), self._columns[-1].names
+        names = self._columns[-1].names
+        values, beside = np.split(self._attribution.values(self._inputs(matrices)), [len(names)], axis=1)
         for depth in reversed(self._mixing):
             is_linear = self._attribution.is_linear and depth == len(self._steps) - 1
             values = by_name(values, names, self._columns[depth + 1])
             loadings = self._steps[depth].components_
             values = unmixed(values, loadings, matrices[depth], self._background[depth], is_linear)
             names = self._columns[depth].names
+        if self._beside:
+            values, names = np.hstack([values, beside]), names + self._beside[0].names
         values = carried(by_name(values, names, self.features), self._attribution.base, self._probabilities)
-        return values, matrices[self._named][:, positions(self.features.names, self._columns[self._named])]
+        own = matrices[self._named][:, positions(self._own.names, self._columns[self._named])]
+        base = np.tile(self._base, (len(matrix), 1))
+        if (lacks := ~self._pipeline.informs(matrix)).any():
+            base[lacks], values[lacks], own[lacks] = self._pipeline.scores(matrix[lacks]), 0, np.nan
+        return base, values, np.hstack([own, matrix[:, self._positions]])
+
+    def _inputs(self, matrices: list[FloatArray]) -> FloatArray:
+        return self._pipeline.with_covariates(matrices[-1], matrices[0])
+
+    def _tail(self, inputs: FloatArray) -> FloatArray:
+        """The model, after a user's own steps, which covariates go round too."""
+        rows, beside = np.hsplit(inputs, [len(self._columns[-1].names)])
+        for _, step in self._pipeline.transformers[len(self._steps) :]:
+            rows = step.transform(rows)
+        return self._pipeline.model.predict_proba(np.hstack([rows, beside]) if self._beside else rows)
 
     def _descend(self, matrix: FloatArray) -> list[FloatArray]:
         matrices = [matrix]

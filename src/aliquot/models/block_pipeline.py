@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from aliquot.features.block_columns import BlockColumns
-from aliquot.features.covariates import Covariates
 from aliquot.models.pipeline import StudyPipeline
 from aliquot_scorer.arrays import BoolArray, FloatArray
 
@@ -13,16 +12,11 @@ from aliquot_scorer.arrays import BoolArray, FloatArray
 class BlockPipeline(StudyPipeline):
     """Its first step takes its blocks' columns. Covariates go round the steps, and so round a slice too."""
 
-    covariates: Covariates | None = None
     usual: FloatArray  # its mean score in training, which a row gets that has nothing that it reads
 
     @property
     def blocks(self) -> BlockColumns:
         return self.steps[0][1]
-
-    def model_input(self, matrix: FloatArray) -> FloatArray:
-        own = super().model_input(matrix)
-        return np.hstack([own, self.covariates.transform(matrix)]) if self.covariates else own
 
     def informs(self, matrix: FloatArray) -> BoolArray:
         return self.blocks.has_any(matrix) | bool(self.covariates)

@@ -12,6 +12,7 @@ from aliquot_scorer.arrays import BoolArray, FloatArray
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
+    from aliquot.features.covariates import Covariates
     from aliquot.targets.base import ModelOutput
 
 
@@ -25,6 +26,7 @@ class StudyPipeline(Pipeline):
     columns: Columns  # of the model's input
     inputs: tuple[str, ...]  # the view's columns that can reach the model
     output: "ModelOutput"
+    covariates: "Covariates | None" = None  # which go round the steps, in a study of blocks
 
     @classmethod
     def of(
@@ -56,13 +58,18 @@ class StudyPipeline(Pipeline):
 
     def model_input(self, matrix: FloatArray) -> FloatArray:
         """`self[:-1].transform`, which fails where no step, or a sampler, comes before the model."""
+        rows = matrix
         for _, step in self.transformers:
-            matrix = step.transform(matrix)
-        return matrix
+            rows = step.transform(rows)
+        return self.with_covariates(rows, matrix)
 
     def informs(self, matrix: FloatArray) -> BoolArray:
         """Whether each row has anything that it reads."""
         return np.ones(len(matrix), dtype=bool)
+
+    def with_covariates(self, rows: FloatArray, matrix: FloatArray) -> FloatArray:
+        """What the steps made of these rows of the view, followed by their covariates."""
+        return np.hstack([rows, self.covariates.transform(matrix)]) if self.covariates else rows
 
     def scores(self, matrix: FloatArray) -> FloatArray:
         """As the search scored it: rows x the target's columns."""

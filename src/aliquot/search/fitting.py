@@ -13,7 +13,7 @@ import numpy as np
 from aliquot.cohort.folds import Split
 from aliquot.estimators.notes import FitNote
 from aliquot.models.ensemble import columns_after
-from aliquot.models.protocols import GivesResponse, Sampler, ScoresGrid, Selector
+from aliquot.models.protocols import Sampler, ScoresGrid, Selector
 from aliquot.search.candidates import Step
 from aliquot.search.environment import raise_if_environmental
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
@@ -219,7 +219,7 @@ class Walk:
         """Fit with whichever extras the estimator takes, and collect its notes."""
         named = _parameters(getattr(type(estimator), method))
         extras = {name: getattr(state, name) for name in ("groups", "columns", "covariates") if name in named}
-        if "response" in named and isinstance(self.data.output, GivesResponse):
+        if "response" in named and hasattr(self.data.output, "response"):
             extras["response"] = self.data.output.response(state.labels)
         self.caught.clear()
         result = getattr(estimator, method)(state.train, state.labels, **extras)
