@@ -43,7 +43,7 @@ def fusion_of(*blocks):
 
 
 def shipped(cohort, ensemble):
-    rule = ClassRule(cohort.classes, 0.5, None)
+    rule = ClassRule(cohort.classes, 0.5, (0, 0))
     return tracked_model(cohort, next(iter(cohort.views)), ensemble, Calibration(1.5, (0.0, 0.2)), rule, 0)
 
 
