@@ -16,6 +16,7 @@ from aliquot.evidence.scores import Scores
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 CLEAR_LEAD = 2.0  # standard errors of the paired difference by which a rival must beat the preferred one
+_TIE = 1e-13
 
 
 def choose(figures: FloatArray, eligible: BoolArray, preferred: int | None, margins: FloatArray) -> IntArray:
@@ -125,7 +126,10 @@ class ModelChoice:
 
     @cached_property
     def _margins(self) -> FloatArray:
-        return self.lead * (self.in_bag - self.in_bag[:, [self.scores.preferred or 0]]).std(axis=0)
+        margins = self.lead * (self.in_bag - self.in_bag[:, [self.scores.preferred or 0]]).std(axis=0)
+        if self.scores.frugal is not None:
+            margins[self.scores.frugal] = -_TIE
+        return margins
 
     def _choose(self, figures: FloatArray) -> IntArray:
         return choose(figures, self.scores.eligible, self.scores.preferred, self._margins)
