@@ -63,6 +63,12 @@ class OddsAdjustment(LineAdjustment, frozen=True):
     def apply(self, scores: FloatArray) -> FloatArray:
         return softmax(self.slope * _logs(scores) + self.shifts, axis=-1)
 
+    def in_words(self, classes: tuple[str, ...]) -> str:
+        moves = zip(classes[1:], self.shifts[1:], strict=True)
+        shifts = ", ".join(f"{shift:+.2f} for {name!r}" for name, shift in moves)
+        slope = "" if self.slope == 1 else f"are multiplied by {self.slope:.2f}, and "
+        return f"A new intercept{' and slope' * bool(slope)}: the log odds {slope}move by {shifts}."
+
     def moved(self, probability: float, column: int) -> float:
         """Where one class's probability goes. Only of two classes does that depend on nothing else."""
         if probability <= 0 or self.is_none:

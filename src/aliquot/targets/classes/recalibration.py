@@ -206,14 +206,7 @@ class ClassRecalibrator:
     def _changes(self, refit: Refit) -> list[str]:
         adjustment, changes = refit.adjustment, []
         if not adjustment.is_none:
-            shifts = ", ".join(
-                f"{shift:+.2f} for {name!r}"
-                for name, shift in zip(self._classes[1:], adjustment.shifts[1:], strict=True)
-            )
-            slope = "" if adjustment.slope == 1 else f"are multiplied by {adjustment.slope:.2f}, and "
-            changes.append(
-                f"A new intercept{' and slope' * bool(slope)}: the log odds {slope}move by {shifts}."
-            )
+            changes.append(adjustment.in_words(self._classes))
         if refit.has_new_threshold:
             changes.append(f"The threshold is set anew, at {refit.rule.threshold:.3g}, so some calls change.")
         if refit.has_new_cutoffs:

@@ -4,13 +4,13 @@ from typing import Generic, Self, TypeVar
 
 import msgspec
 
-from aliquot.evidence.intervals import Estimate, flat
+from aliquot.evidence.figures import CohortFigures
+from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.leaderboard import LeaderboardRow
 from aliquot.evidence.unit_findings import UnitFindings, beside_units
 from aliquot.targets.base import Calibrator
 from aliquot.targets.classes.assessment import Curve
 from aliquot_scorer.targets.base import DecisionRule
-from aliquot_scorer.units import SAMPLE
 
 CALIBRATION = "calibration"  # the kind of curve that shows what was observed, by what was predicted
 
@@ -18,37 +18,8 @@ C = TypeVar("C", bound=Calibrator)
 R = TypeVar("R", bound=DecisionRule)
 
 
-class Measures(msgspec.Struct, frozen=True):
-    """The figures of some samples. One that they leave undefined is left out."""
-
-    samples: int
-    patients: int
-    class_samples: list[int]  # of each stratum
-    class_patients: list[int]
-    metrics: dict[str, Estimate]  # by the keys of `metrics.json`
-    unit: str = SAMPLE  # what its "samples" are
-
-
-class Findings(msgspec.Struct, frozen=True):
-    """All that is estimated on one cohort, whether by cross-validation or with a frozen model."""
-
-    overall: Measures
-    subgroups: dict[str, dict[str, Measures]]  # column: level
+class Findings(CohortFigures, frozen=True):
     curves: dict[str, dict[str, Curve]]  # kind: title
-
-    def flat(self, prefix: str = "") -> dict[str, float]:
-        """As `metrics.json` has them."""
-        counts = {f"{prefix}samples": self.overall.samples, f"{prefix}patients": self.overall.patients}
-        return counts | flat(self.overall.metrics, prefix)
-
-    def per(self, unit: str) -> "Findings":
-        """With the name of what it counts."""
-        replace = msgspec.structs.replace
-        subgroups = {
-            column: {level: replace(each, unit=unit) for level, each in levels.items()}
-            for column, levels in self.subgroups.items()
-        }
-        return Findings(replace(self.overall, unit=unit), subgroups, self.curves)
 
 
 class MeasuredAssessment(msgspec.Struct, Generic[C, R], frozen=True):

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, flat, percentiles, ratio, wilson
+from aliquot.evidence.figures import Figures
+from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, percentiles, ratio
 from aliquot.evidence.patients import Patients, drawn
+from aliquot.evidence.statuses import Statuses
 from aliquot.targets.classes.assessment import Curve
-from aliquot.targets.measured.assessment import Findings, Measures
+from aliquot.targets.measured.assessment import Findings
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -32,11 +34,6 @@ Evaluation = dict[Level | None, Measured]  # under None, the whole cohort's
 
 _PAIRED_DRAWS = 1000
 _HURRIED_DRAWS, _SAMPLES_DRAWN, _FEWEST_DRAWN = 200, 1000, 50  # the last in patients of the rarest stratum
-
-
-def patients_of(target: MeasuredTarget, labels: Labels, groups: IntArray) -> Patients:
-    strata = target.strata(labels)
-    return Patients.of(strata, groups, max(int(strata.max()) + 1, len(getattr(target, "stratum_names", ()))))
 
 
 def copies(patients: Patients, counts: Any) -> tuple[IntArray, IntArray]:
@@ -72,7 +69,7 @@ class Evaluator:
     ) -> Findings:
         """A frozen model's figures are `exact`. Its draws may be of only a `share` of the patients."""
 
-        def of(level: Level | None, patients: Patients) -> tuple[Measures, dict[str, dict[str, Curve]]]:
+        def of(level: Level | None, patients: Patients) -> tuple[Figures, dict[str, dict[str, Curve]]]:
             seen = [each[level] for each in draws if level in each]
             spread = {key: np.array([each[key] for each in seen], float) for key in (seen[0] if seen else ())}
             centre = exact[level] if exact else {key: _typical(key, each) for key, each in spread.items()}
@@ -92,10 +89,9 @@ class Evaluator:
                 key: enclosing(value, percentiles(spread[key]), least.get(key, value))
                 for key, value in values.items()
             }
-            sizes = patients.table.sum(axis=0).tolist(), patients.per_class.astype(int).tolist()
-            return Measures(len(patients.labels), len(patients), *sizes, metrics), curves
+            return Figures.of(patients, metrics), curves
 
-        subgroups: dict[str, dict[str, Measures]] = {column: {} for column in self.subgroups}
+        subgroups: dict[str, dict[str, Figures]] = {column: {} for column in self.subgroups}
         for (column, level), members in self._levels.items():
             subgroups[column][level] = of((column, level), self.patients.among(np.flatnonzero(members)))[0]
         overall, curves = of(None, self.patients)
@@ -142,7 +138,7 @@ def frozen(
     is_hurried: bool = False,
 ) -> Findings:
     """Patients are not drawn within strata: their mix is part of what is measured, as in a mean error."""
-    patients, rng = patients_of(target, labels, groups), np.random.default_rng(seed)
+    patients, rng = target.patients(labels, groups), np.random.default_rng(seed)
     evaluator, count = Evaluator(target, labels, patients, subgroups), len(patients)
     draws, size = evaluator.affordable_draws, count
     if is_hurried:
@@ -161,7 +157,7 @@ def changes(
 ) -> dict[str, Estimate]:
     """The first version's figures less the second's, on the same patients. Undefined ones are left out."""
     patients, keys, rng = (
-        patients_of(target, labels, groups),
+        target.patients(labels, groups),
         target.compared_keys(),
         np.random.default_rng(0),
     )
@@ -179,13 +175,8 @@ def changes(
 
 
 def status_shares(rule: DecisionRule, observed: Observed) -> dict[str, float]:
-    """`uncertain` and `unfamiliar`. As in the scorer, an unfamiliar sample has no other status."""
-    is_uncertain = np.array([each.status == "uncertain" for each in rule.answers])[
-        rule.decide(observed.scores)
-    ]
-    rows = {"uncertain": is_uncertain & ~observed.unfamiliar, "unfamiliar": observed.unfamiliar}
-    count = len(np.unique(observed.groups))
-    return flat({status: enclosing(each.mean(), wilson(each.mean(), count)) for status, each in rows.items()})
+    unfamiliar = np.flatnonzero(observed.unfamiliar).tolist()
+    return Statuses.count(rule, observed.scores, unfamiliar, None, observed.groups).metrics()
 
 
 def binned(predicted: FloatArray, observed: Any, bins: int) -> FloatArray:

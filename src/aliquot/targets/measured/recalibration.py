@@ -9,7 +9,7 @@ import numpy as np
 from aliquot.evidence.intervals import defined_mean, enclosing, percentiles
 from aliquot.evidence.scores import Labels
 from aliquot.targets.line_adjustment import LineAdjustment
-from aliquot.targets.measured.estimates import Evaluator, copies, patients_of, status_shares
+from aliquot.targets.measured.estimates import Evaluator, copies, status_shares
 from aliquot.targets.measured.target import MeasuredTarget
 from aliquot.targets.recalibration import Metrics, Observed, ProposedRule
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -61,7 +61,7 @@ class MeasuredRecalibrator:
     ) -> ProposedRule:
         self.require_enough(observed)
         target, scores, labels = self._target, observed.scores, observed.labels
-        patients, rng = patients_of(target, labels, observed.groups), np.random.default_rng(seed)
+        patients, rng = target.patients(labels, observed.groups), np.random.default_rng(seed)
         evaluator, evaluated, parents = Evaluator(target, labels, patients, {}), [], []
         for counts in rng.multinomial(len(patients), np.full(len(patients), 1 / len(patients)), _DRAWS):
             (rows, groups), left_out = copies(patients, counts), patients.rows_of(np.flatnonzero(counts == 0))

@@ -11,6 +11,8 @@ from aliquot.evidence.intervals import Estimate, enclosing, percentiles
 from aliquot.targets.base import Live, Paired, Target
 from aliquot.targets.measured import estimates
 from aliquot.targets.measured.assessment import CALIBRATION, Findings, MeasuredAssessment
+from aliquot_scorer.io.cells import key as name_key
+from aliquot_scorer.units import UnitNames
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -19,9 +21,11 @@ if TYPE_CHECKING:
     from aliquot.evidence.choice import ModelChoice
     from aliquot.evidence.patients import Patients
     from aliquot.evidence.scores import Labels
+    from aliquot.study.data import Data
     from aliquot.study.settings import Decision
     from aliquot.targets.recalibration import Metrics, Observed
     from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
+    from aliquot_scorer.io.table import Table
 
 _ROUNDING = 1e-9
 
@@ -34,10 +38,19 @@ class Fitted(NamedTuple):
 class MeasuredTarget(Target, frozen=True):
     """In a bootstrap draw a patient's rows are repeated, and each copy is a patient of its own."""
 
+    evidence: ClassVar[type[Findings]] = Findings
     stored: ClassVar[Any]  # `MeasuredAssessment[its calibration, its rule]`
     unbiased: ClassVar[tuple[str, ...]] = (
         "calibration_",
     )  # keys that hold when follow-up depends on the call
+
+    @staticmethod
+    def patients_in(sheet: Table, data: Data) -> StrArray:
+        """Each row's patient, as far as the sheet itself tells: enough to choose strata by."""
+        column = sheet.find(data.patient) if data.patient else None
+        cells = sheet.row_names() if column is None else sheet.text(column)
+        names = UnitNames(pattern=None if column is None else data.patient_pattern)
+        return np.array([name_key(names.in_cell(cell) or "") for cell in cells])
 
     def fit_calibration(self, raw: FloatArray, labels: Labels, groups: IntArray) -> Any:
         """To out-of-fold scores: repeats x samples x columns. `groups` is each sample's patient, from 0."""
@@ -115,20 +128,15 @@ class MeasuredTarget(Target, frozen=True):
                 calibrated[repeat, test] = calibration.apply(raw[repeat, test])
         return calibrated
 
-    def frozen_findings(
-        self,
-        rule: Any,
-        scores: FloatArray,
-        labels: Labels,
-        groups: IntArray,
-        subgroups: Mapping[str, StrArray] | None = None,
-        seed: int = 0,
+    def assess_frozen(
+        self, rule: Any, observed: Observed, subgroups: Mapping[str, StrArray], decision: Decision, seed: int
     ) -> Findings:
-        """Of a model that saw none of these patients, and for which nothing is chosen on them."""
-        return estimates.frozen(self, rule, scores, labels, groups, subgroups or {}, seed)
+        return estimates.frozen(
+            self, rule, observed.scores, observed.labels, observed.groups, subgroups, seed
+        )
 
     def frozen_metrics(self, rule: Any, observed: Observed, decision: Decision, seed: int) -> Metrics:
-        findings = self.frozen_findings(rule, observed.scores, observed.labels, observed.groups, seed=seed)
+        findings = self.assess_frozen(rule, observed, {}, decision, seed)
         return findings.flat() | estimates.status_shares(rule, observed)
 
     def paired(self, rules: list[Any], scores: list[FloatArray], labels: Labels, groups: IntArray) -> Paired:

@@ -1,0 +1,1 @@
+"""A quantity as the outcome, such as a concentration or a score."""

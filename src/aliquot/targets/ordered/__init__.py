@@ -1,0 +1,1 @@
+"""Ordered grades as the outcome."""
