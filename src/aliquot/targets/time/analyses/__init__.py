@@ -1,0 +1,1 @@
+"""The report's words and sections for the time to an event."""
