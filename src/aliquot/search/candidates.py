@@ -58,6 +58,9 @@ class Step(msgspec.Struct, frozen=True, dict=True):
         identity = [self.name, params, self.params.get("random_state"), digest_of(self.source_file())]
         return json.dumps(identity, sort_keys=True, default=repr)
 
+    def has_setting(self, name: str) -> bool:
+        return name in self._settings
+
     def setting(self, name: str) -> Any:
         """Its value here, or else its default."""
         return self.params.get(name, self._settings[name].default if name in self._settings else None)

@@ -1,5 +1,7 @@
 """Every candidate that a study's settings ask for."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from aliquot.cohort.blocks import blocks_of
@@ -29,6 +31,7 @@ def plan(cohort: Cohort, settings: Candidates) -> list[Candidate]:
         families.append(Family(view=views[0], steps=[*panel, *STANDARDISED], models=settings.extra))
     fixed = len(candidates)
     own = told_apart([candidate for family in families for candidate in expand(family, views)])
+    own = [_told(each, cohort.target.model_settings) for each in own]
     candidates += [each for reach in reaches(cohort) for each in _within(reach, own)] if blocks else own
     if all(candidate.compare_only for candidate in candidates):
         raise InputError(
@@ -43,6 +46,15 @@ def plan(cohort: Cohort, settings: Candidates) -> list[Candidate]:
         part.check_serves(str(cohort.target.__struct_config__.tag))
         part.check()
     return distinctly_named(candidates, kept=[*candidates[:fixed], candidates[-1]])
+
+
+def _told(candidate: Candidate, settings: dict[str, Any]) -> Candidate:
+    """With the target's settings in its model."""
+    model = candidate.parts[-1]
+    for name in settings.keys() & model.params.keys():
+        raise InputError(f"params.yaml: {model.name!r} takes {name!r} from the section `data`. Remove it.")
+    taken = {name: value for name, value in settings.items() if model.has_setting(name)}
+    return replace(candidate, model=Step(model.name, model.params | taken))
 
 
 def _within(reach: Reach, candidates: list[Candidate]) -> list[Candidate]:

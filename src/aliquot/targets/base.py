@@ -234,6 +234,11 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     def output(self) -> ModelOutput:
         raise NotImplementedError
 
+    @property
+    def model_settings(self) -> dict[str, Any]:
+        """What every model that has such a setting must be told, so that its scores are this target's."""
+        return {}
+
     def portfolio(self, traits: Traits | None, samples: int, width: int) -> dict[str, tuple[Part, ...]]:
         """The pipelines that `auto` averages, by name. A panel of picked columns has no `traits`."""
         raise NotImplementedError

@@ -70,7 +70,12 @@ def test_the_rule_holds_no_patients_time():
 @pytest.mark.parametrize("censoring", [12, 1.5])
 @pytest.mark.parametrize(
     ("change", "raised"),
-    [({}, None), ({"hazard": 2}, "more common"), ({"hazard": 0.4}, "less common"), ({"slope": 0}, "overconf")],
+    [
+        ({}, None),
+        ({"hazard": 2}, "more common"),
+        ({"hazard": 0.4}, "less common"),
+        ({"slope": 0}, "overconf"),
+    ],
 )
 def test_the_alarm_follows_the_truth_however_young_the_follow_up(change, raised, censoring):
     labels, risks = followed(3000, seed=1, censoring=censoring, **change)

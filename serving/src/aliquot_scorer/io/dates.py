@@ -77,7 +77,9 @@ def _day(cell: str, day_first: bool) -> int:
         return _SERIAL_START + int(cell)
     if match := _IN_FIGURES.fullmatch(cell):
         day, month = (match[1], match[3]) if day_first else (match[3], match[1])
-        return datetime.strptime(f"{day} {month} {match[4]}", f"%d %m %{'Yy'[len(match[4]) == 2]}").toordinal()
+        return datetime.strptime(
+            f"{day} {month} {match[4]}", f"%d %m %{'Yy'[len(match[4]) == 2]}"
+        ).toordinal()
     if not (is_date(cell) or _COMPACT.fullmatch(cell) or re.search(r"[^\W\d]{3}", cell)):
         raise ValueError(cell)
     # The parser fills what a cell lacks from its default, so two defaults show a partial date.

@@ -56,7 +56,9 @@ class TimeRule(DecisionRule, frozen=True, tag="time"):
     horizons: tuple[str, ...]  # ascending, as they were typed
     cuts: tuple[float, ...]  # the risks at the last horizon from which the next group starts
     form: FollowUpForm
-    usual: tuple[tuple[float, float], ...]  # training's cumulative hazard at each horizon and some round times
+    usual: tuple[
+        tuple[float, float], ...
+    ]  # training's cumulative hazard at each horizon and some round times
 
     def __post_init__(self) -> None:
         if not self.horizons or len(self.cuts) not in GROUPS or list(self.cuts) != sorted(self.cuts):

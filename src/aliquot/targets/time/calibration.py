@@ -32,7 +32,9 @@ class Calibration(RiskCalibration, frozen=True):
         if not fit.slope >= least:
             fit = cox_at(least, x, sets, horizons[-1])
         relative = np.exp(fit.slope * x)
-        baseline = np.maximum(sets.step(fit.hazards.cumsum(), horizons), _NO_EVENT * len(raw) / relative.sum())
+        baseline = np.maximum(
+            sets.step(fit.hazards.cumsum(), horizons), _NO_EVENT * len(raw) / relative.sum()
+        )
         # The model has its own pace towards the last horizon, and the intercepts add only what it lacks.
         pace = relative @ np.exp(logs - logs[:, -1:]) / relative.sum()
         return cls(fit.slope, tuple((np.log(baseline / pace) - fit.slope * centre).tolist()))

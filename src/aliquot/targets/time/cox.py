@@ -44,7 +44,9 @@ def fit_cox(x: FloatArray, sets: RiskSets, until: float, start: float = 1.0) -> 
 def _evaluated(slope: float, x: FloatArray, sets: RiskSets, until: float) -> tuple[CoxFit, float]:
     count = int(np.searchsorted(sets.times, until, "right"))
     hazards = np.zeros(len(sets.times))
-    likelihood, gradient, information = _efron(slope, x, sets.ranks, sets.is_event, sets.weights, count, hazards)
+    likelihood, gradient, information = _efron(
+        slope, x, sets.ranks, sets.is_event, sets.weights, count, hazards
+    )
     return CoxFit(slope, likelihood, information, hazards), gradient
 
 

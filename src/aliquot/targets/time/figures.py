@@ -89,7 +89,9 @@ class AtHorizon:
 
     def decision_curve(self, thresholds: FloatArray) -> FloatArray:
         """`net_benefit` at ascending thresholds, stacked below them."""
-        sizes, risks = self.sets.by_band(np.searchsorted(thresholds, self.risks, "right"), len(thresholds) + 1, self.horizon, True)
+        sizes, risks = self.sets.by_band(
+            np.searchsorted(thresholds, self.risks, "right"), len(thresholds) + 1, self.horizon, True
+        )
         benefits = sizes[1:] / sizes[0] * _benefit(risks[1:], thresholds)
         return np.array([thresholds, np.where(np.isnan(self.observed), np.nan, benefits)])
 

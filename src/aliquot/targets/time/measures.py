@@ -21,7 +21,11 @@ _THRESHOLDS = np.r_[1:10, 10:96:5] / 100
 def quick_figures(rule: TimeRule, risks: FloatArray, labels: FloatArray) -> dict[str, float]:
     figures = {"c_index": harrell(risks[:, -1], labels)}
     for name, at in _horizons(rule, risks, labels).items():
-        figures |= {f"auc_{name}": at.auc, f"brier_{name}": at.brier, f"calibration_ratio_{name}": at.observed_over_expected}
+        figures |= {
+            f"auc_{name}": at.auc,
+            f"brier_{name}": at.brier,
+            f"calibration_ratio_{name}": at.observed_over_expected,
+        }
     return figures
 
 

@@ -44,7 +44,12 @@ class Time(MeasuredTarget, frozen=True, tag="time"):
     form: FollowUpForm
 
     figures: ClassVar[GateFigures] = GateFigures("c_index", "C-index", 0.5)
-    own_settings: ClassVar[tuple[str, ...]] = ("data.time", "data.horizons", "data.positive", "decision.threshold")
+    own_settings: ClassVar[tuple[str, ...]] = (
+        "data.time",
+        "data.horizons",
+        "data.positive",
+        "decision.threshold",
+    )
     stored: ClassVar[Any] = MeasuredAssessment[Calibration, TimeRule]
 
     @classmethod

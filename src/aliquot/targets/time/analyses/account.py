@@ -147,7 +147,9 @@ class TimeAccount(Account):
             return ["the risks were ranked the wrong way round, as they may be if the event's codes differ"]
         ratio = external.metrics.get(f"calibration_ratio_{self.target.horizons[-1]}")
         if not ratio:
-            return [f"no risk {self.by_the_last} can be checked, as its follow-up is shorter or in another unit"]
+            return [
+                f"no risk {self.by_the_last} can be checked, as its follow-up is shorter or in another unit"
+            ]
         if 1 / _NOTABLE_RATIO <= ratio.value <= _NOTABLE_RATIO or ratio.low <= 1 <= ratio.high:
             return []
         return [

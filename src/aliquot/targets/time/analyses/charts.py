@@ -50,7 +50,9 @@ def kaplan_meier_chart(
     ]
     coarse = [each for each in coarse if len(each.curve.x) > 1]
     at_risk = {name: own.followed(ticks).round().astype(int).tolist() for name, own in sets.items()}
-    caption = "Kaplan-Meier curves of the held-out risk groups, with 95% bands. Dashed lines mark the horizons."
+    caption = (
+        "Kaplan-Meier curves of the held-out risk groups, with 95% bands. Dashed lines mark the horizons."
+    )
     rounded = f"{caption} Only round times are shown, with five or more events between them."
     return shared_as(
         _survival(f"{caption} A curve ends where under five are left.", target, exact, ticks, end, at_risk),
@@ -105,7 +107,9 @@ def calibration_chart(name: str, caption: str, target: Time, evidence: Any) -> l
         return []
     # The bins hold a fifth or, in a large cohort, a tenth of the samples, unless risks tie.
     is_crowded = evidence.overall.patients >= 10 * FEWEST_PATIENTS
-    return [aggregate(figure(name, caption, charts.curve_data(lines, "predicted", "observed"), draw), is_crowded)]
+    return [
+        aggregate(figure(name, caption, charts.curve_data(lines, "predicted", "observed"), draw), is_crowded)
+    ]
 
 
 def decision_charts(target: Time, evidence: Any, risks: FloatArray, groups: IntArray) -> list[Figure]:
@@ -118,7 +122,9 @@ def decision_charts(target: Time, evidence: Any, risks: FloatArray, groups: IntA
         points = np.array([curve.x, curve.y, curve.low, curve.high])
         kept = points[:, np.isin(curve.x, crowded(np.sort(own), curve.x))]
         name, caption = f"decision-curve-{horizon}", f"Decision curve of the risk by {target.when(horizon)}."
-        shared = _decision(name, caption, Curve(*kept.tolist()), observed.value) if kept.shape[1] > 1 else None
+        shared = (
+            _decision(name, caption, Curve(*kept.tolist()), observed.value) if kept.shape[1] > 1 else None
+        )
         figures.append(shared_as(_decision(name, caption, curve, observed.value), shared))
     return figures
 
