@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +106,7 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
     if is_demo := ("data", "path") not in given:
         if ("data", "label") in given:
             raise InputError("--label needs --data. Without both, the study gets the recipe's demo cohort.")
-        demo = _write_demo(draft / "data", recipe, paper)
+        demo = _write_demo(draft / "data", recipe, paper, given.get(("data", "target"), "classes"))
     elif Path(given["data", "path"]).is_dir():
         given.setdefault(("data", "label"), "")
     elif ("data", "label") not in given and Path(given["data", "path"]).exists():
@@ -144,8 +145,11 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
     return [*notes, *(f"Chose {choice}" for choice in choices)]
 
 
-def _write_demo(folder: Path, recipe: str, paper: bool) -> dict[Keys, Any]:
-    demo = import_module(f"aliquot.scaffold.demos.{recipe.replace('-', '_')}")
+def _write_demo(folder: Path, recipe: str, paper: bool, target: str) -> dict[Keys, Any]:
+    name = f"aliquot.scaffold.demos.{recipe.replace('-', '_')}{f'_{target}' * (target != 'classes')}"
+    if not find_spec(name):
+        raise InputError(f"The recipe {recipe} has no demo cohort for the target {target}. Give --data.")
+    demo = import_module(name)
     settings = demo.write(folder)
     if paper and hasattr(demo, "write_for_paper"):
         settings |= demo.write_for_paper(folder)

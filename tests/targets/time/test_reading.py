@@ -86,8 +86,21 @@ def test_another_cohort_may_use_other_words_but_no_doubtful_code(read):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%y", "%m/%d/%Y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%Y%m%d"]
-    + ["%Y-%m-%dT09:30:00", "%m/%d/%Y 4:05 PM", "%d. %m. %Y", "serial"],
+    [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%d.%m.%Y",
+        "%d/%m/%y",
+        "%m/%d/%Y",
+        "%d-%b-%y",
+        "%d%b%Y",
+        "%B %d, %Y",
+        "%Y%m%d",
+        "%Y-%m-%dT09:30:00",
+        "%m/%d/%Y 4:05 PM",
+        "%d. %m. %Y",
+        "serial",
+    ],
 )
 def test_two_dates_give_days(read, spelling):
     def spell(day):

@@ -1,4 +1,4 @@
-"""How long each patient was followed, and whether that ended in the event. Training and the ledger read it."""
+"""How long each patient was followed, and whether that ended in the event. For training and the ledger."""
 
 import math
 import re
@@ -75,7 +75,7 @@ class FollowUpForm(msgspec.Struct, frozen=True):
         return times
 
     def _events(self, table: Table) -> FloatArray:
-        """A value that training did not have may be another coding, in which the known ones mean otherwise."""
+        """A value that training lacked may be of another coding, where the known ones mean otherwise."""
         position = table.position(self.event)
         values = event_values(table.text(position))
         meanings = {level_key(value): value in self.events for value in (*self.events, *self.censored)}

@@ -79,7 +79,7 @@ class RiskSets:
         return self.step(self._hazards.cumsum(), at)
 
     def risk_bounds(self, at: ArrayLike) -> FloatArray:
-        """The stacked ends of Greenwood's 95% interval on the log-log scale, if the weights count patients."""
+        """The stacked ends of Greenwood's 95% interval on the log-log scale, if weights count patients."""
         terms = np.nan_to_num(ratio(self._hazards, self.at_risk - self.events))
         risk = self.risk(at)
         free = np.clip(1 - risk, 1e-12, 1 - 1e-12)
