@@ -36,6 +36,9 @@ from aliquot_scorer.errors import InputError
 @click.option("--site", metavar="COL", help="The column that names the hospital or batch.")
 @click.option("--id", metavar="COL", help="The column that names the sample.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Columns that are not features.")
+@click.option(
+    "--where", metavar="COL=VALUE", multiple=True, help="Use only such rows. Repeat it for more values."
+)
 @click.option("--external", metavar="NAME=PATH", multiple=True, help="A cohort to score once, at the end.")
 @click.option(
     "--set", "assignments", metavar="KEY=YAML", multiple=True, help="Any key of params.yaml, dotted."
@@ -44,6 +47,7 @@ def init(
     folder: Path,
     recipe: str,
     paper: bool,
+    where: tuple[str, ...],
     external: tuple[str, ...],
     assignments: tuple[str, ...],
     **data: Any,
@@ -52,7 +56,11 @@ def init(
     from aliquot.scaffold.create import create_study, data_settings
     from aliquot.study.params import parse
 
-    given = data_settings(external=_pairs(external, "--external NAME=PATH"), **data)
+    wanted: dict[str, list[str]] = {}
+    for text in where:
+        ((column, value),) = _pairs((text,), "--where COL=VALUE").items()
+        wanted.setdefault(column, []).append(value)
+    given = data_settings(where=wanted, external=_pairs(external, "--external NAME=PATH"), **data)
     for key, text in _pairs(assignments, "--set KEY=YAML").items():
         if (keys := tuple(key.split("."))) in given:
             raise InputError(f"{key} is given more than once: by --set, and by its own option. Keep one.")

@@ -10,6 +10,7 @@ from aliquot.cohort.cohort import Cohort, Exclusion, Finding
 from aliquot.cohort.kind import kind_named
 from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.cohort.units import with_units
+from aliquot.cohort.where import split_rows
 from aliquot.cohort.withdrawn import WITHDRAWN, withdrawn
 from aliquot.study.folder import StudyFolder
 from aliquot.targets import target_named
@@ -35,19 +36,21 @@ def read_sheet(study: StudyFolder, name: str, keep_going: bool = False) -> Table
 def labelled_source(
     study: StudyFolder,
     name: str,
-    sheet: Table,
+    whole_sheet: Table,
     known: Target | None = None,
     withdrawn_rows: Sequence[int] = (),
 ) -> tuple[Source, Target, Labelling, list[Exclusion]]:
-    """The rows of the sheet that have a label and a patient. The labels are of those rows alone."""
+    """The wanted rows that have a label and a patient. The labels are of those rows alone."""
     data = study.settings.data
+    sheet, unwanted = split_rows(whole_sheet, data)
     target, labelling = (type(known) if known else target_named(data.target)).read(sheet, data, known)
     ids = roles.ids(sheet, data, is_external=bool(known))
     patients = roles.patients(sheet, data, ids)
     reasons = {row: "no patient" for row, patient in enumerate(patients) if not patient} | labelling.reasons
     gone = withdrawn(study)
     left = [row for row, patient in enumerate(patients) if gone and key(patient) in gone]
-    reasons |= dict.fromkeys([*left, *withdrawn_rows], WITHDRAWN)
+    left += np.flatnonzero(np.isin(sheet.rows, withdrawn_rows)).tolist()
+    reasons |= dict.fromkeys(left, WITHDRAWN)
     if len(reasons) == len(sheet):
         raise InputError(f"{sheet.name}: no row has both a label and a patient. Check `data.patient`.")
     kept = np.setdiff1d(np.arange(len(sheet)), list(reasons))
@@ -57,7 +60,7 @@ def labelled_source(
         study,
         study.root / name,
         name,
-        sheet,
+        whole_sheet,
         sheet.take(kept) if reasons else sheet,
         np.array(ids, dtype=object)[kept],
         np.array(patients)[kept],
@@ -72,16 +75,18 @@ def labelled_source(
         [
             Exclusion(int(sheet.rows[row]), "" if why == WITHDRAWN else str(ids[row]), why)
             for row, why in reasons.items()
-        ],
+        ]
+        # Without their ids, which were never read, and may be those of withdrawn patients.
+        + [Exclusion(int(whole_sheet.rows[row]), "", why) for row, why in unwanted.items()],
     )
 
 
 def _withdrawn_rows(source: Source, samples: PreparedSamples) -> list[int]:
-    """Of the whole sheet, where only the kind could name their patient, as by a folder."""
+    """The data rows of the withdrawn, where only the kind could name their patient, as by a folder."""
     if samples.patients is None or not (gone := withdrawn(source.study)):
         return []
     left = samples.positions[[key(patient) in gone for patient in samples.patients]]
-    return np.flatnonzero(np.isin(source.whole_sheet.rows, source.sheet.rows[left])).tolist()
+    return source.sheet.rows[left].tolist()
 
 
 def _counted(source: Source, exclusions: list[Exclusion]) -> list[Exclusion]:
@@ -106,7 +111,7 @@ def assemble(
     """`unit` is that of a frozen model, which may not be the study's any more."""
     data, unit = study.settings.data, unit or study.settings.decision.unit
     faults = Faults()
-    faults.extend([*sheet.faults.values(), *roles.repeated_ids(sheet, data)])
+    faults.extend([*sheet.faults.values(), *roles.repeated_ids(split_rows(sheet, data)[0], data)])
     with faults.noted():
         source, target, labelling, exclusions = labelled_source(study, name, sheet, known)
         source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)

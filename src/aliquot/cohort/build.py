@@ -12,6 +12,7 @@ from aliquot.cohort.external import check_external, external_sheet
 from aliquot.cohort.kind import kind_named
 from aliquot.cohort.leaks import check_leaks
 from aliquot.cohort.rarity import without_rarities
+from aliquot.cohort.where import check_where, require_where_columns, split_rows
 from aliquot.study.folder import StudyFolder
 from aliquot.targets import target_of
 from aliquot.targets.base import Target
@@ -35,9 +36,11 @@ def read_cohort(study: StudyFolder) -> Cohort:
     roles.check_columns(sheet, data)
     if not data.samples:
         roles.check_patterns([*sheet.header, *kind.feature_names(sheet)], data, sheet.name)
-    checks.check_independence(sheet, data, kind.specimen_column(study.settings))
+    check_where(sheet, data)
+    checks.check_independence(split_rows(sheet, data)[0], data, kind.specimen_column(study.settings))
     cohort = assemble(study, data.path, sheet, may_use_cluster=True)
     for name, own in appended.items():
+        require_where_columns(own, data)
         cohort = with_appended(study, cohort, name, own)
     findings = [
         *checks.check_classes(cohort, sheet.name),

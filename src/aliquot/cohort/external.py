@@ -5,6 +5,7 @@ import numpy as np
 from aliquot.cohort.assembly import assemble, labelled_source, read_sheet
 from aliquot.cohort.cohort import Cohort, Finding
 from aliquot.cohort.copies import copies_between
+from aliquot.cohort.where import unapplied
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import key
@@ -32,7 +33,7 @@ def check_external(study: StudyFolder, name: str, training: Cohort) -> list[Find
             "it."
         )
     source, _, labelling, _ = labelled_source(study, data.external[name], sheet, training.target)
-    findings = []
+    findings = unapplied(sheet, data)
     if data.patient or (data.id and sheet.find(data.id) is not None):
         trained = set(map(key, training.patients.tolist()))
         if shared := sorted({patient for patient in source.patients.tolist() if key(patient) in trained}):

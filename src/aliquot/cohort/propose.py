@@ -16,6 +16,7 @@ from aliquot.cohort.identifiers import (
     replicate_pattern,
 )
 from aliquot.cohort.kind import kind_named
+from aliquot.cohort.where import check_where, split_rows
 from aliquot.study.settings import Settings
 from aliquot_scorer.errors import InputError, listing, suggestion
 from aliquot_scorer.io.cells import is_gap, key
@@ -41,6 +42,8 @@ def propose(settings: Settings, given: Mapping[str, object] | None = None) -> di
     )
     kind, sheet, title = next(own, None) or (kinds[0], read_table(path, path.name, [label]), None)
     _check_label(sheet, label, title)
+    check_where(sheet, data)
+    sheet = split_rows(sheet, data)[0]
     if "kind" not in chosen:
         matrix = Path(data.path) if data.samples else None
         proposals["kind"] = Proposal(kind, f"it is {title}") if title else _kind(sheet, matrix)

@@ -1,6 +1,7 @@
 """The `data` section: which files hold the cohort, and what their columns mean."""
 
 import re
+from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -20,6 +21,12 @@ def _as_list(value: object) -> list[object]:
     return [str(item) if isinstance(item, bool) else item for item in values if item is not None]
 
 
+def _as_cells(value: object) -> list[object]:
+    """As a file would spell what YAML has read as a truth value, a date or `null`."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return ["" if item is None else str(item) if isinstance(item, bool | date) else item for item in values]
+
+
 def _with_group(pattern: str) -> str:
     try:
         groups = re.compile(pattern).groups
@@ -31,6 +38,7 @@ def _with_group(pattern: str) -> str:
 
 
 Names = Annotated[list[str], BeforeValidator(_as_list)]
+Cells = Annotated[list[str], Field(min_length=1), BeforeValidator(_as_cells)]
 Pattern = Annotated[str, AfterValidator(_with_group)]
 
 
@@ -59,6 +67,8 @@ class Data(SettingsGroup):
     """Label values that count as the positive class; all others are negative."""
     classes: dict[str, Names] = {}
     """Class name: its label values. Other rows are left out. `positive` may then name a class."""
+    where: dict[str, Cells] = {}
+    """Column: the value, or the values, that a row must have to be used. `null` is an empty cell."""
     id: str | None = None
     """The column that names each sample."""
     patient: str | None = None
@@ -74,7 +84,7 @@ class Data(SettingsGroup):
     exclude: Names = []
     """Glob patterns of columns that are not features."""
     keep: Names = []
-    """Columns kept as features although they spell out the label or look like identifiers."""
+    """Columns kept as features though they spell out the label, look like identifiers or are in `where`."""
     categorical: Names = []
     """Columns read as categories exactly as written, such as number codes or the genotypes `Aa` and `AA`."""
     censored_as_limit: bool = False
