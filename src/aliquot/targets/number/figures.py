@@ -13,6 +13,7 @@ from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.targets.number import NumberRule
 
 COVERAGE = "coverage"  # the kind of curve that shows it by thirds of the predictions
+COVERAGE_BINS = 3
 _CHUNK = 128  # weightings that are turned into floats at a time
 
 
@@ -59,7 +60,7 @@ def agreement_of(rule: NumberRule, predicted: FloatArray, values: FloatArray, bi
         "lower_agreement": errors.mean() - reach,
         "upper_agreement": errors.mean() + reach,
         (CALIBRATION, rule.name): binned(predicted, values, bins),
-        (COVERAGE, rule.name): binned(predicted, np.abs(errors) <= rule.reach, 3),
+        (COVERAGE, rule.name): binned(predicted, np.abs(errors) <= rule.reach, COVERAGE_BINS),
     }
 
 
