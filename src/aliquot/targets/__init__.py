@@ -5,13 +5,15 @@ from typing import get_args
 
 from aliquot.targets.base import Target
 from aliquot.targets.classes.target import Classes
+from aliquot.targets.number.target import Number
+from aliquot.targets.ordered.target import Ordered
 from aliquot_scorer.targets.base import DecisionRule
 
-AnyTarget = Classes
+AnyTarget = Classes | Ordered | Number
 
 
 def all_targets() -> dict[str, type[Target]]:
-    targets: Sequence[type[Target]] = get_args(AnyTarget) or [AnyTarget]
+    targets: Sequence[type[Target]] = get_args(AnyTarget)
     return {str(each.__struct_config__.tag): each for each in targets}
 
 

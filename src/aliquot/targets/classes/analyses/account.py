@@ -75,7 +75,7 @@ class ClassAccount(Account):
 
     def verdict(self, assessment: Assessment) -> tuple[str, Estimate]:
         if self._is_binary:
-            return f"tells {self._told_apart} {_grade(assessment.auc.value)}", assessment.auc
+            return f"tells {self._told_apart} {how_well(assessment.auc.value)}", assessment.auc
         # Their mean AUC flatters: each class is set against a rest that is mostly easy.
         overall = assessment.evidence.overall
         accuracy, count = overall.metrics["accuracy"], len(assessment.classes)
@@ -116,8 +116,8 @@ class ClassAccount(Account):
 
     def at_worst(self, assessment: Assessment) -> str:
         auc = assessment.auc
-        if self._is_binary and _grade(auc.low) != _grade(auc.value):
-            return f"At the lower end, it would tell the classes apart {_grade(auc.low)}."
+        if self._is_binary and how_well(auc.low) != how_well(auc.value):
+            return f"At the lower end, it would tell the classes apart {how_well(auc.low)}."
         return ""
 
     def answer(self, assessment: Assessment) -> str:
@@ -251,7 +251,7 @@ def too_few_patients(assessment: Assessment) -> list[str]:
     return [f"{shortfall} Another cohort of this size could give a different model."]
 
 
-def _grade(auc: float) -> str:
+def how_well(auc: float) -> str:
     return next(words for least, words in _GRADES if round(auc, 2) >= least)
 
 

@@ -21,8 +21,8 @@ def opening(facts: Facts, glossary: str) -> list[Block]:
     assessment = facts.assessed(MeasuredAssessment)
     text = (
         "Each sample was scored by models that had seen nothing of its patient. The winner, its calibration "
-        "and its rule were chosen again in every bootstrap draw and judged on the patients that the draw left "
-        f"out. {facts.account.calling_rule(assessment)}"
+        "and its rule were chosen again in every bootstrap draw and judged on the patients that the draw "
+        f"left out. {facts.account.calling_rule(assessment)}"
     )
     notes = [Bullets(assessment.notes)] if assessment.notes else []
     return [Paragraph(text), performance_table(facts.account, assessment), Paragraph(glossary), *notes]

@@ -35,10 +35,14 @@ class NumberAccount(Account):
     def terms(self) -> dict[str, Term]:
         asked = percent(self.settings.decision.coverage)
         return {
-            "r2": Term("R²", "The share of the outcome's variance that it explains: 0 is none, 1 is all.", chance=0),
+            "r2": Term(
+                "R²", "The share of the outcome's variance that it explains: 0 is none, 1 is all.", chance=0
+            ),
             "rmse": Term("RMSE", form=MEASURED),
             "mae": Term("MAE", "How far a prediction is off, on average.", MEASURED),
-            "coverage": Term("Coverage", f"How often the prediction interval holds. The aim is {asked}.", SHARE),
+            "coverage": Term(
+                "Coverage", f"How often the prediction interval holds. The aim is {asked}.", SHARE
+            ),
             "bias": Term("Bias", form=MEASURED),
             "lower_agreement": Term("Lower limit of agreement", form=MEASURED),
             "upper_agreement": Term("Upper limit of agreement", form=MEASURED),
@@ -58,8 +62,8 @@ class NumberAccount(Account):
         overall = assessment.evidence.overall
         return [
             f"A prediction is off by {self._amount(overall.metrics['mae'].value)} on average. Its interval "
-            f"reaches {self._amount(assessment.rule.reach)} to either side, and holds the true value for about "
-            f"{100 * overall.metrics['coverage'].value:.0f} of 100 {overall.unit}s."
+            f"reaches {self._amount(assessment.rule.reach)} to either side, and holds the true value for "
+            f"about {100 * overall.metrics['coverage'].value:.0f} of 100 {overall.unit}s."
         ]
 
     def answer(self, assessment: Assessment) -> str:
@@ -67,14 +71,17 @@ class NumberAccount(Account):
 
     def calling_rule(self, assessment: Assessment) -> str:
         rule, unit = assessment.rule, assessment.evidence.overall.unit
-        return f"A {unit}'s {percent(rule.coverage)} prediction interval reaches {self._amount(rule.reach)} to either side."
+        return (
+            f"A {unit}'s {percent(rule.coverage)} prediction interval reaches {self._amount(rule.reach)} to "
+            "either side."
+        )
 
     def rule_methods(self, assessment: Assessment) -> str:
         return (
-            "Its predictions were calibrated by a straight line fitted to the out-of-fold predictions, with the "
-            f"slope shrunk towards 1. The {percent(assessment.rule.coverage)} prediction interval was the "
-            "conformal quantile of their absolute errors, with each patient weighing the same, rounded up to "
-            "two digits."
+            "Its predictions were calibrated by a straight line fitted to the out-of-fold predictions, with "
+            f"the slope shrunk towards 1. The {percent(assessment.rule.coverage)} prediction interval was "
+            "the conformal quantile of their absolute errors, with each patient weighing the same, rounded "
+            "up to two digits."
         )
 
     def limits(self, assessment: Assessment) -> list[str]:
@@ -100,7 +107,10 @@ class NumberAccount(Account):
 
     def external_faults(self, internal: Figures, external: Figures) -> list[str]:
         bias, coverage, faults = external.metrics["bias"], external.metrics["coverage"], []
-        if abs(bias.value) > _NOTABLE_BIAS * internal.metrics["rmse"].value and not bias.low <= 0 <= bias.high:
+        if (
+            abs(bias.value) > _NOTABLE_BIAS * internal.metrics["rmse"].value
+            and not bias.low <= 0 <= bias.high
+        ):
             side = "high" if bias.value > 0 else "low"
             faults.append(f"the predictions ran too {side}, by {self._amount(abs(bias.value))}")
         if coverage.high < self.settings.decision.coverage:

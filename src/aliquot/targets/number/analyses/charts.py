@@ -39,9 +39,15 @@ def agreement_figures(
     ]
 
 
-def _calibration(name: str, caption: str, rule: NumberRule, means: Curve | None, dots: FloatArray | None) -> Figure:
+def _calibration(
+    name: str, caption: str, rule: NumberRule, means: Curve | None, dots: FloatArray | None
+) -> Figure:
     lines = [charts.Line(rule.name, means, INK)] if means else []
-    data = charts.curve_data(lines, "predicted", "observed") if dots is None else {"predicted": dots[0], "observed": dots[1]}
+    data = (
+        charts.curve_data(lines, "predicted", "observed")
+        if dots is None
+        else {"predicted": dots[0], "observed": dots[1]}
+    )
     ends = np.array([min(data["predicted"]), max(data["predicted"])])
 
     def draw(axes: Axes) -> None:
@@ -77,4 +83,12 @@ def _bland_altman(
 
 def _scatter(axes: Axes, x: FloatArray, y: FloatArray) -> None:
     is_dense = len(x) > 400
-    axes.plot(x, y, "o", color=BLUE, markersize=2 if is_dense else 3.5, alpha=0.35 if is_dense else 0.55, markeredgewidth=0)
+    axes.plot(
+        x,
+        y,
+        "o",
+        color=BLUE,
+        markersize=2 if is_dense else 3.5,
+        alpha=0.35 if is_dense else 0.55,
+        markeredgewidth=0,
+    )

@@ -27,10 +27,12 @@ def render(facts: Facts) -> Section:
     held = evidence.curves[COVERAGE][rule.name]
     is_crowded = evidence.overall.patients >= COVERAGE_BINS * FEWEST_PATIENTS
     if len(held.y) == COVERAGE_BINS:
-        shares = joined(f"{percent(share)} in the {third}" for share, third in zip(held.y, _THIRDS, strict=True))
+        shares = joined(
+            f"{percent(share)} in the {third}" for share, third in zip(held.y, _THIRDS, strict=True)
+        )
         text = (
-            "The interval has one width for all, so it holds less often where errors are larger. By thirds of "
-            f"the predictions, it held for {shares}."
+            "The interval has one width for all, so it holds less often where errors are larger. By thirds "
+            f"of the predictions, it held for {shares}."
         )
         blocks.append(aggregate(Paragraph(text), is_crowded))
         if is_crowded and min(held.y) < rule.coverage - _NOTABLE_SHORTFALL:

@@ -28,7 +28,9 @@ class GradeAccount(Account):
     baseline = "plain cumulative logit model"
     chance = "the 0.5 of a coin toss"
     criterion_in_full = "concordance (C index) of the expected grade, over pairs of different grades"
-    widening = "widened where needed to hold Newcombe's interval for C and the AUCs, and Wilson's for proportions"
+    widening = (
+        "widened where needed to hold Newcombe's interval for C and the AUCs, and Wilson's for proportions"
+    )
 
     @cached_property
     def terms(self) -> dict[str, Term]:
@@ -69,14 +71,14 @@ class GradeAccount(Account):
 
     def calling_rule(self, assessment: Assessment) -> str:
         return (
-            f"A {assessment.evidence.overall.unit} is called its median grade: the highest that it is at least "
-            "as likely to reach as not."
+            f"A {assessment.evidence.overall.unit} is called its median grade: the highest that it is at "
+            "least as likely to reach as not."
         )
 
     def rule_methods(self, assessment: Assessment) -> str:
         return (
-            "Its probabilities were calibrated on the out-of-fold scores, with one slope and an intercept for "
-            "each grade, and the median grade was called. Kappa had quadratic weights."
+            "Its probabilities were calibrated on the out-of-fold scores, with one slope and an intercept "
+            "for each grade, and the median grade was called. Kappa had quadratic weights."
         )
 
     def doubt_methods(self) -> str:
@@ -86,8 +88,8 @@ class GradeAccount(Account):
         overall = assessment.evidence.overall
         return (
             "Each answer has a range of grades that cannot be ruled out, which is meant to hold the true one "
-            f"for {percent(self.settings.decision.coverage)} of all {overall.unit}s, though for fewer of a rare "
-            "grade. For patients who had no part in setting it, that share was "
+            f"for {percent(self.settings.decision.coverage)} of all {overall.unit}s, though for fewer of a "
+            "rare grade. For patients who had no part in setting it, that share was "
             f"{self.point(overall.metrics['coverage'], 'coverage')}."
         )
 
@@ -112,7 +114,9 @@ class GradeAccount(Account):
 
     def external_faults(self, internal: Figures, external: Figures) -> list[str]:
         if (c_index := external.metrics.get("c_index")) and c_index.high < 0.5:
-            return ["the grades were ranked the wrong way round, as they would be if their order were reversed"]
+            return [
+                "the grades were ranked the wrong way round, as they would be if their order were reversed"
+            ]
         return []
 
 

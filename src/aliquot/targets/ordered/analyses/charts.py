@@ -31,24 +31,38 @@ def grade_exhibits(
     crowded = [cut for cut in cuts if is_crowd(groups[labels < cut]) and is_crowd(groups[labels >= cut])]
     titles = {cut: cut_title(account.class_titles[grades[cut]]) for cut in cuts}
     rows = [
-        [title, *(interval(evidence.overall.metrics.get(cut_key(grades[cut], key)), key) for key in _AT_A_CUT)]
+        [
+            title,
+            *(interval(evidence.overall.metrics.get(cut_key(grades[cut], key)), key) for key in _AT_A_CUT),
+        ]
         for cut, title in titles.items()
     ]
-    caption = f"Each cut{where}: a grade or a higher one, against the lower ones. A slope of 1 and an intercept of 0 are ideal."
+    caption = (
+        f"Each cut{where}: a grade or a higher one, against the lower ones. A slope of 1 and an intercept of "
+        "0 are ideal."
+    )
     table = TableBlock(["Cut", *(NAMES[key] for key in _AT_A_CUT)], rows, caption, f"{stem}cuts")
 
     def calibration(curves: Mapping[int, Curve | None], more: str = "") -> Figure:
         lines = [charts.Line(titles[cut], curve, colour(cut)) for cut, curve in curves.items() if curve]
-        caption = f"Calibration of each cut{where}. On the diagonal, the probabilities mean what they say. {more}"
+        caption = (
+            f"Calibration of each cut{where}. On the diagonal, the probabilities mean what they say. {more}"
+        )
         return charts.calibration_figure(f"{stem}calibration", caption.strip(), lines)
 
     full = {cut: evidence.curves[CALIBRATION][cut_title(grades[cut])] for cut in cuts}
-    binned = {cut: crowded_curve(probabilities[:, cut:].sum(axis=1), labels >= cut, groups) for cut in crowded}
+    binned = {
+        cut: crowded_curve(probabilities[:, cut:].sum(axis=1), labels >= cut, groups) for cut in crowded
+    }
     confusion = charts.confusion_figure(
         f"{stem}confusion",
-        f"Confusion matrix{where}: numbers of {evidence.overall.unit}s, rounded, shaded by their share of the true grade.",
+        f"Confusion matrix{where}: numbers of {evidence.overall.unit}s, rounded, shaded by their share of "
+        "the true grade.",
         list(account.class_titles.values()),
-        [_calls(evidence.curves[CALLS][name], int(np.sum(labels == at)), len(grades)) for at, name in enumerate(grades)],
+        [
+            _calls(evidence.curves[CALLS][name], int(np.sum(labels == at)), len(grades))
+            for at, name in enumerate(grades)
+        ],
     )
     return [
         aggregate(table, crowded == cuts),
