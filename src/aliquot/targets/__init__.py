@@ -7,9 +7,10 @@ from aliquot.targets.base import Target
 from aliquot.targets.classes.target import Classes
 from aliquot.targets.number.target import Number
 from aliquot.targets.ordered.target import Ordered
+from aliquot.targets.time.target import Time
 from aliquot_scorer.targets.base import DecisionRule
 
-AnyTarget = Classes | Ordered | Number
+AnyTarget = Classes | Ordered | Number | Time
 
 
 def all_targets() -> dict[str, type[Target]]:
