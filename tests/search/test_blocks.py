@@ -3,19 +3,25 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec import structs
 from sklearn.metrics import roc_auc_score
 
 from aliquot.cohort.blocks import composed
 from aliquot.cohort.folds import Split, patient_folds
+from aliquot.estimators.graph import Graph
 from aliquot.explain.shap_values import ShapExplainer
-from aliquot.export.convert import to_onnx
-from aliquot.export.parity import checked_error
+from aliquot.export.convert import to_onnx, write_pipeline
+from aliquot.export.parity import checked_error, run_graph
 from aliquot.search.candidates import Candidate, Step
 from aliquot.search.engine import Engine
 from aliquot.search.plan import plan
 from aliquot.search.result import search
 from aliquot.stages.train import tracked_model
 from aliquot.targets.classes.calibration import Calibration
+from aliquot.targets.number.target import Number
+from aliquot.targets.ordered.target import Ordered
+from aliquot.targets.time.target import Time
+from aliquot_scorer.arrays import INPUT
 from aliquot_scorer.kinds.base import COVARIATES
 from aliquot_scorer.targets.classes import ClassRule
 from tests import spectra_files
@@ -38,7 +44,10 @@ def pipeline(*parts, blocks=()):
 
 
 def fusion_of(*blocks):
-    members = tuple(pipeline("impute", ("logistic", {"C": 0.1}), blocks=(name,)) for name in blocks)
+    members = tuple(
+        structs.replace(pipeline("impute", ("logistic", {"C": 0.1}), blocks=(name,)), arm=name)
+        for name in blocks
+    )
     return Candidate("fusion", "table", members=members, blocks=blocks, fused=True)
 
 
@@ -207,3 +216,27 @@ def test_a_familys_models_compete_on_the_covariates_alone(gappy, tmp_path):
         *[None] * 3,
     ]
     assert found.candidates[0].name == "lda, covariates alone"
+
+
+@pytest.mark.parametrize("name", ["number", "ordered", "time"])
+def test_a_panel_and_a_fusion_serve_every_target(name, gappy, tmp_path):
+    rng, matrix = np.random.default_rng(0), np.nan_to_num(view_of(gappy).matrix)
+    risk = matrix[:, 0] + 2 * matrix[:, 5] + rng.normal(size=len(matrix))
+    target, labels = {
+        "number": (Number("score"), risk),
+        "ordered": (Ordered(("low", "middle", "high"), (0, 1, 2)), np.digitize(risk, [-0.5, 1.5])),
+        "time": (Time(("1",), form=None), np.column_stack([np.exp(-risk / 2), rng.random(len(risk)) < 0.8])),
+    }[name]
+    members = tuple(
+        structs.replace(pipeline("impute", ("panel", {"k": 1}), target.baseline, blocks=(each,)), arm=each)
+        for each in (COVARIATES, "markers", "noise")
+    )
+    engine = Engine(replace(gappy, target=target, labels=labels), study_at(tmp_path))
+    (ensemble,) = engine.fit(Candidate("fusion", "table", members=members, fused=True), [TRAIN])
+    assert [each.inputs for each in ensemble.pipelines] == [("x0",), ("markers: x3",)]
+    assert ensemble.weights[0] < ensemble.weights[1]
+
+    graph, width = Graph(), matrix.shape[1]
+    output = write_pipeline(graph, ensemble.pipelines[1], INPUT, width)
+    written, rows = graph.model(output, width, target.output.width).SerializeToString(), view_of(gappy).matrix
+    np.testing.assert_allclose(run_graph(written, rows), ensemble.pipelines[1].scores(rows), atol=1e-9)

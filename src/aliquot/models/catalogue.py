@@ -18,8 +18,8 @@ STEPS = {
     "ratios": Entry("aliquot.features.ratios.Ratios", "pairwise ratios"),
     "smote": _of_classes("aliquot.features.balance.Smote", "SMOTE oversampling"),
     "smoteenn": _of_classes("aliquot.features.balance.SmoteEnn", "SMOTE with edited nearest neighbours"),
-    "screen": _of_classes("aliquot.selection.screen.UnivariateScreen", "a univariate screen"),
-    "panel": _of_classes("aliquot.selection.panel.ForwardPanel", "forward selection of a panel"),
+    "screen": Entry("aliquot.selection.screen.UnivariateScreen", "a univariate screen"),
+    "panel": Entry("aliquot.selection.panel.ForwardPanel", "forward selection of a panel"),
     "boruta": _of_classes("aliquot.selection.boruta.BorutaSelector", "Boruta selection", costly=True),
     "missing-filter": Entry("aliquot.selection.missing.MissingFilter", "a filter on the missing rate"),
     "differential": _of_classes(

@@ -118,7 +118,8 @@ class Candidate(msgspec.Struct, frozen=True):
     panel_size: int | None = None
     blocks: tuple[str, ...] = ()  # whose columns it reads; all of the view's, if none is named
     leads: bool = False  # preferred among the candidates that read the same one block
-    fused: bool = False  # its members' blocks get weights, which are learnt on inner folds
+    fused: bool = False  # its members' arms get weights, which are learnt on inner folds
+    arm: str = ""  # in a fusion, the name of the average that this member is of
 
     @property
     def scope(self) -> Scope:

@@ -1,7 +1,7 @@
 """The weights of a fusion of blocks, from their scores on inner folds of the training patients.
 
 The best mixture of a small cohort is mostly noise, so the weights are the mean of the best in each of many
-bootstrap draws. A block that shows no signal by itself gets none, and is then not asked for.
+bootstrap draws. An arm that shows no signal by itself gets none, unless it is the covariates'.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,13 +24,16 @@ if TYPE_CHECKING:
 
 INNER_FOLDS = 3
 _DRAWS = 100
-_MIXTURES = 100
-_SIGNAL = 0.95  # the share of draws in which a block must beat chance
+_MIXTURES = 200
+_SIGNAL = 0.95  # the share of draws in which an arm must beat chance
 
 
-class HeldOut(NamedTuple):
+class Arm(NamedTuple):
+    """An average of models of one block, on the inner folds."""
+
     scores: FloatArray  # samples x columns
     informed: BoolArray  # the samples that have the block
+    is_kept: bool  # even if it shows no signal
 
 
 def inner_splits_of(cohort: Cohort, train: IntArray, seed: int) -> list[Split]:
@@ -46,24 +49,27 @@ def member_weights(
     results: Sequence[Sequence[FitResult]],
     seed: int,
 ) -> FloatArray:
-    """From results by inner split, then member. A block's members share its weight equally."""
-    names, blocks = [member.blocks[0] for member in fusion.members], {}
+    """From results by inner split, then member. An arm's members share its weight equally."""
+    names, arms = [member.arm for member in fusion.members], {}
     for name in dict.fromkeys(names):
         own = [fits for fits, each in zip(zip(*results, strict=True), names, strict=False) if each == name]
         if sound := [fits for fits in own if not any(fit.failure for fit in fits)]:
-            scores = np.mean([np.vstack([fit.scores for fit in fits]) for fits in sound], axis=0)
-            blocks[name] = HeldOut(scores, np.concatenate([fit.informed for fit in sound[0]]))
+            arms[name] = Arm(
+                np.mean([np.vstack([fit.scores for fit in fits]) for fits in sound], axis=0),
+                np.concatenate([fit.informed for fit in sound[0]]),
+                is_kept=fusion.members[names.index(name)].alone == COVARIATES,
+            )
     weights = dict.fromkeys(names, 1 / len(set(names)))  # where the patients are too few to split
-    if blocks:
+    if arms:
         rows = np.concatenate([split.test for split in splits])
-        weights = fusion_weights(blocks, cohort.target, cohort.labels[rows], cohort.groups[rows], seed)
+        weights = arm_weights(arms, cohort.target, cohort.labels[rows], cohort.groups[rows], seed)
     return np.array([weights.get(name, 0.0) / names.count(name) for name in names])
 
 
-def fusion_weights(
-    blocks: Mapping[str, HeldOut], target: "Target", labels: "Labels", groups: IntArray, seed: int
+def arm_weights(
+    arms: Mapping[str, Arm], target: "Target", labels: "Labels", groups: IntArray, seed: int
 ) -> dict[str, float]:
-    """They sum to 1. The covariates are never left out, nor is any block if none shows a signal."""
+    """They sum to 1. If no arm shows a signal, none is left out."""
     strata = target.strata(labels)
     patients = Patients.of(strata, groups, int(strata.max()) + 1)
     draws = np.ascontiguousarray(patients.bootstrap(_DRAWS, seed, leave_out=False).T)
@@ -74,16 +80,17 @@ def fusion_weights(
 
     telling = [
         name
-        for name, block in blocks.items()
-        if block.informed.any() and np.mean(figures(*block) > target.figures.chance) >= _SIGNAL
+        for name, arm in arms.items()
+        if arm.informed.any()
+        and np.mean(figures(arm.scores, arm.informed) > target.figures.chance) >= _SIGNAL
     ]
-    names = [name for name in blocks if name in telling or name == COVARIATES or not telling]
-    if len(names) == 1:
-        return {names[0]: 1.0}
-    scores, informed = map(np.array, zip(*(blocks[name] for name in names), strict=True))
-    # So sparse a prior also tries mixtures that are nearly one block alone.
-    mixtures = np.random.default_rng(seed).dirichlet(np.full(len(names), 0.5), _MIXTURES)
+    used = {name: arm for name, arm in arms.items() if name in telling or arm.is_kept or not telling}
+    if len(used) == 1:
+        return dict.fromkeys(used, 1.0)
+    scores, informed, _ = map(np.array, zip(*used.values(), strict=True))
+    # So sparse a prior also tries mixtures that are nearly one arm alone.
+    mixtures = np.random.default_rng(seed).dirichlet(np.full(len(used), 0.5), _MIXTURES)
     found = np.array([figures(mixed(scores, informed, weights)) for weights in mixtures])
     is_best = found == found.max(axis=0)
     weights = (is_best / is_best.sum(axis=0)).mean(axis=1) @ mixtures
-    return dict(zip(names, weights.tolist(), strict=True))
+    return dict(zip(used, weights.tolist(), strict=True))

@@ -59,12 +59,11 @@ def _told(candidate: Candidate, settings: dict[str, Any]) -> Candidate:
 
 def _within(reach: Reach, candidates: list[Candidate]) -> list[Candidate]:
     """The families' candidates on these blocks. The covariates alone get their models, without the steps."""
+    candidates = [each for each in candidates if reach.is_whole or not each.compare_only]
     own = [each for each in candidates if each.view == reach.view]
     if reach.blocks == (COVARIATES,):
         steps = tuple(Step(name) for name in STANDARDISED)
-        by_model = {
-            each.parts[-1].key: each for each in sorted(candidates, key=lambda each: -each.compare_only)
-        }
+        by_model = {each.parts[-1].key: each for each in candidates}
         own = [
             replace(each, name=each.parts[-1].name, view=reach.view, steps=steps)
             for each in by_model.values()

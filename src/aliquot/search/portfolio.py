@@ -13,10 +13,13 @@ from aliquot.search.candidates import Candidate, Step
 from aliquot.search.reach import Reach, reaches
 from aliquot.study.kinds import Traits
 from aliquot.targets.base import Part
+from aliquot.targets.portfolios import SMOOTH
 from aliquot_scorer.kinds.base import COVARIATES
 
 STANDARDISED = ("impute", "scale", "one-hot")
 _PANEL_SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500)
+_FEW = (1, 3, 8)  # columns; in an average of these panels, the strongest count most
+_WIDE = 100  # columns
 
 
 def portfolio(cohort: Cohort, max_features: int | None) -> list[Candidate]:
@@ -26,6 +29,7 @@ def portfolio(cohort: Cohort, max_features: int | None) -> list[Candidate]:
         if max_features is None or reach.blocks == (COVARIATES,):
             pipelines = _pipelines(cohort, reach, reach.kind, reach.width)
             candidates += [_average(f"average{reach.suffix}", reach, pipelines), *pipelines]
+            candidates += _strongest_few(cohort, reach)
             continue
         largest = min(max_features, reach.width)
         smaller = [size for size in _PANEL_SIZES if size < largest and reach.is_whole and reach.is_first]
@@ -37,10 +41,29 @@ def portfolio(cohort: Cohort, max_features: int | None) -> list[Candidate]:
     leading = [each for each in candidates if each.leads]
     if max_features is not None or len(leading) < 2:
         return candidates
-    members = tuple(member for each in leading for member in each.members)
+    scopes = [each.scope for each in leading]
+    arms = [each for each in candidates if each.members and each.scope in scopes]
+    members = tuple(replace(member, arm=each.name) for each in arms for member in each.members)
     blocks = tuple(each.blocks[0] for each in leading)
     fusion = Candidate("fusion", leading[0].view, members=members, preferred=True, blocks=blocks, fused=True)
     return [*(replace(each, preferred=False) for each in candidates), fusion]
+
+
+def _strongest_few(cohort: Cohort, reach: Reach) -> list[Candidate]:
+    """What a wide block adds may lie in a few columns, which the portfolio's members would dilute."""
+    if not reach.blocks or reach.width <= _WIDE or reach.kind.is_collinear or reach.blocks == (COVARIATES,):
+        return []
+    members = tuple(
+        Candidate(
+            f"strongest {size}{reach.suffix}",
+            reach.view,
+            tuple(starmap(Step, (*SMOOTH, ("panel", {"k": size})))),
+            Step(*cohort.target.baseline),
+            blocks=reach.blocks,
+        )
+        for size in _FEW
+    )
+    return [Candidate(f"strongest few{reach.suffix}", reach.view, members=members, blocks=reach.blocks)]
 
 
 def _average(name: str, reach: Reach, members: tuple[Candidate, ...], is_largest: bool = True) -> Candidate:
