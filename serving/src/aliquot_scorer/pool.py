@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.drivers import drivers
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.kinds.base import Batch
@@ -46,6 +47,7 @@ class Pool:
         self._raw = [np.empty((0, len(scorer.rule.outputs)))]
         self._members: list[tuple[int, int, bool]] = []  # a scored sample's position, unit and unfamiliarity
         self._seen = 0
+        self._ids: list[str] | None = [] if scorer.preparation.traits.has_pictures else None  # of the scored
 
     def require_units(self, batch: Batch) -> None:
         """For a caller who gets nothing but the units' answers."""
@@ -80,12 +82,15 @@ class Pool:
                 self._members.append((self._seen + row, unit.number, status == "unfamiliar"))
         if rows:
             self._raw.append(self._scorer.raw(batch.matrix[rows]))
+        if self._ids is not None:
+            self._ids += [str(batch.ids[row]) for row in rows]
         self._seen += len(batch.ids)
 
     def answers(self) -> ScoredUnits:
         rule, units = self._rule, list(self._units.values())
         positions, owners, unfamiliar = np.array(self._members, dtype=np.int64).reshape(-1, 3).T
-        found = pooled(rule.pooling, np.concatenate(self._raw), owners, unfamiliar == 1, len(units))
+        raw = np.concatenate(self._raw)
+        found = pooled(rule.pooling, raw, owners, unfamiliar == 1, len(units))
         scores = rule.calibration.apply(found.raw)
         picks, answers = rule.target.decide(scores), list(rule.target.answers)
         for unit, familiar in zip(units, found.familiar.tolist(), strict=True):
@@ -111,7 +116,22 @@ class Pool:
             found.familiar.tolist(),
             [unit.left_out.total() for unit in units],
             _split(positions[found.rows], owners[found.rows], len(units)),
+            self._drivers(raw, found.rows, owners, [answers[pick] for pick in picks]),
         )
+
+    def _drivers(
+        self, raw: FloatArray, rows: IntArray, owners: IntArray, answers: list[AnswerText]
+    ) -> list[list[str]] | None:
+        if (ids := self._ids) is None:
+            return None
+        return [
+            []
+            if status == "refused"
+            else [ids[row] for row in own[drivers(self._rule.target, prediction, raw[own])]]
+            for own, (prediction, status, _) in zip(
+                _split(rows, owners[rows], len(answers)), answers, strict=True
+            )
+        ]
 
     def _unit(self, known_by: str | int, name: str) -> _Unit:
         if known_by not in self._units:

@@ -43,9 +43,12 @@ class ScoredUnits(msgspec.Struct, gc=False):
     samples: list[int]  # how many familiar ones each has
     left_out: list[int]  # and how many unfamiliar or refused ones
     pooled_rows: list[IntArray]  # the samples that its score is the mean of
+    drivers: list[list[str]] | None = None  # the ids of those that did most for its answer
 
     def results(self) -> list[Result]:
         results = self.scored.results()
         for each, samples, left_out in zip(results, self.samples, self.left_out, strict=True):
             each.samples, each.left_out = samples, left_out
+        for each, names in zip(results, self.drivers or (), strict=False):
+            each.drivers = names or None
         return results

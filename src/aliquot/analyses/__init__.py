@@ -41,6 +41,7 @@ ANALYSES = {
         "aliquot.analyses.shap",
         "aliquot.kinds.spectra.analyses.band_importance",
         "aliquot.analyses.network",
+        "aliquot.kinds.tiles.analyses.driving_tiles",
         "aliquot.kinds.tiles.analyses.tile_examples",
         "aliquot.analyses.surrogate",
     ],

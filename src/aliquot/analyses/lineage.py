@@ -27,6 +27,7 @@ def render(facts: Facts) -> Section:
         "Folds": digest(facts.search.folds),
         "Code": study.code_stamp.read_text().strip(),
         "ONNX graph": bundle.manifest.hashes[GRAPH],
+        **bundle.manifest.preparation.attachments(),
         "Bundle (its manifest)": bundle.digest,
     }
     python = "{}.{}".format(*sys.version_info)

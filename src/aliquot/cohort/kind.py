@@ -12,6 +12,9 @@ from aliquot.study.kinds import Traits, traits_of
 from aliquot_scorer.io.table import Table
 
 if TYPE_CHECKING:  # these import the settings, which import the kinds
+    import numpy as np
+    from numpy.typing import NDArray
+
     from aliquot.cohort.cohort import Cohort, View
     from aliquot.cohort.source import PreparedSamples, Source
     from aliquot.study.folder import StudyFolder
@@ -101,6 +104,10 @@ class Kind(Traits, ABC):
     def perturbed(self, samples: "View", origin: Origin) -> Iterator[tuple[str, "View"]]:
         """The samples as real use may change them. Each change's name follows "with"."""
         return iter(())
+
+    def pictures(self, origin: Origin) -> "list[NDArray[np.uint8]]":
+        """A small RGB image of each sample, if its inputs `has_pictures`."""
+        return []
 
     def most_perturbed(self, view: "View") -> int:
         """How many samples it can perturb in a second or two."""

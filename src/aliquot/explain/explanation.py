@@ -1,6 +1,6 @@
 """SHAP values as they are passed around and saved. Reading them takes neither SHAP nor scikit-learn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -40,6 +40,18 @@ class Explanation:
         rest = self.rest + np.delete(self.values, kept, axis=1).sum(axis=1)
         values, data = self.values[:, kept], self.data[:, kept]
         return replace(self, columns=self.columns.take(kept), values=values, data=data, rest=rest)
+
+    def with_wholes(self, wholes: Mapping[str, str]) -> Self:
+        """With one entry for all the columns of each whole, such as an embedding. It has no value."""
+        if not wholes:
+            return self
+        names = tuple(wholes.get(name, name) for name in self.columns.names)
+        columns, (places,) = united([replace(self.columns, names=names)])
+        values = np.zeros((len(self.values), len(columns.names), self.values.shape[2]))
+        np.add.at(values.swapaxes(0, 1), places, self.values.swapaxes(0, 1))
+        data = np.empty(values.shape[:2])
+        data[:, places] = np.where([name in wholes for name in self.columns.names], np.nan, self.data)
+        return replace(self, columns=columns, values=values, data=data)
 
 
 def united(every: Sequence[Columns]) -> tuple[Columns, list[IntArray]]:

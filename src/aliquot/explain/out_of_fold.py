@@ -60,7 +60,7 @@ def explain_rows(
         bands = matches(bands_of(ensemble.pipelines[0]), bands_of(model.ensemble.pipelines[0]))
         names = tuple(renamed(name, bands) for name in part.columns.names)
         parts.append(replace(part, columns=replace(part.columns, names=names)))
-    return _joined(parts)
+    return _joined(parts).with_wholes(view.preparation.columns().wholes)
 
 
 def _explain_fold(

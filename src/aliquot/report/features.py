@@ -41,6 +41,7 @@ class FeatureNames:
         preparation = facts.cohort.views[facts.winner.view].preparation
         self._columns, self._lines = preparation.columns(), facts.settings.report.lines
         self._levels = preparation.levels()
+        self.wholes = set(self._columns.wholes.values())  # such as an embedding, which has no one value
         has_bands = any(step.name == "bands" for each in facts.winner.pipelines for step in each.steps)
         pipelines = facts.model.ensemble.pipelines if has_bands and self._lines else ()
         self._molecules = molecules(
@@ -61,5 +62,5 @@ class FeatureNames:
 
     def value(self, name: str, value: float) -> str:
         if math.isnan(value):
-            return "missing"
+            return "" if name in self.wholes else "missing"
         return self._levels[name][int(value)] if name in self._levels else measured(value)

@@ -61,8 +61,11 @@ def beeswarm(
     return figure(name, caption, _long(titles, data, values), draw, size)
 
 
-def dependence(explanation: Explanation, names: FeatureNames, target: int, title: str) -> Figure:
-    features = strongest(explanation, target, DEPENDENCES)
+def dependence(explanation: Explanation, names: FeatureNames, target: int, title: str) -> Figure | None:
+    ranked = strongest(explanation, target, DEPENDENCES + len(names.wholes))
+    features = [each for each in ranked if explanation.columns.names[each] not in names.wholes][:DEPENDENCES]
+    if not features:
+        return None
     keys = [explanation.columns.names[each] for each in features]
     values, data = explanation.values[:, features, target], explanation.data[:, features]
     dots = _thinned(len(values))

@@ -9,6 +9,7 @@ from aliquot.explain.explanation import Explanation
 from aliquot.report.blocks import Figure
 from aliquot.report.charts import name_rows
 from aliquot.report.drawing import BLUE, GREY, INK, ORANGE, Axes, drawn, figure
+from aliquot.report.driving import DrivenAnswers, draw_answer, draw_picture, pictures_of
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames, in_windows
 from aliquot.report.wording import decimal, quoted, shortened
@@ -96,21 +97,36 @@ def explain_samples(facts: Facts, ids: Sequence[str]) -> Explanation:
 
 
 def draw_waterfall(study: StudyFolder, sample: str, output: Path) -> None:
-    """Write one sample's waterfall as an SVG or PNG file."""
+    """Write one sample's waterfall as an SVG or PNG file. A unit of pictures gets its driving ones."""
     if (kind := output.suffix.lower()[1:]) not in ("svg", "png"):
         raise InputError(f"{output} is not named as an SVG or PNG file. End its name in .svg or .png.")
     if not study.tracked_model.exists():
         raise InputError("This study has no model yet. Make one with `aliquot run`.")
     facts = Facts(study)
-    waterfall = Waterfall(facts, FeatureNames(facts), in_windows(explain_samples(facts, [sample])), 0)
-
-    def draw(axes: Axes) -> None:
-        waterfall.draw(axes)
-        truth = f"{shortened(sample, 40)}, truly {shortened(waterfall.truth)}"
-        axes.set_title(f"{truth}: from {waterfall.base:.2f} to {waterfall.output:.2f}, out of fold", pad=10)
-
-    image = drawn(draw, (6.0, 3.4), kind=kind)
+    units = facts.cohort.units if facts.cohort.traits.inputs.has_pictures else None
+    if units is not None and sample in units and sample not in facts.cohort.ids:
+        answers = DrivenAnswers(facts)
+        image = draw_answer(answers.of(answers.names.index(sample)), kind)
+    else:
+        image = _drawn_sample(facts, sample, kind)
     try:
         output.write_bytes(image)
     except OSError as error:
         raise InputError(f"{output} cannot be written: {error.strerror}. Give another --output.") from None
+
+
+def _drawn_sample(facts: Facts, sample: str, kind: str) -> bytes:
+    explanation = in_windows(explain_samples(facts, [sample]))
+    waterfall, pictures = (
+        Waterfall(facts, FeatureNames(facts), explanation, 0),
+        pictures_of(facts, explanation.rows),
+    )
+
+    def draw(axes: Axes) -> None:
+        waterfall.draw(axes)
+        for picture in pictures:
+            draw_picture(axes.inset_axes((1.16, 0, 0.56, 1)), picture)
+        truth = f"{shortened(sample, 40)}, truly {shortened(waterfall.truth)}"
+        axes.set_title(f"{truth}: from {waterfall.base:.2f} to {waterfall.output:.2f}, out of fold", pad=10)
+
+    return drawn(draw, (6.0, 3.4), kind=kind)

@@ -37,14 +37,20 @@ def _described(model: "TrackedClassifier", explanation: "Explanation") -> list[d
     """Of two classes the positive one is explained; of more, the likeliest."""
     is_binary = len(model.classes) == 2
     chosen = np.ones(len(explanation.rows), int) if is_binary else explanation.output.argmax(axis=1)
-    names = explanation.columns.names
+    wholes = model.preparation.columns().wholes
+    explanation = explanation.with_wholes(wholes)
+    names, valueless = explanation.columns.names, set(wholes.values())
     return [
         {
             "explained_class": model.classes[code],
             "scale": explanation.scale,
             "base_value": float(explanation.base[row, code]),
             "contributions": dict(zip(names, explanation.values[row, :, code].tolist(), strict=True)),
-            "values": dict(zip(names, explanation.data[row].tolist(), strict=True)),
+            "values": {
+                name: value
+                for name, value in zip(names, explanation.data[row].tolist(), strict=True)
+                if name not in valueless
+            },
         }
         for row, code in enumerate(chosen.tolist())
     ]

@@ -59,5 +59,6 @@ def _explain(
     background = summarise(matrix[split.train], columns, seed)
     uncalibrated = Calibration(1.0, (0.0,) * ensemble.pipelines[0].output.width)
     explanation = ShapExplainer(ensemble, background, columns, uncalibrated).explain(matrix[split.test])
+    explanation = explanation.with_wholes(columns.wholes)
     names = matches(bands_of(ensemble.pipelines[0]), reference)
     return [renamed(name, names) for name in explanation.columns.names], explanation

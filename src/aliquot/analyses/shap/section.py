@@ -35,6 +35,10 @@ def render(facts: Facts, explained: Explained) -> Section:
         f"model that never saw its patient ({how}). They show what the model uses, not what causes disease, "
         "and correlated features share the credit."
     ) + f" {facts.cohort.traits.values_note}".rstrip()
+    for whole in sorted(names.wholes.intersection(explanation.columns.names)):
+        text += (
+            f" The entry {quoted(whole)} sums many columns that mean nothing singly, so look at the tiles."
+        )
     blocks: list[Block] = [
         *aggregates(
             [
@@ -76,7 +80,7 @@ def _over_the_cohort(facts: Facts, names: FeatureNames, explanation: Explanation
             shared_as(dots, binned[target].summary(name.replace("beeswarm", "bins", 1), size, _SHOWN))
         )
     dots = dependence(explanation, names, targets[0], classes[targets[0]])
-    return [*figures, shared_as(dots, binned[targets[0]].dependence())]
+    return [*figures, shared_as(dots, binned[targets[0]].dependence())] if dots else figures
 
 
 def _by_class(facts: Facts, names: FeatureNames, explanation: Explanation) -> list[TableBlock]:

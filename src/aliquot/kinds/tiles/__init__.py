@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from aliquot.cohort.source import PreparedSamples, Source
     from aliquot.study.folder import StudyFolder
     from aliquot.study.settings import Settings
+    from aliquot_scorer.kinds.tiles.readers.image import Pixels
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".svs", ".ndpi", ".scn", ".bif", ".qptiff")
 
@@ -84,6 +85,12 @@ class TilesKind(Kind):
 
         study, cohort, view, rows = origin
         return perturbed(samples, [tile_pixels(study, cohort, row, view) for row in rows.tolist()])
+
+    def pictures(self, origin: Origin) -> "list[Pixels]":
+        from aliquot.kinds.tiles.pixels import thumbnail
+
+        study, cohort, view, rows = origin
+        return [thumbnail(study, cohort, row, view) for row in rows.tolist()]
 
     def most_perturbed(self, view: "View") -> int:
         assert isinstance(view.preparation, TilePreparation)

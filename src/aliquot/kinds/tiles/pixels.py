@@ -1,5 +1,8 @@
 """A sample's pixels, read again from its file: the cohort holds only where they lie."""
 
+import numpy as np
+from PIL import Image
+
 from aliquot.cohort.cohort import Cohort
 from aliquot.kinds.tiles.details import TileDetails
 from aliquot.study.folder import StudyFolder
@@ -8,6 +11,14 @@ from aliquot_scorer.kinds.tiles import TilePreparation
 from aliquot_scorer.kinds.tiles.measure import centre
 from aliquot_scorer.kinds.tiles.readers.image import Pixels, read_image
 from aliquot_scorer.kinds.tiles.readers.slide import Slide
+
+_THUMBNAIL = 256
+
+
+def thumbnail(study: StudyFolder, cohort: Cohort, sample: int, view: str) -> Pixels:
+    image = Image.fromarray(tile_pixels(study, cohort, sample, view))
+    image.thumbnail((_THUMBNAIL, _THUMBNAIL))
+    return np.asarray(image)
 
 
 def tile_pixels(study: StudyFolder, cohort: Cohort, sample: int, view: str) -> Pixels:

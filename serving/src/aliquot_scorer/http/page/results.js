@@ -121,12 +121,22 @@ function show(batch, item) {
     members && leftOut(members),
     !members && result.unit && html("p", {}, `One sample of the ${model.unit.name} ${result.unit}, whose pooled answer is the one to use.`),
     hasCall && html("div", { class: isDoubted ? "doubted" : "" }, probabilityChart(result.probabilities, model, rule)),
+    result.drivers && drivingTiles(item, model),
     request.sample && enteredValues(request.sample, model),
     stamp(batch, [request]),
     html("p", { class: "actions" }, button("Print this result", printOne)),
   );
   if (model.files.has_pictures && !members) draw(item, picture);
   if (hasCall) explain(batch, item);
+}
+
+function drivingTiles({ result, members }, model) {
+  const tiles = result.drivers.map((id) => {
+    const [place, member] = [html("span"), members.find((each) => each.result.id === id)];
+    if (member) draw(member, place);
+    return html("div", {}, place, html("small", {}, wrappable(id)));
+  });
+  return figure("drivers", html("div", {}, tiles), `The tiles that did most for this ${model.unit.name}'s answer, the strongest first.`);
 }
 
 function leftOut(members) {
@@ -192,6 +202,7 @@ function charts(result, model, isPooled) {
   const inputs = new Map(model.inputs.map((input) => [input.name, input]));
   const given = new Map(Object.entries(result.given ?? {}));
   const describe = (name) => {
+    if (!(name in result.values)) return name; // an embedding has no one value
     const value = given.has(name) ? given.get(name) : result.values[name];
     const scale = model.prepared_scale && !given.has(name) ? ` (${model.prepared_scale})` : "";
     const shown = value === null ? "unknown" : (inputs.get(name)?.levels?.[value] ?? measure(value, 4) + scale);

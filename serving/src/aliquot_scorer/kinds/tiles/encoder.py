@@ -65,6 +65,11 @@ class Encoder(msgspec.Struct, frozen=True, dict=True):
         if self.files.keys() - {WEIGHTS} != {GRAPH}:
             raise ValueError(f"an encoder's files are {GRAPH} and perhaps {WEIGHTS}")
 
+    @property
+    def description(self) -> str:
+        pin = f"revision {self.pin.revision[:12]}" if self.pin.revision else f"SHA-256 {self.pin.sha256[:12]}"
+        return f"the {self.width:,} numbers of the frozen, pretrained encoder {self.name} ({pin})"
+
     @cached_property
     def session(self) -> "InferenceSession":
         return _session(tuple(self.files.items()))

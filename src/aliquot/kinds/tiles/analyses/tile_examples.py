@@ -7,7 +7,6 @@ from aliquot.report.facts import Facts
 from aliquot_scorer.arrays import IntArray
 
 _EACH = 2
-_SIDE = 256
 
 
 def render(facts: Facts) -> Section:
@@ -41,10 +40,6 @@ def _varied(candidates: IntArray, groups: IntArray) -> list[int]:
 
 
 def _picture(facts: Facts, sample: int, caption: str) -> Picture:
-    from PIL import Image
+    from aliquot.kinds.tiles.pixels import thumbnail
 
-    from aliquot.kinds.tiles.pixels import tile_pixels
-
-    image = Image.fromarray(tile_pixels(facts.study, facts.cohort, sample, facts.winner.view))
-    image.thumbnail((_SIDE, _SIDE))
-    return Picture(np.asarray(image), caption)
+    return Picture(thumbnail(facts.study, facts.cohort, sample, facts.winner.view), caption)

@@ -102,6 +102,8 @@ def render(facts: Facts, tests: FeatureTests) -> Section:
         "red, and deconvolved eosin). Features were compared by one-way ANOVA of the patients' means with "
         "Holm's correction."
     )
+    if encoder := getattr(cohort.views[view].preparation, "encoder", None):
+        methods += f" Each tile was also described by {encoder.description}."
     return all_aggregate(Section("Tile features", blocks, methods=methods))
 
 
