@@ -68,4 +68,6 @@ def _within(reach: Reach, candidates: list[Candidate]) -> list[Candidate]:
             replace(each, name=each.parts[-1].name, view=reach.view, steps=steps)
             for each in by_model.values()
         ]
+    elif not reach.is_whole:  # a mere comparison may name the columns of one block
+        own = [each for each in own if not each.compare_only]
     return [replace(each, name=each.name + reach.blocks_suffix, blocks=reach.blocks) for each in own]

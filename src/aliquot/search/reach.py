@@ -63,8 +63,10 @@ def reaches(cohort: Cohort) -> list[Reach]:
 
 def _varying(cohort: Cohort, *views: str) -> set[str]:
     """The blocks that these views prepare in different ways."""
-    preparations = (cohort.views[view].preparation for view in views)
+    preparations = [cohort.views[view].preparation for view in views]
     by_view = [each.blocks for each in preparations if isinstance(each, BlocksPreparation)]
+    if not by_view:  # a kind's own blocks share its preparation
+        return {block.name for block in blocks_of(cohort)} if len(set(views)) > 1 else set()
     return {
         first.name
         for first, *others in zip(*by_view, strict=True)

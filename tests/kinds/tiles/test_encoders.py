@@ -15,7 +15,10 @@ from aliquot.cohort.storage import load_cohort, save_cohort
 from aliquot.kinds.tiles.encoders.build import encoder_of
 from aliquot.kinds.tiles.encoders.sources import is_on_hub
 from aliquot.kinds.tiles.pixels import tile_pixels
+from aliquot.search.plan import plan
 from aliquot.study.effects import check_effects
+from aliquot.study.recipes import preset
+from aliquot.study.settings import Candidates
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import joined
 from aliquot_scorer.kinds.tiles.encoder import Encoder
@@ -165,3 +168,13 @@ def test_without_pytorch_the_extra_is_named(tmp_path, name):
         (tmp_path / "folder" / file).write_text(json.dumps({}))
     with pytest.raises(InputError, match=r"needs PyTorch.*\[encoder\]"):
         encoder_in(tmp_path, encoder=name)
+
+
+def test_the_recipe_tries_each_block_at_each_size_and_compares_channels_once(tmp_path):
+    write_encoder(tmp_path / "tiny.onnx")
+    cohort = read_cohort(listed(tmp_path, images(tmp_path), sizes=[64, 40], **ENCODED))
+    candidates = plan(cohort, Candidates(**preset("histology-tiles", False)["candidates"]))
+    assert {(each.view, each.alone) for each in candidates if not each.compare_only} == {
+        (view, alone) for view in cohort.views for alone in ("features", "embedding", None)
+    }
+    assert {each.alone for each in candidates if each.compare_only} == {None}
