@@ -24,6 +24,10 @@ from aliquot.targets.number.target import Number
 from aliquot.targets.number.values import stratum_edges
 from aliquot.targets.ordered.grades import merged_strata
 from aliquot.targets.ordered.target import Ordered
+from aliquot.targets.time.output import Risks
+from aliquot.targets.time.risk_sets import RiskSets
+from aliquot.targets.time.target import Time
+from aliquot_scorer.targets.follow_up import FollowUpForm
 from benchmarks.common import show
 from benchmarks.coverage import COVARIANCE, FEATURES, FOLDS, REPEATS, ROOT
 
@@ -79,12 +83,47 @@ class Grades(Quantity):
         return np.diff(ndtr((np.arange(3) + 0.5 - predicted[..., None]) / spread), prepend=0, append=1)
 
 
+@dataclass(frozen=True)
+class FollowUp(Quantity):
+    """Log-normal times, whose hazards are not proportional. Follow-up ends evenly up to `longest`."""
+
+    longest: float = 4.0
+    horizon: str = "1"
+
+    @property
+    def name(self):
+        censored = 1 - ndtr(np.log(np.linspace(1e-3, self.longest, 1000))).mean()
+        return f"{censored:.0%} censored"
+
+    def labels(self, latent, rng):
+        times, ends = np.exp(latent), rng.uniform(0, self.longest, len(latent))
+        return np.column_stack([np.minimum(times, ends), times <= ends])
+
+    def target(self, labels, groups):
+        return Time((self.horizon,), FollowUpForm("event", ("time",), ("1",), ("0",)))
+
+    def response(self, labels):
+        return Risks(1).response(labels)[:, 0]
+
+    def scores(self, predicted, fitted, labels):
+        baseline = RiskSets.of(labels).cumulative_hazard(float(self.horizon))
+        return -np.expm1(-baseline * np.exp(predicted / labels[:, 1].mean()))[..., None]
+
+
 def cells(kind):
     even = [kind(patients, signal) for signal in (0.0, 0.5, 0.9) for patients in (40, 200)]
     return [*even, kind(60, 0.7, True), kind(200, 0.7, True)]
 
 
 CELLS = {"number": cells(Quantity), "ordered": cells(Grades)}
+CELLS["time"] = [
+    *(FollowUp(patients, signal) for signal in (0.0, 0.5, 0.9) for patients in (40, 200)),
+    *(
+        FollowUp(size, signal, longest=0.85, horizon="0.6")
+        for signal in (0.0, 0.5, 0.9)
+        for size in (80, 300)
+    ),
+]
 
 
 def cohort(cell, sizes, rng):
