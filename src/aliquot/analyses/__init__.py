@@ -19,6 +19,8 @@ ANALYSES = {
     "results": [
         "aliquot.targets.classes.analyses.performance",
         "aliquot.targets.classes.analyses.calibration",
+        "aliquot.targets.time.analyses.performance",
+        "aliquot.targets.time.analyses.calibration",
         "aliquot.analyses.units",
         "aliquot.analyses.leaderboard",
         "aliquot.analyses.leave_one_out",
