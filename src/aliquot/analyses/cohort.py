@@ -44,7 +44,7 @@ def render(facts: Facts) -> Section:
 
 def _inputs(facts: Facts) -> TableBlock:
     cohort, view = facts.cohort, next(iter(facts.cohort.views.values()))
-    members = facts.class_members
+    members = {name: rows for name, rows in facts.class_members.items() if rows.any()}
     if len(members) > _MOST_CLASSES:
         members = {"All": np.ones(len(cohort.labels), dtype=bool)}
     matrices = {name: view.matrix[rows] for name, rows in members.items()}
@@ -76,9 +76,7 @@ def _flow(facts: Facts) -> Flow:
 
 def _outcome(facts: Facts) -> Paragraph:
     cohort, data, overall = facts.cohort, facts.settings.data, facts.assessment.of_samples.evidence.overall
-    text = f"The outcome is the column {quoted(data.label)}."
-    if len(cohort.classes) == 2:
-        text += f" The positive class is {quoted(cohort.classes[1])}."
+    text = facts.account.outcome
     details = "".join(
         f" {quoted(name)} stands for {joined(map(quoted, values), 'or')}."
         for name, values in data.classes.items()
@@ -91,7 +89,7 @@ def _outcome(facts: Facts) -> Paragraph:
     elif not data.patient:
         remark = f" {INDEPENDENT_ROWS}"
     if sum(overall.class_patients) > overall.patients:
-        remark = " Some patients have samples of several classes, and count in each."
+        remark = f" Some patients have samples of several {facts.account.strata}, and count in each."
     return shared_as(Paragraph(text + details + remark), Paragraph(text + remark))
 
 
@@ -104,18 +102,18 @@ def _classes(facts: Facts) -> TableBlock:
             patients,
             samples,
             percent(samples / overall.samples),
-            percent(gaps[facts.cohort.labels == code].mean()),
+            percent(gaps[facts.cohort.strata == code].mean()) if samples else None,
         ]
         for code, (name, patients, samples) in enumerate(
             zip(facts.class_names, overall.class_patients, overall.class_samples, strict=True)
         )
     ]
-    header = ["Class", "Patients", "Samples", "Share of samples", "Values missing"]
+    header = [facts.account.stratum.capitalize(), "Patients", "Samples", "Share of samples", "Values missing"]
     shared = [
         row if patients >= FEWEST_PATIENTS else [*row[:-1], None]
         for row, patients in zip(rows, overall.class_patients, strict=True)
     ]
-    table = TableBlock(header, rows, "The classes.", "cohort-classes")
+    table = TableBlock(header, rows, f"The {facts.account.strata}.", "cohort-classes")
     return shared_as(table, replace(table, rows=shared))
 
 
@@ -125,13 +123,16 @@ def _groups(facts: Facts, groupings: dict[str, StrArray]) -> TableBlock:
     for column, values in groupings.items():
         by_level, patients = {}, {}
         for level in np.unique(values).tolist():
-            labels, groups = cohort.labels[values == level], cohort.groups[values == level]
-            counts = np.bincount(labels, minlength=len(cohort.classes)).tolist()
+            labels, groups = cohort.strata[values == level], cohort.groups[values == level]
+            counts = np.bincount(labels, minlength=len(facts.class_names)).tolist()
             by_level[level] = [f"{column}: {level}", len(np.unique(groups)), *counts]
             patients[level] = patients_by_class(labels, groups)
         rows += by_level.values()
         shared += [by_level[level] for level in crowded_levels(patients)]
-    header, caption = ["Group", "Patients", *facts.class_names], "Samples of each class by group."
+    header, caption = (
+        ["Group", "Patients", *facts.class_names],
+        f"Samples of each {facts.account.stratum}, by site or subgroup.",
+    )
     return shared_as(
         TableBlock(header, rows, caption, "cohort-groups"),
         TableBlock(header, shared, f"{caption} {SMALL_GROUPS}", "cohort-groups") if shared else None,
@@ -169,9 +170,6 @@ def _caveat(cohort: Cohort) -> str:
 
 def _methods(facts: Facts) -> str:
     cohort, overall = facts.cohort, facts.assessment.of_samples.evidence.overall
-    counts = joined(
-        f"{count:,} {quoted(name)}"
-        for name, count in zip(facts.class_names, overall.class_samples, strict=True)
-    )
+    counts = facts.account.mix(overall)
     text = f"We analysed {cohort_size(cohort, facts.settings.data.simulated)} ({counts})"
     return text + (f", after leaving out {what_was_left_out(cohort)}." if cohort.exclusions else ".")

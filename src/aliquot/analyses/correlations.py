@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import AnalysisResult
+from aliquot.analyses.result import AnalysisResult, Omission
 from aliquot.report.blocks import Paragraph, Section
 from aliquot.report.crowds import hides_each
 from aliquot.report.drawing import figure
@@ -26,8 +26,17 @@ class Correlations(AnalysisResult):
     may_be_shared: bool
 
 
+def applies(facts: Facts) -> bool:
+    return not facts.settings.candidates.portfolio and facts.pipeline_with("screen") is not None
+
+
+def left_out(facts: Facts) -> Omission | None:
+    reason = "It sets each feature against each class."
+    return None if facts.cohort.target.has_classes else Omission("Correlations", reason)
+
+
 def run(probe: Probe) -> Correlations | None:
-    if probe.settings.candidates.portfolio or (screening := probe.pipeline_with("screen")) is None:
+    if (screening := probe.pipeline_with("screen")) is None:
         return None
     from aliquot.features.impute import Imputer
     from aliquot.features.one_hot import OneHot

@@ -8,7 +8,6 @@ from aliquot.report import contest
 from aliquot.report.blocks import Block, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.charts import interval_figure, trend_figure
 from aliquot.report.drawing import BLUE, GREY, ORANGE
-from aliquot.report.estimates import point
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import model_phrase, pipeline_phrase
 from aliquot.report.sharing import all_aggregate, shared_as
@@ -20,7 +19,7 @@ _NOTABLE_LEAD = 0.01
 
 
 def render(facts: Facts) -> Section:
-    assessment = facts.assessment
+    assessment, criterion = facts.assessment, facts.account.criterion
     # The winner and the baseline are shown wherever they stand.
     shown = [
         each
@@ -29,18 +28,19 @@ def render(facts: Facts) -> Section:
     ]
     rows = [(each.name, each.estimate, _colour(each, assessment.winner)) for each in shown]
     caption = (
-        "Each candidate's AUC with its 95% interval, not corrected for selection. The winner is orange, "
-        "and those that may not win are grey. The dashed line is the corrected AUC."
+        f"Each candidate's {criterion} with its 95% interval, not corrected for selection. The winner is "
+        f"orange, and those that may not win are grey. The dashed line is the corrected {criterion}."
     )
     blocks: list[Block] = [
         Paragraph(_choice(facts)),
         Paragraph(_correction(facts)),
-        interval_figure("candidates", caption, rows, assessment.auc.value),
+        interval_figure("candidates", caption, rows, assessment.corrected.value, criterion),
         _table(facts, shown),
         Paragraph(
-            f"The headline's lead is the corrected AUC, {assessment.auc.value:.3f}, less the candidate's, "
-            "before rounding. Its interval is paired on the same patients; one that includes 0 shows no "
-            "clear difference. The AUC within folds is the mean of each fold's own."
+            f"The headline's lead is the corrected {criterion}, {decimal(assessment.corrected.value, 3)}, "
+            "less the candidate's, before rounding. Its interval is paired on the same patients; one that "
+            f"includes 0 shows no clear difference. The {criterion} within folds is the mean of each fold's "
+            "own."
             + (
                 " A model that holds training rows ships only with decision.allow_training_rows."
                 if facts.search.embedding_rows
@@ -63,15 +63,18 @@ def render(facts: Facts) -> Section:
 def _choice(facts: Facts) -> str:
     return (
         f"The winner is {quoted(facts.assessment.winner)}: {model_phrase(facts.winner)}. "
-        f"{contest.who_could_win(facts)} {contest.rule(facts, 'AUC')}"
+        f"{contest.who_could_win(facts)} {contest.rule(facts, facts.account.criterion)}"
     )
 
 
 def _correction(facts: Facts) -> str:
-    assessment = facts.assessment
+    assessment, criterion = facts.assessment, facts.account.criterion
     own = next(each.estimate.value for each in assessment.leaderboard if each.name == assessment.winner)
-    headline = assessment.auc.value
-    text = f"The winner's own AUC is {own:.3f}, and the headline is {headline:.3f}: quote the headline. "
+    headline = assessment.corrected.value
+    text = (
+        f"The winner's own {criterion} is {decimal(own, 3)}, and the headline is {decimal(headline, 3)}: "
+        "quote the headline. "
+    )
     if len(contest.contenders(facts)) == 1 and not assessment.unit:
         return (
             f"{text}With nothing to choose there is nothing to correct; the headline is the mean over "
@@ -79,12 +82,12 @@ def _correction(facts: Facts) -> str:
         )
     text += (
         "The best of many is partly luck, so each bootstrap draw chose its own winner"
-        f"{' and pooling rule' * bool(assessment.unit)}, and the headline is their mean AUC on the patients "
-        "that the draws left out."
+        f"{' and pooling rule' * bool(assessment.unit)}, and the headline is their mean {criterion} on "
+        "the patients that the draws left out."
     )
     if round(headline, 3) > round(own, 3):
         text += (
-            " Here it comes out higher, which is no gain: the choice cost next to nothing, and an AUC "
+            " Here it comes out higher, which is no gain: the choice cost next to nothing, and a figure "
             "averaged over small sets of patients is not quite that of all together, least of all where "
             "patients are few or give unlike numbers of samples."
         )
@@ -96,7 +99,7 @@ def _colour(entry: LeaderboardRow, winner: str) -> str:
 
 
 def _table(facts: Facts, shown: list[LeaderboardRow]) -> TableBlock:
-    winner = facts.assessment.winner
+    winner, criterion = facts.assessment.winner, facts.account.criterion
     names = {each.name for each in shown}
     ranking = shown + [each for each in facts.assessment.leaderboard if each.name not in names]
     rows: list[list[object]] = [
@@ -110,15 +113,17 @@ def _table(facts: Facts, shown: list[LeaderboardRow]) -> TableBlock:
         ]
         for each in ranking
     ]
-    header = ["Candidate", "AUC", "Within folds", "The headline's lead", "Draws won", "Note"]
-    caption = f"The candidates' AUC per {facts.unit}, with 95% intervals and not corrected for selection."
+    header = ["Candidate", criterion, "Within folds", "The headline's lead", "Draws won", "Note"]
+    caption = (
+        f"The candidates' {criterion} per {facts.unit}, with 95% intervals and not corrected for selection."
+    )
     if (named := contest.preferred(facts)) and len(contest.contenders(facts)) > 1:
         header.insert(2, "Had to exceed")
         for row, each in zip(rows, ranking, strict=True):
             row.insert(2, None if each.margin is None else named.estimate.value + each.margin)
         caption += (
-            f" A rival had to exceed the AUC of {quoted(named.name)} plus two standard errors of their "
-            "difference."
+            f" A rival had to exceed the {criterion} of {quoted(named.name)} plus two standard errors of "
+            "their difference."
         )
     marked = next(row for row, each in enumerate(ranking) if each.name == winner)
     return TableBlock(header, rows, caption, "leaderboard", marked, len(shown))
@@ -135,20 +140,21 @@ def _role(entry: LeaderboardRow, facts: Facts) -> str:
     if entry.name == facts.assessment.winner:
         return "winner, named in advance" if entry.preferred else "winner"
     if entry.baseline:
-        return "plain logistic regression"
+        return facts.account.baseline
     if entry.eligible:
         return "named in advance" if entry.preferred else ""
     return facts.search.why_barred(entry.name)
 
 
 def _panel_sizes(facts: Facts) -> list[Figure]:
-    aucs = {each.name: each.estimate for each in facts.assessment.leaderboard}
+    figures = {each.name: each.estimate for each in facts.assessment.leaderboard}
     panels = [each for each in facts.search.candidates if each.panel_size and each.view == facts.winner.view]
     if len(panels) < 2:
         return []
-    caption = "AUC against panel size, with 95% intervals. Each fold chose its own panel."
-    points = [(each.panel_size or 0, aucs[each.name]) for each in panels]
-    return [trend_figure("panel-size", caption, "Inputs in the panel", points, log=True)]
+    criterion = facts.account.criterion
+    caption = f"{criterion} against panel size, with 95% intervals. Each fold chose its own panel."
+    points = [(each.panel_size or 0, figures[each.name]) for each in panels]
+    return [trend_figure("panel-size", caption, "Inputs in the panel", points, log=True, criterion=criterion)]
 
 
 def _incidents(facts: Facts) -> list[Block]:
@@ -172,21 +178,22 @@ def _incidents(facts: Facts) -> list[Block]:
 
 
 def _concerns(facts: Facts) -> list[str]:
-    assessment, concerns = facts.assessment, []
+    assessment, account, concerns = facts.assessment, facts.account, []
     barred = next((each for each in assessment.leaderboard if not each.eligible and not each.baseline), None)
-    if barred and barred.estimate.value > assessment.naive_auc + _NOTABLE_LEAD:
+    if barred and barred.estimate.value > assessment.naive + _NOTABLE_LEAD:
         cause = (
             "it would carry patients' data, and the study does not allow that"
             if facts.search.why_barred(barred.name) == HOLDS_ROWS
             else "the study runs it for comparison only"
         )
         concerns.append(
-            f"Another model, {quoted(barred.name)}, scored higher (AUC {point(barred.estimate)}) but could "
-            f"not ship: {cause}."
+            f"Another model, {quoted(barred.name)}, scored higher ({account.criterion} "
+            f"{account.point(barred.estimate)}) but could not ship: {cause}."
         )
     baseline = next((each for each in assessment.leaderboard if each.baseline), None)
     if baseline and baseline.difference.high < 0:
-        concerns.append(f"Plain logistic regression did better (AUC {point(baseline.estimate)}).")
+        figure = f"{account.criterion} {account.point(baseline.estimate)}"
+        concerns.append(f"{account.baseline[0].upper()}{account.baseline[1:]} did better ({figure}).")
     if facts.search.failures:
         concerns.append(f"{counted(len(facts.search.failures), 'candidate')} failed and took no part.")
     return concerns

@@ -14,6 +14,8 @@ from aliquot.analyses.result import AnalysisResult
 from aliquot.analyses.stability import selects
 from aliquot.cohort.cohort import View
 from aliquot.cohort.folds import patient_folds, splits_of
+from aliquot.evidence.figures import pooled_criterion
+from aliquot.evidence.scores import Labels
 from aliquot.report.blocks import Caution, Paragraph, Section, TableBlock
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
@@ -31,12 +33,12 @@ Finding = tuple[str, float | None, float | None]  # as in a Leak
 class Leak(msgspec.Struct, frozen=True):
     name: str
     description: str  # what was done wrong, or why it does not apply
-    auc: float | None  # None if it does not apply
-    honest_auc: float | None  # the same pipeline on patient folds, with every step inside them
+    leaky: float | None  # None if it does not apply
+    honest: float | None  # the same pipeline on patient folds, with every step inside them
 
 
 class LeakAudit(AnalysisResult):
-    honest_auc: float  # the winner's, pooled like the leaky ones and not corrected for its choice
+    honest: float  # the winner's, pooled like the leaky ones and not corrected for its choice
     leaks: list[Leak]
 
 
@@ -55,7 +57,7 @@ def applies(facts: Facts) -> bool:
 
 @stored
 def run(probe: Probe) -> LeakAudit:
-    honest = _auc(probe.raw_out_of_fold[: len(probe.folds)], probe.cohort.labels)
+    honest = _criterion(probe, probe.raw_out_of_fold[: len(probe.folds)], probe.cohort.labels)
     assert honest is not None
     audits = {
         "rows split at random": _split_by_row,
@@ -65,14 +67,14 @@ def run(probe: Probe) -> LeakAudit:
     leaks = []
     for name, audit in audits.items():
         try:
-            description, auc, beside = audit(probe, honest)
+            description, figure, beside = audit(probe, honest)
         except MachineFault:
             raise
         except InputError as error:
-            description, auc, beside = str(error), None, None
-        if auc is None and beside is not None:
+            description, figure, beside = str(error), None, None
+        if figure is None and beside is not None:
             description = "The winner could not be fitted in this way."
-        leaks.append(Leak(name, description, auc, beside))
+        leaks.append(Leak(name, description, figure, beside))
     return LeakAudit(honest, leaks)
 
 
@@ -80,8 +82,8 @@ def _split_by_row(probe: Probe, honest: float) -> Finding:
     cohort = probe.cohort
     if cohort.groups.max() + 1 == len(cohort.labels):
         return "Every patient has one sample, so this mistake cannot be made.", None, None
-    auc = _auc_by_row(probe, probe.winner, cohort.labels, cohort.views[probe.winner.view])
-    return "One patient's samples were put on both sides of the split.", auc, honest
+    figure = _by_row(probe, probe.winner, cohort.labels, cohort.views[probe.winner.view])
+    return "One patient's samples were put on both sides of the split.", figure, honest
 
 
 def _selected_first(probe: Probe, honest: float | None) -> Finding:
@@ -92,7 +94,7 @@ def _selected_first(probe: Probe, honest: float | None) -> Finding:
     if not any(_depth(pipeline, learns) for pipeline in winner.pipelines):
         kept = max(1, min(_SCREENED, probe.cohort.views[winner.view].matrix.shape[1] // 2))
         winner = _with_steps(winner, lambda steps: (Step("impute"), Step("screen", {"k": kept}), *steps))
-        honest = _auc(_held_out(probe, winner, probe.folds), probe.cohort.labels)
+        honest = _criterion(probe, _held_out(probe, winner, probe.folds), probe.cohort.labels)
         description = f"The winner selects no features, so the best {kept} were chosen on the whole cohort."
     members = []
     for pipeline in winner.pipelines:
@@ -101,20 +103,22 @@ def _selected_first(probe: Probe, honest: float | None) -> Finding:
             probe.altered(views={winner.view: _through(probe, pipeline.steps[:depth])}) if depth else probe
         )
         members.append(_held_out(leaky, replace(pipeline, steps=pipeline.steps[depth:]), probe.folds))
-    return description, _auc(np.mean(members, axis=0), probe.cohort.labels), honest
+    return description, _criterion(probe, np.mean(members, axis=0), probe.cohort.labels), honest
 
 
 def _oversampled_first(probe: Probe, honest: float | None) -> Finding:
     def samples(step: Step) -> bool:
         return hasattr(built := step.build(), "fit_resample") and getattr(built, "balances_classes", True)
 
+    if not probe.cohort.target.has_classes:
+        return "Left out: oversampling is a mistake that is made with classes.", None, None
     winner, labels = probe.winner, probe.cohort.labels
     description = "The winner's sampler, and the steps ahead of it, ran on the whole cohort."
     if winner.members or not _depth(winner, samples):
         if np.ptp(np.bincount(labels)) == 0:
             return "The classes are of equal size, so oversampling changes nothing.", None, None
         winner = _with_steps(winner, lambda steps: (Step("impute"), Step("smote"), *steps))
-        honest = _auc(_held_out(probe, winner, probe.folds), labels)
+        honest = _criterion(probe, _held_out(probe, winner, probe.folds), labels)
         description = "The winner does not oversample, so SMOTE was run on the whole cohort."
     depth = _depth(winner.pipelines[0], samples)
     *ahead, sampler = winner.pipelines[0].steps[:depth]
@@ -122,8 +126,8 @@ def _oversampled_first(probe: Probe, honest: float | None) -> Finding:
     extras = {} if sampler.is_users else {"columns": view.preparation.columns()}
     matrix, labels = sampler.build(probe.seed).fit_resample(view.matrix, labels, **extras)
     rest = _with_steps(winner, lambda steps: steps[depth:])
-    auc = _auc_by_row(probe, rest, labels, View(view.preparation, matrix))
-    return f"{description} The rows that came out were split at random.", auc, honest
+    figure = _by_row(probe, rest, labels, View(view.preparation, matrix))
+    return f"{description} The rows that came out were split at random.", figure, honest
 
 
 def _depth(pipeline: Candidate, wanted: Callable[[Step], bool]) -> int:
@@ -144,37 +148,36 @@ def _through(probe: Probe, steps: Sequence[Step]) -> View:
     return View(Described(pipeline.columns), pipeline.model_input(matrix))
 
 
-def _auc_by_row(probe: Probe, candidate: Candidate, labels: IntArray, view: View) -> float | None:
+def _by_row(probe: Probe, candidate: Candidate, labels: Labels, view: View) -> float | None:
     rows = np.arange(len(labels))
     leaky = probe.altered(labels=labels, patients=rows.astype(str), views={candidate.view: view})
-    folds = patient_folds(labels, rows, len(np.unique(probe.folds[0])), len(probe.folds), probe.seed)
-    return _auc(_held_out(leaky, candidate, folds), labels)
+    folds = patient_folds(
+        leaky.cohort.strata, rows, len(np.unique(probe.folds[0])), len(probe.folds), probe.seed
+    )
+    return _criterion(probe, _held_out(leaky, candidate, folds), labels)
 
 
 def _held_out(probe: Probe, candidate: Candidate, folds: IntArray) -> FloatArray:
     return np.array([probe.held_out(candidate, splits_of(repeat), "Auditing leaks") for repeat in folds])
 
 
-def _auc(raw: FloatArray, labels: IntArray) -> float | None:
-    from aliquot.targets.classes.auc import pooled_auc
-
-    return None if np.isnan(raw).any() else pooled_auc(raw, labels)
+def _criterion(probe: Probe, raw: FloatArray, labels: Labels) -> float | None:
+    return None if np.isnan(raw).any() else pooled_criterion(probe.cohort.target, raw, labels)
 
 
 def render(facts: Facts, audit: LeakAudit) -> Section:
     rows = [
         [
             leak.name.capitalize(),
-            leak.auc,
-            leak.honest_auc,
-            None
-            if leak.auc is None or leak.honest_auc is None
-            else decimal(leak.auc - leak.honest_auc, 3, "+"),
+            leak.leaky,
+            leak.honest,
+            None if leak.leaky is None or leak.honest is None else decimal(leak.leaky - leak.honest, 3, "+"),
             leak.description,
         ]
         for leak in audit.leaks
     ]
-    header = ["Mistake", "Leaky AUC", "Honest AUC", "Difference", "What was done"]
+    criterion = facts.account.criterion
+    header = ["Mistake", f"Leaky {criterion}", f"Honest {criterion}", "Difference", "What was done"]
     text = (
         "They show how much of a published figure such a mistake could explain. Beside each is the same "
         "pipeline on patient folds, with every step inside them; neither is corrected for the choice of "
@@ -183,6 +186,6 @@ def render(facts: Facts, audit: LeakAudit) -> Section:
     warning = Caution(
         "The leaky figures below are wrong on purpose. Never quote them as the model's performance."
     )
-    table = TableBlock(header, rows, "The AUC under each mistake.", "leak-audit")
+    table = TableBlock(header, rows, f"The {criterion} under each mistake.", "leak-audit")
     section = Section("Leak audit", [warning, Paragraph(text), table])
     return all_aggregate(section)

@@ -7,6 +7,7 @@ from aliquot.analyses.probe import Probe, stored
 from aliquot.analyses.result import AnalysisResult
 from aliquot.cohort.folds import Split, splits_of
 from aliquot.cohort.units import by_unit
+from aliquot.evidence.figures import criterion_estimate
 from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.patients import Patients
 from aliquot.report.blocks import Paragraph, Section
@@ -20,7 +21,7 @@ SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
 
 class LearningPoint(msgspec.Struct, frozen=True):
     patients: float  # in a training fold, on average
-    auc: Estimate
+    estimate: Estimate
 
 
 class LearningCurve(AnalysisResult):
@@ -33,12 +34,10 @@ def applies(facts: Facts) -> bool:
 
 @stored
 def run(probe: Probe) -> LearningCurve:
-    from aliquot.targets.classes.auc import auc_with_interval
-
     cohort, rng = probe.cohort, np.random.default_rng(probe.seed)
-    patients = Patients(cohort.labels, cohort.groups, len(cohort.classes))
+    patients = cohort.target.patients(cohort.labels, cohort.groups)
     units = by_unit(cohort)
-    answered = Patients(units.labels, units.groups, len(cohort.classes))
+    answered = cohort.target.patients(units.labels, units.groups)
     # One order of patients for each fold, so that a larger share holds the smaller ones.
     repeats = [[(split, rng.random(len(patients))) for split in splits_of(each)] for each in probe.folds]
     points: dict[float, LearningPoint] = {}
@@ -46,14 +45,18 @@ def run(probe: Probe) -> LearningCurve:
         thinned = [[thin(split, patients, order, share) for split, order in repeat] for repeat in repeats]
         title = f"Learning from {share:.0%}"
         raw = np.array([probe.held_out(probe.winner, splits, title) for splits in thinned])
-        if not np.isnan(raw).any():  # too few patients for some step
-            size = float(np.mean([len(patients.among(split.train)) for each in thinned for split in each]))
-            points[size] = LearningPoint(size, auc_with_interval(probe.per_unit(raw), answered, probe.seed))
+        if np.isnan(raw).any():  # too few patients for some step
+            continue
+        size = float(np.mean([len(patients.among(split.train)) for each in thinned for split in each]))
+        if found := criterion_estimate(
+            cohort.target, probe.per_unit(raw), units.labels, answered, probe.seed
+        ):
+            points[size] = LearningPoint(size, found)
     return LearningCurve(list(points.values()))
 
 
 def thin(split: Split, patients: Patients, order: FloatArray, share: float) -> Split:
-    """The split with the first `share` of each class's training patients, and at least three of them."""
+    """The split with the first `share` of each stratum's training patients, and at least three of them."""
     training = np.unique(patients.groups[split.train])
     training = training[np.argsort(order[training])]
     strata = [training[patients.rarest_class[training] == label] for label in range(patients.width)]
@@ -68,11 +71,15 @@ def render(facts: Facts, curve: LearningCurve) -> Section | None:
         "The winner was refitted on growing shares of each training fold's patients. If the curve still "
         "rises at its right end, more patients are likely to give a better model."
     )
-    points = [(point.patients, point.auc) for point in curve.points]
-    caption = "Out-of-fold AUC with 95% intervals, not corrected for the choice of the winner."
+    points = [(point.patients, point.estimate) for point in curve.points]
+    criterion = facts.account.criterion
+    caption = f"Out-of-fold {criterion} with 95% intervals, not corrected for the choice of the winner."
     section = Section(
         "Learning curve",
-        [Paragraph(text), trend_figure("learning-curve", caption, "Patients trained on", points)],
+        [
+            Paragraph(text),
+            trend_figure("learning-curve", caption, "Patients trained on", points, criterion=criterion),
+        ],
         methods="A learning curve was drawn by refitting the chosen pipeline on subsets of the patients.",
     )
     return all_aggregate(section)

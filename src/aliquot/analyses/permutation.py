@@ -12,11 +12,12 @@ from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.folds import patient_folds
 from aliquot.cohort.units import by_unit
 from aliquot.evidence.patients import Patients
+from aliquot.evidence.scores import Labels
 from aliquot.report.blocks import Paragraph, Section
 from aliquot.report.drawing import GREY, ORANGE, WIDE, Axes, figure
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
-from aliquot.report.wording import counted
+from aliquot.report.wording import counted, decimal
 from aliquot.search.candidates import Candidate
 from aliquot.search.result import search
 from aliquot.study.folder import StudyFolder
@@ -31,7 +32,7 @@ _LEVEL = 0.05
 class Permutation(AnalysisResult):
     """The whole search and the choice of winner, replayed with labels shuffled between patients."""
 
-    observed: float  # the winner's pooled AUC
+    observed: float  # the winner's pooled criterion
     null: list[float]  # that of each shuffle's own winner
     p_value: float
     within_sites: bool
@@ -57,7 +58,7 @@ def run(probe: Probe) -> Permutation:
             probe.study, probe.cohort, probe.search.candidates, probe.search.folds, number
         )
         null.append(float(choice.pooled[choice.winner]))
-    p_value = (1 + sum(auc >= observed - 1e-12 for auc in null)) / (1 + count)
+    p_value = (1 + sum(each >= observed - 1e-12 for each in null)) / (1 + count)
     return Permutation(observed, null, p_value, within_sites=probe.cohort.sites is not None)
 
 
@@ -70,32 +71,32 @@ def shuffled_choice(
 
     seed = study.settings.validation.seed
     cohort = replace(cohort, labels=shuffled_labels(cohort, np.random.default_rng([seed, number])))
-    folds = patient_folds(cohort.labels, cohort.groups, len(np.unique(folds[0])), len(folds), seed)
+    folds = patient_folds(cohort.strata, cohort.groups, len(np.unique(folds[0])), len(folds), seed)
     result = search(Engine(cohort, study), candidates, folds, f"Shuffle {number + 1}")
     return choice_of(result, cohort, study.settings)
 
 
-def shuffled_labels(cohort: Cohort, rng: np.random.Generator) -> IntArray:
+def shuffled_labels(cohort: Cohort, rng: np.random.Generator) -> Labels:
     """Give each patient the labels of another at the same site, repeated or cut to their own samples.
 
     Replicates keep sharing a label, and each site its mix of classes: the null hypothesis allows both.
     """
     if cohort.units is not None:
         return shuffled_labels(by_unit(cohort), rng)[cohort.unit_numbers]
-    patients = Patients(cohort.labels, cohort.groups, len(cohort.classes))
+    patients = cohort.target.patients(cohort.labels, cohort.groups)
     starts, owners = np.cumsum(patients.sizes) - patients.sizes, np.sort(cohort.groups)
     ranks = np.arange(len(owners)) - starts[owners]
     firsts = np.unique(cohort.groups, return_index=True)[1]
     sites = np.zeros(len(firsts)) if cohort.sites is None else cohort.sites[firsts]
-    labels, donors = np.empty_like(cohort.labels), np.empty_like(starts)
+    sources, donors = np.empty_like(cohort.groups), np.empty_like(starts)
     for _ in range(1000):
         order = np.lexsort((rng.random(len(owners)), cohort.groups))
         donors[np.argsort(sites, kind="stable")] = np.lexsort((rng.random(len(starts)), sites))
         given = donors[owners]
-        labels[order] = cohort.labels[order][starts[given] + ranks % patients.sizes[given]]
-        kept = Patients(labels, cohort.groups, patients.width).per_class
+        sources[order] = order[starts[given] + ranks % patients.sizes[given]]
+        kept = Patients(cohort.strata[sources], cohort.groups, patients.width).per_class
         if (kept >= patients.per_class.clip(max=3)).all():
-            return labels
+            return cohort.labels[sources]
     raise InputError(
         "The labels cannot be shuffled between patients without losing a rare class. "
         "Set stress.permutations to 0 in params.yaml, or merge that class with another."
@@ -103,27 +104,29 @@ def shuffled_labels(cohort: Cohort, rng: np.random.Generator) -> IntArray:
 
 
 def render(facts: Facts, test: Permutation) -> Section:
+    account = facts.account
     shuffles, least = counted(len(test.null), "time"), 1 / (len(test.null) + 1)
     how = (
         f"Labels were shuffled between patients{' within each site' if test.within_sites else ''} {shuffles}"
     )
     text = (
-        f"{how}, and the whole search was run again each time. The shuffles' winners reached an AUC of up "
-        f"to {max(test.null):.2f}, and the real one {test.observed:.2f}, all uncorrected: p = "
-        f"{test.p_value:.2g}. With this many shuffles, p cannot fall below {least:.2g}."
+        f"{how}, and the whole search was run again each time. The shuffles' winners reached "
+        f"{account.a_criterion} of up to {decimal(max(test.null), 2)}, and the real one "
+        f"{decimal(test.observed, 2)}, all uncorrected: p = {test.p_value:.2g}. With this many shuffles, p "
+        f"cannot fall below {least:.2g}."
     )
 
     def draw(axes: Axes) -> None:
         axes.hist(test.null, bins=min(20, len(test.null)), color=GREY, edgecolor="white")
         axes.axvline(test.observed, color=ORANGE, linewidth=2)
         axes.set(
-            xlabel="The winner's AUC",
+            xlabel=f"The winner's {account.criterion}",
             ylabel="Shuffles",
-            xlim=(min(0.4, *test.null, test.observed) - 0.02, 1.01),
+            xlim=(min(account.target.figures.chance - 0.1, *test.null, test.observed) - 0.02, 1.01),
         )
         axes.locator_params(axis="y", integer=True)
 
-    data = {"labels": ["real", *["shuffled"] * len(test.null)], "auc": [test.observed, *test.null]}
+    data = {"labels": ["real", *["shuffled"] * len(test.null)], account.key: [test.observed, *test.null]}
     caption = "Shuffled labels in grey, the real ones in orange."
     concern = f"Shuffled labels often score as well as the real ones (p = {test.p_value:.2g})."
     section = Section(

@@ -8,7 +8,7 @@ from typing import Any
 
 from aliquot.analyses import ANALYSES
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import Metrics
+from aliquot.analyses.result import Metrics, Omission
 from aliquot.report.blocks import RenderFault, Section
 from aliquot.report.facts import Facts
 from aliquot.report.faults import fault_of
@@ -18,6 +18,19 @@ from aliquot_scorer.errors import InputError
 
 
 def applicable(facts: Facts, part: str) -> Iterator[ModuleType]:
+    return (analysis for analysis in _called_for(facts, part) if not _omission(facts, analysis))
+
+
+def omissions(facts: Facts) -> list[Omission]:
+    found = (_omission(facts, analysis) for part in ANALYSES for analysis in _called_for(facts, part))
+    return list(filter(None, found))
+
+
+def _omission(facts: Facts, analysis: ModuleType) -> Omission | None:
+    return analysis.left_out(facts) if hasattr(analysis, "left_out") else None
+
+
+def _called_for(facts: Facts, part: str) -> Iterator[ModuleType]:
     kind, target = facts.cohort.kind, facts.cohort.target.__struct_config__.tag
     owners = f"aliquot.kinds.{kind}.", f"aliquot.targets.{target}."
     for path in ANALYSES[part]:

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import AnalysisResult, Metrics
+from aliquot.analyses.result import AnalysisResult, Metrics, Omission
 from aliquot.cohort.cohort import View
 from aliquot.cohort.familiarity import Familiarity, narrowed
 from aliquot.cohort.kind import Origin, kind_named
@@ -15,6 +15,7 @@ from aliquot.report.wording import percent
 from aliquot_scorer.arrays import IntArray, StrArray
 
 FRAGILE = 0.1  # the share of calls that change and are `ok`
+_TITLE = "If samples are measured differently"
 
 
 class Effect(msgspec.Struct, frozen=True):
@@ -44,7 +45,12 @@ class Robustness(AnalysisResult):
 
 
 def applies(facts: Facts) -> bool:
-    return facts.settings.stress.perturbations and facts.cohort.target.is_classifier
+    return facts.settings.stress.perturbations
+
+
+def left_out(facts: Facts) -> Omission | None:
+    reason = "It counts the calls that change, and this model makes none."
+    return None if facts.has_calls else Omission(_TITLE, reason)
 
 
 def run(probe: Probe) -> Robustness | None:
@@ -119,7 +125,7 @@ def render(facts: Facts, result: Robustness) -> Section:
         "marked “ok”. Control for that where it is used, or train on samples that vary so."
     )
     section = Section(
-        "If samples are measured differently",
+        _TITLE,
         [Paragraph(text), table],
         concerns=[concern] if worst.silent > FRAGILE * result.samples else [],
         methods="Robustness was assessed by perturbing held-out samples and counting the calls that changed.",

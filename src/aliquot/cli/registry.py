@@ -16,6 +16,7 @@ from aliquot_scorer.errors import InputError
 def models() -> None:
     """List the registered versions, and who promoted what."""
     from aliquot.api import Study
+    from aliquot.targets import all_targets
     from aliquot.tracking.descent import PARENT_NUMBER_TAG
     from aliquot.tracking.history import events
     from aliquot.tracking.registry import WITHDRAWN_TAG
@@ -27,13 +28,18 @@ def models() -> None:
         )
         return
     aliases = registry.aliases()
-    click.echo(f"{'VERSION':8} {'ALIASES':21} {'AUC (95% INTERVAL)':23} {'REGISTERED (UTC)':17} WINNER")
+    titles = {each.figures.headline: each.figures.title for each in all_targets().values()}
+    keys = {each.number: next((key for key in titles if key in each.tags), "auc") for each in versions}
+    heading = f"{' / '.join(dict.fromkeys(titles[key] for key in keys.values())).upper()} (95% INTERVAL)"
+    width = max(23, len(heading))
+    click.echo(f"{'VERSION':8} {'ALIASES':21} {heading:{width}} {'REGISTERED (UTC)':17} WINNER")
     for version in versions:
         names = ", ".join(sorted(alias for alias, number in aliases.items() if number == version.number))
-        auc, low, high = (_number(version.tags.get(key, "")) for key in ("auc", "auc_low", "auc_high"))
+        ends = (_number(version.tags.get(keys[version.number] + end, "")) for end in ("", "_low", "_high"))
+        headline = "{:.3f} ({:.3f} to {:.3f})".format(*ends)
         registered = datetime.fromtimestamp(version.created / 1000, UTC)
         click.echo(
-            f"{version.number:8} {names:21} {auc:.3f} ({low:.3f} to {high:.3f})  "
+            f"{version.number:8} {names:21} {headline:{width}} "
             f"{registered:%Y-%m-%d %H:%M}  {version.tags.get('winner', '')}"
             + (f", recalibrated from {parent}" if (parent := version.tags.get(PARENT_NUMBER_TAG)) else "")
             + ", holds a withdrawn patient" * (WITHDRAWN_TAG in version.tags)

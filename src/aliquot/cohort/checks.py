@@ -1,4 +1,4 @@
-"""Checks of a cohort's design: independent rows, enough patients, sites that do not tell the class."""
+"""Checks of a cohort's design: independent rows, enough patients, sites that do not tell the outcome."""
 
 from collections import Counter
 
@@ -35,7 +35,7 @@ def check_independence(sheet: Table, data: Data, specimen: str | None = None) ->
     if data.patient:
         columns = [data.patient] if is_unique(sheet.text(data.patient)) else []
     else:
-        others = {sheet.find(column) for column in (data.label, data.site) if column}
+        others = {sheet.find(column) for column in (*data.outcome_columns(), data.site) if column}
         columns = [name for name in id_columns(sheet) if sheet.find(name) not in others]
         columns = [*sorted(columns, key=names_a_patient, reverse=True), *filter(None, [data.id])]
     for column in columns:
@@ -54,23 +54,28 @@ def check_independence(sheet: Table, data: Data, specimen: str | None = None) ->
             )
 
 
-def check_classes(cohort: Cohort, name: str) -> list[Finding]:
-    unit = cohort.traits.patient
-    findings = []
-    for code, label in enumerate(cohort.classes):
-        patients = len(np.unique(cohort.groups[cohort.labels == code]))
-        if patients < 2:
+def check_size(cohort: Cohort, name: str) -> list[Finding]:
+    """Folds and bootstrap draws need every stratum on both sides."""
+    target, unit, findings = cohort.target, cohort.traits.patient, []
+    word = "class" if target.has_classes else "outcome"
+    remedy = ", or merge or omit the class with `data.classes`" * ("data.classes" in target.own_settings)
+    counts = target.patients(cohort.labels, cohort.groups).per_class.astype(int)
+    for label, patients in zip(target.stratum_names, counts, strict=True):
+        if patients == 1 or (not patients and target.has_classes):
             raise InputError(
-                f"{name}: the class {label!r} has {'a single' if patients else 'no usable'} {unit}, so no "
-                "model can be both trained and tested on it. Add patients, or merge or omit the class with "
-                "`data.classes`."
+                f"{name}: the {word} {label!r} has {'a single' if patients else 'no usable'} {unit}, so no "
+                f"model can be both trained and tested on it. Add patients{remedy}."
             )
-        if patients < _FEW_PATIENTS:
+        if 0 < patients < _FEW_PATIENTS:
             message = (
-                f"The class {label!r} has only {patients} patients: its figures are little more than guesses."
+                f"The {word} {label!r} has only {patients} patients: its figures are little more than "
+                "guesses."
             )
             findings.append(Finding(message, urgent=True))
     return findings
+
+
+check_classes = check_size
 
 
 def check_sites(cohort: Cohort) -> list[Finding]:
@@ -82,16 +87,17 @@ def check_sites(cohort: Cohort) -> list[Finding]:
     if len(names) == 1:
         return [Finding("All samples come from one site, so no site can be left out.")]
     # Each patient counts once in the test, however many samples they gave.
-    observed = np.zeros((len(names), len(cohort.classes)))
-    np.add.at(observed, (sites, cohort.labels), 1 / np.bincount(cohort.groups)[cohort.groups])
+    strata = np.unique(cohort.strata, return_inverse=True)[1]
+    observed = np.zeros((len(names), strata.max() + 1))
+    np.add.at(observed, (sites, strata), 1 / np.bincount(cohort.groups)[cohort.groups])
     expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
-    p_value = chdtrc(
-        (len(names) - 1) * (len(cohort.classes) - 1), ((observed - expected) ** 2 / expected).sum()
-    )
-    auc = category_auc(sites, cohort.labels)
-    if p_value >= 0.05 or auc < 0.6:
+    p_value = chdtrc((len(names) - 1) * strata.max(), ((observed - expected) ** 2 / expected).sum())
+    auc = category_auc(sites, strata) if strata.any() else 0.5
+    if not p_value < 0.05 or auc < 0.6:
         return []
-    message = f"Site and class are confounded: the site alone reaches an AUC of {auc:.2f}."
+    word = "class" if cohort.target.has_classes else "outcome"
+    groups = "" if cohort.target.has_classes else f" between {listing(cohort.target.stratum_names)}"
+    message = f"Site and {word} are confounded: the site alone reaches an AUC of {auc:.2f}{groups}."
     if len(lopsided := names[(observed > 0).sum(axis=1) == 1]):
-        message += f" Only one class comes from {listing(lopsided)}."
+        message += f" Only one {word} comes from {listing(lopsided)}."
     return [Finding(f"{message} A model may learn the site in place of the disease.", urgent=auc >= 0.75)]

@@ -6,6 +6,7 @@ import numpy as np
 
 from aliquot.cohort.cohort import Cohort, Finding
 from aliquot.cohort.column_types import MOST_LEVELS
+from aliquot.cohort.outcome_order import OutcomeOrder
 from aliquot.cohort.roles import matches
 from aliquot.study.data import Data
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -20,35 +21,50 @@ def check_leaks(cohort: Cohort, data: Data) -> list[Finding]:
         return []
     view = next(iter(cohort.views.values()))
     columns = view.preparation.columns()
-    telling, spelling, smallest = [], [], np.bincount(cohort.labels).min()
+    strata = np.unique(cohort.strata, return_inverse=True)[1]
+    order = None if cohort.target.has_classes else OutcomeOrder.of(cohort)
+    # Whether an event was seen is a class, which a column can give away as well as the time.
+    has_classes = (order is None or order.is_seen is not None) and strata.any()
+    telling, spelling = [], []
     for name, is_category, values in zip(columns.names, columns.categorical, view.matrix.T, strict=True):
-        is_gap = np.isnan(values)
-        if is_category:
-            auc = category_auc(np.where(is_gap, 0, values + 1).astype(np.int64), cohort.labels)
-        else:
-            auc = measurement_auc(values, cohort.labels)
         title = repr(columns.title(name))
-        if auc >= NEAR_LABEL_AUC:
-            telling.append((auc, title))
-        elif (
-            is_gap.sum() > smallest / 2 and (auc := category_auc(is_gap * 1, cohort.labels)) >= NEAR_LABEL_AUC
-        ):
-            telling.append((auc, f"whether {title} is empty"))
-        if _spells_label(values, cohort) and not matches(name, data.keep):
+        c_index, is_given_away = order.by(values, is_category) if order else (0.5, False)
+        if order and c_index >= order.near:
+            telling.append((c_index, f"{title} (C {c_index:.2f})"))
+        elif has_classes:
+            telling += _near_classes(title, values, is_category, strata)
+        if (is_given_away or _spells_label(values, strata, cohort.groups)) and not matches(name, data.keep):
             spelling.append(name)
     if spelling:
-        raise InputError(
-            f"{data.path}: each value of {listing(spelling)} occurs in one class only, so it spells out the "
-            "label. List it under `data.exclude` or, if it is truly known before the diagnosis, `data.keep`."
+        cause, moment = (
+            (f"the outcome can be read off {listing(spelling)}, with no exception", "outcome")
+            if order
+            else (f"each value of {listing(spelling)} occurs in one class only", "diagnosis")
         )
-    return [_near_label(telling, cohort)] if telling else []
+        raise InputError(
+            f"{data.path}: {cause}, so it spells out the label. List it under `data.exclude` or, if it is "
+            f"truly known before the {moment}, `data.keep`."
+        )
+    return [_near_label(telling, strata)] if telling else []
 
 
-def _near_label(telling: list[tuple[float, str]], cohort: Cohort) -> Finding:
-    best = sorted(telling, key=lambda item: -item[0])[:_NAMED]
-    named = ", ".join(f"{title} (AUC {auc:.2f})" for auc, title in best)
+def _near_classes(
+    title: str, values: FloatArray, is_category: bool, labels: IntArray
+) -> list[tuple[float, str]]:
+    is_gap = np.isnan(values)
+    if is_category:
+        auc = category_auc(np.where(is_gap, 0, values + 1).astype(np.int64), labels)
+    else:
+        auc = measurement_auc(values, labels)
+    if auc < NEAR_LABEL_AUC and is_gap.sum() > np.bincount(labels).min() / 2:
+        auc, title = category_auc(is_gap * 1, labels), f"whether {title} is empty"
+    return [(auc, f"{title} (AUC {auc:.2f})")] if auc >= NEAR_LABEL_AUC else []
+
+
+def _near_label(telling: list[tuple[float, str]], strata: IntArray) -> Finding:
+    named = ", ".join(text for _, text in sorted(telling, key=lambda item: -item[0])[:_NAMED])
     rest = f" and {len(telling) - _NAMED} more" if len(telling) > _NAMED else ""
-    chance = " With so few samples, it may also be chance." if np.bincount(cohort.labels).min() <= 10 else ""
+    chance = " With so few samples, it may also be chance." if np.bincount(strata).min() <= 10 else ""
     return Finding(
         f"One column alone nearly gives the label: {named}{rest}. Exclude any that defines the diagnosis or "
         f"is known only after it.{chance}",
@@ -56,20 +72,20 @@ def _near_label(telling: list[tuple[float, str]], cohort: Cohort) -> Finding:
     )
 
 
-def _spells_label(values: FloatArray, cohort: Cohort) -> bool:
+def _spells_label(values: FloatArray, strata: IntArray, groups: IntArray) -> bool:
     if len(np.unique(values[: 2 * MOST_LEVELS])) > MOST_LEVELS:
         return False
     present = ~np.isnan(values)
     levels, codes, counts = np.unique(values[present], return_inverse=True, return_counts=True)
-    labels = cohort.labels[present]
+    labels = strata[present]
     # With few patients to a value, pure values are chance.
     return bool(
         present.mean() >= 0.8
         and 2 <= len(levels) <= MOST_LEVELS
-        and len(np.unique(codes * len(cohort.classes) + labels)) == len(levels)
+        and len(np.unique(codes * (strata.max() + 1) + labels)) == len(levels)
         and len(np.unique(labels)) > 1
         and np.median(counts) >= 2
-        and len(np.unique(cohort.groups[present])) >= 3 * len(levels)
+        and len(np.unique(groups[present])) >= 3 * len(levels)
     )
 
 

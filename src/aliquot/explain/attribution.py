@@ -38,6 +38,11 @@ def exact(model: Any, background: FloatArray) -> ShapMethod | None:
         return replace(_of_linear(model.coef_, model.intercept_, background), link=model.link_)
     if hasattr(model, "coef_") and hasattr(model, "intercept_"):
         weights = np.atleast_2d(model.coef_)
+        if not hasattr(model, "predict_proba"):  # a user's regressor
+            sums, expected = background @ weights.T + model.intercept_, model.predict(background)
+            if sums.size != expected.size or not np.allclose(sums.ravel(), expected.ravel(), 1e-9, 1e-9):
+                return None
+            return replace(_of_linear(weights, np.atleast_1d(model.intercept_), background), link=_unchanged)
         expected, ours = (
             model.predict_proba(background),
             probabilities(background @ weights.T + model.intercept_),

@@ -20,7 +20,7 @@ from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
     from aliquot.models.pipeline import StudyPipeline
-    from aliquot.models.tracked import TrackedClassifier
+    from aliquot.models.tracked import TrackedModel
 
 Link = Callable[[FloatArray], FloatArray]
 _ROWS_FOR_MANY_CLASSES = 8  # of the background: shap walks a forest once for each row and class
@@ -43,7 +43,7 @@ class ShapExplainer:
         self.columns, self._places = united([member.features for member in self._members])
 
     @classmethod
-    def of(cls, model: "TrackedClassifier") -> Self:
+    def of(cls, model: "TrackedModel") -> Self:
         """For `model.widen(prepared)`."""
         own = model.preparation.columns()
         # The view's other columns cannot reach the model, so any stand-in does.
@@ -127,13 +127,14 @@ class _Member:
 
         self._background = self._descend(background)
         attribution = None if any(foreign) else exact(pipeline.model, self._inputs(self._background))
+        self._is_exact = attribution is not None
         if attribution is None:
             players = np.concatenate(united([self._columns[-1], *self._beside])[1])
             if (rows := background_rows(players.max() + 1)) < len(background):
                 self._background = self._descend(summarise(background, columns, 0, rows))
             attribution = permuted(self._tail, self._inputs(self._background), players)
         self._attribution = attribution
-        self._base = self._probabilities(attribution.base[None])[0]
+        self._base = self._scores(attribution.base[None])[0]
         self.method = attribution.method + (
             ", shared out from components to their inputs" if self._mixing else ""
         )
@@ -151,7 +152,7 @@ class _Member:
             names = self._columns[depth].names
         if self._beside:
             values, names = np.hstack([values, beside]), names + self._beside[0].names
-        values = carried(by_name(values, names, self.features), self._attribution.base, self._probabilities)
+        values = carried(by_name(values, names, self.features), self._attribution.base, self._scores)
         own = matrices[self._named][:, positions(self._own.names, self._columns[self._named])]
         base = np.tile(self._base, (len(matrix), 1))
         if (lacks := ~self._pipeline.informs(matrix)).any():
@@ -166,7 +167,9 @@ class _Member:
         rows, beside = np.hsplit(inputs, [len(self._columns[-1].names)])
         for _, step in self._pipeline.transformers[len(self._steps) :]:
             rows = step.transform(rows)
-        return self._pipeline.model.predict_proba(np.hstack([rows, beside]) if self._beside else rows)
+        return self._pipeline.output.scores(
+            self._pipeline.model, np.hstack([rows, beside]) if self._beside else rows
+        )
 
     def _descend(self, matrix: FloatArray) -> list[FloatArray]:
         matrices = [matrix]
@@ -174,8 +177,9 @@ class _Member:
             matrices.append(step.transform(matrices[-1]))
         return matrices
 
-    def _probabilities(self, outputs: FloatArray) -> FloatArray:
-        """With 0 for a class that the model never saw."""
-        probabilities = np.zeros((len(outputs), self._pipeline.output.width))
-        probabilities[:, self._pipeline.model.classes_] = self._attribution.link(outputs)
-        return probabilities
+    def _scores(self, outputs: FloatArray) -> FloatArray:
+        """With 0 for a class or a grade that the model never saw."""
+        if not self._is_exact:
+            return outputs
+        seen = getattr(self._pipeline.model, "classes_", np.empty(0))
+        return self._pipeline.output.widened(self._attribution.link(outputs), seen)

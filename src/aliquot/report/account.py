@@ -51,6 +51,11 @@ class Account:
     strata: ClassVar[str] = "groups"
     doubt: ClassVar[str] = ""  # when an answer is “uncertain”, to follow "where"; empty if none ever is
     right: ClassVar[str] = "Called correctly"  # what `Target.is_right` counts
+    lacking: ClassVar[
+        Mapping[str, str]
+    ] = {  # sections that other targets have of their own, and why it has not
+        "Sample size": "Riley's criteria are worked out for a diagnosis only. Go by the headline's interval."
+    }
     measured_by: ClassVar[str] = "Discrimination and calibration"
 
     # What each target must say.

@@ -125,6 +125,16 @@ class Facts:
         return msgspec.json.decode(self.study.statuses.read_bytes(), type=Statuses)
 
     @property
+    def has_calls(self) -> bool:
+        """Whether the scorer picks one of a few predictions, such as a class or a risk group."""
+        return len({each.prediction for each in self.assessment.rule.answers}) > 1
+
+    @property
+    def is_censored(self) -> bool:
+        """Then the strata say who was followed long enough, and are no outcomes to compare."""
+        return self.cohort.target.ranking(self.cohort.labels)[1] is not None
+
+    @property
     def has_spectral_axis(self) -> bool:
         return self.cohort.views[self.winner.view].preparation.columns().axis is not None
 

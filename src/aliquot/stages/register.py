@@ -7,6 +7,7 @@ from aliquot.report import faults
 from aliquot.runtime.launch import print_summary
 from aliquot.study.folder import StudyFolder
 from aliquot.study.repository import ever_committed
+from aliquot.targets import target_named
 from aliquot.tracking.members import present_members, record_members
 from aliquot.tracking.numbers import FOLDER, recorded_numbers
 from aliquot.tracking.registration import register
@@ -29,10 +30,12 @@ def run(study: StudyFolder) -> None:
             ", the new challenger" if is_new else ", as before"
         )
         following = "aliquot serve" if registry.version_of(CHAMPION) == number else "aliquot promote"
+    figures = target_named(study.settings.data.target).figures
+    value, low, high = (metrics[figures.headline + end] for end in ("", "_low", "_high"))
     print_summary(
-        f"\nAUC     {metrics['auc']:.3f} (95% interval {metrics['auc_low']:.3f} to {metrics['auc_high']:.3f})"
+        f"\n{figures.title:7} {value:.3f} (95% interval {low:.3f} to {high:.3f})"
         + (f" per {study.settings.decision.unit}" if "units" in metrics else "")
-        + (": no evidence of signal" if metrics["auc_low"] <= 0.5 else "")
+        + (": no evidence of signal" if low <= figures.chance else "")
         + f"\nCohort  {metrics['samples']} samples of {metrics['patients']} patients"
         + (" (simulated)" if study.settings.data.simulated else "")
         + f"\nWinner  {metrics['winner']}\nModel   {standing}"

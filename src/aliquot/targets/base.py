@@ -190,6 +190,10 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
         """Keys of `data` that it works out if they are not set. `init` writes them, for the user to see."""
         return {}
 
+    def idle_settings(self) -> dict[str, str]:
+        """Those of its own keys that have no effect on this cohort, and why."""
+        return {}
+
     @property
     def purpose(self) -> str:
         """What a model of it does, to follow "It"."""

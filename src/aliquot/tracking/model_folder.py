@@ -17,7 +17,7 @@ from aliquot.tracking.requirements import requirements
 from aliquot_scorer import attachments
 
 if TYPE_CHECKING:
-    from aliquot.models.tracked import TrackedClassifier, TrackedModel
+    from aliquot.models.tracked import TrackedModel
 
 MODEL, CODE, BUNDLE = "model.pkl", "code", "bundle"
 REQUIREMENTS = "requirements.txt"
@@ -67,7 +67,7 @@ def _dump(tree: dict[str, object], path: Path) -> None:
         yaml.dump(tree, file)
 
 
-def load_model(folder: Path) -> "TrackedClassifier":
+def load_model(folder: Path) -> "TrackedModel":
     """With the running code. A model of another release needs its own `code` folder first on the path."""
     model = pickle.loads((folder / MODEL).read_bytes())
     offer_attachments(folder, model.preparation)

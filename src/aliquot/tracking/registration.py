@@ -10,9 +10,7 @@ from mlflow.exceptions import MlflowException
 from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.numbers import Numbers, mark, record, recorded_numbers
 from aliquot.tracking.registry import CHALLENGER, PENDING_TAG, RESULT_TAG, Registry
-from aliquot.tracking.run_table import relabelled
-
-_HEADLINE = ("winner", "auc", "auc_low", "auc_high")
+from aliquot.tracking.run_table import CRITERION_TAG, relabelled
 
 
 @plain_failures()
@@ -45,7 +43,9 @@ def _create(registry: Registry, run: Run, numbers: Numbers, metrics: Mapping[str
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
     tags = {key: value for key, value in run.data.tags.items() if key.startswith("aliquot.")}
-    tags |= {key: str(metrics[key]) for key in _HEADLINE} | {PENDING_TAG: "true"}
+    criterion = run.data.tags.get(CRITERION_TAG, "auc")  # a run of Aliquot 0.1.0 has no such tag
+    headline = "winner", criterion, f"{criterion}_low", f"{criterion}_high"
+    tags |= {key: str(metrics[key]) for key in headline} | {PENDING_TAG: "true"}
     (model,) = client.search_logged_models([run.info.experiment_id], f"source_run_id = '{run.info.run_id}'")
     while True:
         # Not `models:/ID`, which MLflow's SQL store would look up in the default store, not in this one.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from aliquot.analyses.probe import Probe, stored
-from aliquot.analyses.result import AnalysisResult
+from aliquot.analyses.result import AnalysisResult, Omission
 from aliquot.cohort.folds import splits_of
 from aliquot.estimators.notes import FitNote
 from aliquot.report.crowds import is_crowd
@@ -35,6 +35,11 @@ class Training(AnalysisResult):
 
 def applies(facts: Facts) -> bool:
     return bool(_networks(facts))
+
+
+def left_out(facts: Facts) -> Omission | None:
+    reason = "Its curves and rates are those of classes in no order."
+    return None if facts.cohort.target.has_classes else Omission("The network's training", reason)
 
 
 @stored

@@ -52,8 +52,8 @@ def render(facts: Facts) -> Section | None:
         f"Spectra were {'despiked and ' if preparation.despike else ''}interpolated linearly to a grid of "
         f"{grid.step:g} cm⁻¹ from {typeset(grid.ranges)}. {_sentence(preparation)}"
     )
-    after = class_moments(view.matrix, cohort.labels, len(names))
-    spread = "each class's mean, with one standard deviation."
+    after = class_moments(view.matrix, cohort.strata, len(names))
+    spread = f"each {facts.account.stratum}'s mean, with one standard deviation."
     blocks: list[Block] = [
         Paragraph(f"{methods} Every step looks at one spectrum only."),
     ]
@@ -127,7 +127,9 @@ def _quality(facts: Facts, preparation: SpectraPreparation) -> list[Block]:
         kept = "Repaired" if fault is Fault.SPIKED and preparation.despike else "Kept"
         rows.append((name.capitalize(), sign, *by_class, "Left out" if name in dropped else kept))
     header = ("Fault", "Sign", *facts.class_names, "Outcome")
-    table = TableBlock(header, rows, "Spectra with each fault, by class.", name="spectra-quality")
+    table = TableBlock(
+        header, rows, f"Spectra with each fault, by {facts.account.stratum}.", name="spectra-quality"
+    )
     return [Heading("Quality control"), table, _examples(facts, preparation.grid)]
 
 

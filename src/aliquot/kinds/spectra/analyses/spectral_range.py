@@ -8,7 +8,6 @@ from aliquot.cohort.folds import splits_of
 from aliquot.kinds.spectra.analyses.charts import broken, draw_backdrop, typeset
 from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
 from aliquot.report.drawing import BLUE, WIDE, Axes, figure
-from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import ABSENT
@@ -64,12 +63,19 @@ def render(facts: Facts, result: ReducedRange) -> Section | None:
 
 
 def _comparison(facts: Facts) -> TableBlock:
-    aucs = {entry.name: interval(entry.estimate) for entry in facts.assessment.leaderboard}
+    figures = {entry.name: facts.account.interval(entry.estimate) for entry in facts.assessment.leaderboard}
     reduced = [each for each in facts.search.candidates if any(step.name == STEP for step in each.steps)]
-    whole = {_without_range(each): aucs[each.name] for each in facts.search.candidates if each not in reduced}
-    rows = [(each.name, whole.get(_without_range(each), ABSENT), aucs[each.name]) for each in reduced]
-    header = ("Candidate", "AUC on the whole range", "AUC on the reduced range")
-    return TableBlock(header, rows, "On the same folds, with 95% intervals.", name="reduced-range-auc")
+    whole = {
+        _without_range(each): figures[each.name] for each in facts.search.candidates if each not in reduced
+    }
+    rows = [(each.name, whole.get(_without_range(each), ABSENT), figures[each.name]) for each in reduced]
+    header = (
+        "Candidate",
+        *(f"{facts.account.criterion} on the {each} range" for each in ("whole", "reduced")),
+    )
+    return TableBlock(
+        header, rows, "On the same folds, with 95% intervals.", name=f"reduced-range-{facts.account.key}"
+    )
 
 
 def _without_range(candidate: Candidate) -> tuple[str, ...]:

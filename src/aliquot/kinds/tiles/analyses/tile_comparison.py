@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import AnalysisResult
+from aliquot.analyses.result import AnalysisResult, Omission
 from aliquot.report.blocks import Block, Figure, Paragraph, Section, TableBlock
 from aliquot.report.drawing import Axes
 from aliquot.report.facts import Facts
@@ -22,6 +22,11 @@ _MOST_MODELS = 20
 class TileScores(AnalysisResult):
     fisher: FloatArray  # tile sizes x features
     f1: dict[str, FloatArray]  # repeats x classes, of each candidate on the winner's size
+
+
+def left_out(facts: Facts) -> Omission | None:
+    reason = "Its Fisher and F1 scores are those of classes. The leaderboard has every size and model."
+    return None if facts.cohort.target.has_classes else Omission("Tile sizes, channels and models", reason)
 
 
 def run(probe: Probe) -> TileScores:

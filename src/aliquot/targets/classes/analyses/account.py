@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _MOST_OF_IT = 0.5
 class ClassAccount(Account):
     stratum, strata = "class", "classes"
     doubt = "the other classes cannot be ruled out"
+    lacking: ClassVar = {}
     measured_by = "Discrimination, calibration and net benefit"
     baseline = "plain logistic regression"
     chance = "the 0.5 of a coin toss"

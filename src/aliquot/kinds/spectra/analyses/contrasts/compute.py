@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from aliquot.analyses.probe import Probe
-from aliquot.analyses.result import AnalysisResult
+from aliquot.analyses.result import AnalysisResult, Omission
+from aliquot.report.facts import Facts
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 _COMPONENTS = 2
@@ -32,14 +35,19 @@ class Contrasts(AnalysisResult):
     components: Components
 
 
+def left_out(facts: Facts) -> Omission | None:
+    reason = "It compares groups of outcomes, and a censored patient's is not known."
+    return Omission("Difference spectra", reason) if facts.is_censored else None
+
+
 def run(probe: Probe) -> Contrasts:
     from aliquot.explain.out_of_fold import spread_rows
 
     cohort = probe.cohort
     matrix = cohort.views[probe.winner.view].matrix
-    codes = [1] if len(cohort.classes) == 2 else range(len(cohort.classes))
+    codes = [1] if len(probe.class_names) == 2 else np.unique(cohort.strata).tolist()
     return Contrasts(
-        [Difference(code, *_difference(matrix, cohort.labels == code, cohort.groups)) for code in codes],
+        [Difference(code, *_difference(matrix, cohort.strata == code, cohort.groups)) for code in codes],
         _components(matrix, spread_rows(cohort, _MOST_SPECTRA, probe.seed)),
     )
 

@@ -31,7 +31,7 @@ def render(facts: Facts, found: Contrasts) -> Section:
     crowded = [
         each
         for each in found.differences
-        if all(is_crowd(cohort.groups[(cohort.labels == each.code) == side]) for side in (True, False))
+        if all(is_crowd(cohort.groups[(cohort.strata == each.code) == side]) for side in (True, False))
     ]
     differences = _differences(facts, grid, found.differences)
     if len(crowded) < len(found.differences):
@@ -41,15 +41,16 @@ def render(facts: Facts, found: Contrasts) -> Section:
     is_spread = _is_spread(components, patients)
     means = group_means(
         "pca-means",
-        "The scores on the first principal components, by class.",
+        f"The scores on the first principal components, by {facts.account.stratum}.",
         dict(zip(_titles(components), components.scores.T, strict=True)),
         {name: members[components.rows] for name, members in facts.class_members.items()},
         patients,
     )
+    strata = facts.account.strata
     text = (
         "These figures describe the whole cohort's spectra, as the winner reads them; the model took nothing "
-        "from them. The principal components ignore the classes, so classes that overlap there may still be "
-        "told apart, and clusters that cut across them point to patients, days or instruments."
+        f"from them. The principal components ignore the {strata}, so {strata} that overlap there may still "
+        "be told apart, and clusters that cut across them point to patients, days or instruments."
     )
     blocks: list[Block] = [
         aggregate(Paragraph(text)),
@@ -59,7 +60,7 @@ def render(facts: Facts, found: Contrasts) -> Section:
     ]
     methods = (
         "Difference spectra were taken between patients' mean spectra, with pointwise 95% intervals from "
-        "Welch's t (paired where a patient had both classes). The prepared spectra were centred, not "
+        f"Welch's t (paired where a patient had both {strata}). The prepared spectra were centred, not "
         "scaled, for a descriptive principal component analysis."
     )
     return Section("How the spectra differ", blocks, methods=methods)
@@ -94,7 +95,7 @@ def _differences(facts: Facts, grid: Grid, differences: Sequence[Difference]) ->
         "interval: by chance alone, it leaves 0 at about one point in twenty."
     )
     if len(drawn) < len(differences):
-        caption += f" The first {len(drawn)} classes are drawn."
+        caption += f" The first {len(drawn)} are drawn."
     size = WIDE[0], 0.6 + 2.0 * len(drawn)
     return figure("difference-spectrum", caption, data, draw, size, (len(drawn), 1))
 
@@ -107,7 +108,7 @@ def _titles(components: Components) -> list[str]:
 
 
 def _scores(facts: Facts, components: Components) -> Figure:
-    labels, (first, second) = facts.cohort.labels[components.rows], components.scores.T
+    labels, (first, second) = facts.cohort.strata[components.rows], components.scores.T
 
     def draw(axes: Axes) -> None:
         for code, name in enumerate(facts.class_names):
