@@ -84,11 +84,11 @@ class ModelChoice:
     def naive(self) -> float:
         return float(self.pooled[self.scores.eligible].max())
 
-    def leaderboard(self, headline: FloatArray | None = None) -> list[LeaderboardRow]:
-        """`headline` is its value in each of the first draws, if the calibration changes it."""
-        scores, rows, judged = self.scores, [], self._corrected if headline is None else headline
+    def leaderboard(self, headline: tuple[float, FloatArray] | None = None) -> list[LeaderboardRow]:
+        """`headline` is its value, and that in each of the first draws, if the calibration changes it."""
+        scores, rows, (value, judged) = self.scores, [], headline or (self.corrected.value, self._corrected)
         for position in np.argsort(-self.pooled.round(12), kind="stable").tolist():
-            lead = defined_mean(judged) - self.pooled[position]
+            lead = value - self.pooled[position]
             gaps = judged - self.out_of_bag[: len(judged), position]
             within = self._within_folds(position)
             row = LeaderboardRow(

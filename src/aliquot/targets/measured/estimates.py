@@ -69,10 +69,14 @@ class Evaluator:
     ) -> Findings:
         """A frozen model's figures are `exact`. Its draws may be of only a `share` of the patients."""
 
-        def of(level: Level | None, patients: Patients) -> tuple[Figures, dict[str, dict[str, Curve]]]:
+        def of(level: Level | None, rows: IntArray) -> tuple[Figures, dict[str, dict[str, Curve]]]:
+            patients = self.patients.among(rows)
             seen = [each[level] for each in draws if level in each]
             spread = {key: np.array([each[key] for each in seen], float) for key in (seen[0] if seen else ())}
             centre = exact[level] if exact else {key: _typical(key, each) for key, each in spread.items()}
+            if spread and not exact:
+                for key, (value, each) in self.target.from_left_out(spread, self.labels[rows]).items():
+                    centre[key], spread[key] = value, each
             if share < 1:  # made to vary as draws of all would: the m out of n bootstrap
                 spread = {
                     key: centre[key] + math.sqrt(share) * (each - defined_mean(each))
@@ -93,8 +97,8 @@ class Evaluator:
 
         subgroups: dict[str, dict[str, Figures]] = {column: {} for column in self.subgroups}
         for (column, level), members in self._levels.items():
-            subgroups[column][level] = of((column, level), self.patients.among(np.flatnonzero(members)))[0]
-        overall, curves = of(None, self.patients)
+            subgroups[column][level] = of((column, level), np.flatnonzero(members))[0]
+        overall, curves = of(None, np.arange(len(self.labels)))
         return Findings(overall, subgroups, curves)
 
     @cached_property
@@ -122,7 +126,8 @@ def corrected(
         evaluated.append(evaluator.evaluate(rule, calibration.apply(raw[left_out]), left_out))
     findings = evaluator.findings(evaluated)
     if not target.criterion_ranks:  # the calibration changes it, and the headline is of what ships
-        return findings, choice.leaderboard(np.array([each[None][headline] for each in evaluated]))
+        judged = np.array([each[None][headline] for each in evaluated])
+        return findings, choice.leaderboard((findings.overall.metrics[headline].value, judged))
     findings.overall.metrics[headline] = choice.corrected
     return findings, choice.leaderboard()
 

@@ -71,6 +71,12 @@ class MeasuredTarget(Target, frozen=True):
         """What only a whole cohort gets: more figures, and under (kind, title) a curve's x and y, stacked."""
         return {}
 
+    def from_left_out(
+        self, draws: Mapping[Any, FloatArray], labels: Labels
+    ) -> dict[str, tuple[float, FloatArray]]:
+        """A better value and draws for a figure that is biased among the few whom a draw leaves out."""
+        return {}
+
     def least_intervals(self, values: Mapping[str, float], patients: Patients) -> dict[str, FloatArray]:
         """For some of these figures, ends that their intervals must hold even where every draw agrees."""
         return {}

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from aliquot.evidence.intervals import Z, ratio
+from aliquot.evidence.intervals import Z, defined_mean, ratio
 from aliquot.evidence.patients import Counts
 from aliquot.targets.measured.assessment import CALIBRATION
 from aliquot.targets.measured.estimates import Measured, binned
@@ -47,6 +47,18 @@ def errors_of(rule: NumberRule, predicted: FloatArray, values: FloatArray) -> di
         "mae": float(distances.mean()),
         "bias": float(errors.mean()),
         "coverage": float(np.mean(distances <= rule.reach)),
+    }
+
+
+def from_left_out(
+    r2: FloatArray, rmse: FloatArray, values: FloatArray
+) -> dict[str, tuple[float, FloatArray]]:
+    """A few patients lie too near their own mean, so R² is set against the variance of all `values`."""
+    squared, variance = float(np.mean(rmse**2)), float(values.var()) * (np.ptp(values) > 0)
+    narrowing = np.nan_to_num(ratio(defined_mean(ratio(rmse**2, 1 - r2)), variance), nan=1.0)
+    return {
+        "r2": (float(1 - ratio(squared, variance)), 1 - narrowing * (1 - r2)),
+        "rmse": (math.sqrt(squared), rmse),
     }
 
 

@@ -22,15 +22,16 @@ class Calibration(LineCalibration, frozen=True):
 
     @classmethod
     def fit(cls, raw: FloatArray, values: FloatArray, patients: int) -> Self:
-        """Least squares on repeats x samples, with the slope shrunk towards 1 by its own uncertainty."""
-        predicted, values = raw.ravel(), np.tile(values, len(raw))
+        """Least squares on repeats x samples, which moves the slope and the level only as far as is sure."""
+        predicted, values, freedom = raw.ravel(), np.tile(values, len(raw)), max(patients - 2, 1)
         slope, _ = line(predicted, values)
-        if math.isnan(slope) or slope == 1:
+        if math.isnan(slope):
             slope = 1.0
         else:
-            variance = (values - slope * predicted).var() / predicted.var() / max(patients - 2, 1)
-            slope = max(1 + (slope - 1) * max(1 - variance / (slope - 1) ** 2, 0), LEAST_SLOPE)
-        return cls(float(slope), (float(values.mean() - slope * predicted.mean()),))
+            variance = (values - slope * predicted).var() / predicted.var() / freedom
+            slope = max(1 + _shrunk(slope - 1, variance), LEAST_SLOPE)
+        shift = _shrunk(values.mean() - predicted.mean(), (values - slope * predicted).var() / freedom)
+        return cls(slope, (float(shift + (1 - slope) * predicted.mean()),))
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
         return graph.op("Add", graph.op("Mul", x, np.array(self.slope)), np.array(self.intercepts))
@@ -65,6 +66,11 @@ def reach_and_spread(
     return _rounded_up(max(errors[order[position]], least)), _rounded_up(
         max(np.sqrt(np.mean(errors**2)), least)
     )
+
+
+def _shrunk(change: float, variance: float) -> float:
+    """The empirical Bayes estimate: nothing, if the change is within its standard error."""
+    return float(change - variance / change) if change**2 > variance else 0.0
 
 
 def _rounded_up(value: float) -> float:

@@ -135,6 +135,11 @@ class Number(MeasuredTarget, frozen=True, tag="number"):
     def measure_whole(self, rule: NumberRule, scores: FloatArray, labels: FloatArray, bins: int) -> Measured:
         return measured.agreement_of(rule, scores[:, 0], labels, bins)
 
+    def from_left_out(
+        self, draws: Mapping[Any, FloatArray], labels: FloatArray
+    ) -> dict[str, tuple[float, FloatArray]]:
+        return measured.from_left_out(draws["r2"], draws["rmse"], labels)
+
     def least_intervals(self, values: Mapping[str, float], patients: Patients) -> dict[str, FloatArray]:
         return {key: wilson(values[key], len(patients)) for key in values.keys() & {"coverage"}}
 

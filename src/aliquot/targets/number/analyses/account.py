@@ -79,9 +79,9 @@ class NumberAccount(Account):
     def rule_methods(self, assessment: Assessment) -> str:
         return (
             "Its predictions were calibrated by a straight line fitted to the out-of-fold predictions, with "
-            f"the slope shrunk towards 1. The {percent(assessment.rule.coverage)} prediction interval was "
-            "the conformal quantile of their absolute errors, with each patient weighing the same, rounded "
-            "up to two digits."
+            f"the slope and level shrunk towards no change. The {percent(assessment.rule.coverage)} "
+            "prediction interval was the conformal quantile of their absolute errors, with each patient "
+            "weighing the same, rounded up to two digits."
         )
 
     def limits(self, assessment: Assessment) -> list[str]:
