@@ -43,9 +43,8 @@ def _keys(section: Any, prefix: str) -> Iterator[tuple[str, str, str]]:
         )
         if field.description:
             default = to_jsonable_python(field.default) if not field.is_required() else None
-            shown = (
-                "required" if field.is_required() else f"`{json.dumps(list(default) if inner else default)}`"
-            )
+            default = list(default) if inner and default is not None else default
+            shown = "required" if field.is_required() else f"`{json.dumps(default)}`"
             yield f"`{prefix}{name}`", shown, " ".join(field.description.split())
         if inner:
             place = {dict: ".NAME.", list: ".N."}.get(get_origin(field.annotation), ".")
