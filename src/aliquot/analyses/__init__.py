@@ -1,6 +1,7 @@
-"""Every analysis, in the report's order. One is a module, or a folder, with up to three functions.
+"""Every analysis, in the report's order. One is a module, or a folder, with up to four functions.
 
 - `applies(facts)`: whether the study calls for it. Without this, it always does.
+- `left_out(facts) -> Omission | None`: why it has no sound method for this target. The report lists these.
 - `run(probe) -> SomeResult | None`: whatever fits, scores or gives a metric. The stage `analyse` stores it.
 - `render(facts, result)`: its section. Without a `run`, it is `render(facts)` of the earlier stages' work.
 
@@ -19,6 +20,8 @@ ANALYSES = {
     "results": [
         "aliquot.targets.classes.analyses.performance",
         "aliquot.targets.classes.analyses.calibration",
+        "aliquot.targets.ordered.analyses.performance",
+        "aliquot.targets.number.analyses.performance",
         "aliquot.targets.time.analyses.performance",
         "aliquot.targets.time.analyses.calibration",
         "aliquot.analyses.units",
@@ -46,6 +49,7 @@ ANALYSES = {
         "aliquot.kinds.tiles.analyses.driving_tiles",
         "aliquot.kinds.tiles.analyses.tile_examples",
         "aliquot.analyses.surrogate",
+        "aliquot.analyses.omitted",
     ],
     "appendix": ["aliquot.analyses.lineage"],
 }

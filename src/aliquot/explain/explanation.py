@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
+
+if TYPE_CHECKING:
+    from aliquot.targets.base import Quantity
 
 OUT_OF_FOLD = "out-of-fold"  # the file that the SHAP analysis writes
 
@@ -33,6 +36,19 @@ class Explanation:
     def importance(self) -> FloatArray:
         """Each feature's mean absolute value, over samples and classes."""
         return np.abs(self.values).mean(axis=(0, 2))
+
+    @property
+    def is_of_classes(self) -> bool:
+        """Else it has one column, that of the quantity which `scale` names."""
+        return self.values.shape[2] > 1
+
+    def of(self, quantity: "Quantity | None") -> Self:
+        """SHAP values are linear in the output, so those of a weighted sum are as exact as these."""
+        if quantity is None:
+            return self
+        weights = np.array(quantity.weights)[:, None]
+        summed = {name: getattr(self, name) @ weights for name in ("values", "base", "rest")}
+        return replace(self, scale=quantity.title, **summed)
 
     def strongest(self, count: int) -> Self:
         """Only the most important features, in their present order."""

@@ -18,12 +18,12 @@ from aliquot.search.candidates import Candidate
 from aliquot.search.engine import Engine
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
-from aliquot.targets.classes.calibration import Calibration
+from aliquot.targets.base import Calibrator
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Columns
 
 if TYPE_CHECKING:
-    from aliquot.models.tracked import TrackedClassifier
+    from aliquot.models.tracked import TrackedModel
 
 
 def fold_fits(
@@ -41,7 +41,7 @@ def explain_rows(
     cohort: Cohort,
     search: SearchResult,
     winner: Candidate,
-    model: "TrackedClassifier",
+    model: "TrackedModel",
     rows: Sequence[int] | IntArray,
 ) -> Explanation:
     """Any samples of the cohort, in ascending order, with the tracked model's calibration and band names."""
@@ -60,7 +60,7 @@ def explain_rows(
         bands = matches(bands_of(ensemble.pipelines[0]), bands_of(model.ensemble.pipelines[0]))
         names = tuple(renamed(name, bands) for name in part.columns.names)
         parts.append(replace(part, columns=replace(part.columns, names=names)))
-    return _joined(parts).with_wholes(view.preparation.columns().wholes)
+    return _joined(parts).of(cohort.target.explained).with_wholes(view.preparation.columns().wholes)
 
 
 def _explain_fold(
@@ -68,7 +68,7 @@ def _explain_fold(
     split: Split,
     matrix: FloatArray,
     columns: Columns,
-    calibration: Calibration,
+    calibration: Calibrator,
     seed: int,
 ) -> Explanation:
     explainer = ShapExplainer(ensemble, summarise(matrix[split.train], columns, seed), columns, calibration)
@@ -76,12 +76,11 @@ def _explain_fold(
 
 
 def spread_rows(cohort: Cohort, most: int, seed: int) -> IntArray:
-    """At most this many samples: of as many patients as can be, and of each class by its size."""
+    """At most this many samples: of as many patients as can be, and of each stratum by its size."""
     order = np.random.default_rng(seed).permutation(len(cohort.labels))
-    order = order[
-        np.argsort(_occurrence((cohort.groups * len(cohort.classes) + cohort.labels)[order]), kind="stable")
-    ]
-    labels = cohort.labels[order]
+    cells = cohort.groups * len(cohort.target.stratum_names) + cohort.strata
+    order = order[np.argsort(_occurrence(cells[order]), kind="stable")]
+    labels = cohort.strata[order]
     return np.sort(order[np.argsort(_occurrence(labels) / np.bincount(labels)[labels], kind="stable")[:most]])
 
 

@@ -1,6 +1,6 @@
 """The external cohorts as the bundle scored them: once, for its card, the metrics and the report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,11 +43,15 @@ class External:
         return self.evidence.overall.patients >= FEWEST_PATIENTS
 
 
-def assess_external(study: StudyFolder, name: str, scorer: "Scorer") -> External:
+def assess_external(
+    study: StudyFolder, name: str, scorer: "Scorer", target: Target | None = None
+) -> External:
+    """`target` is that of training, which knows its strata as a bundle does not."""
     from aliquot.cohort.build import score_external, unit_of
     from aliquot.cohort.units import answered
 
     cohort, probabilities = score_external(study, name, scorer)
+    cohort = replace(cohort, target=target or cohort.target)
     told = answered(cohort, scorer)
     rows, settings = told.cohort, study.settings
     observed = Observed(

@@ -11,8 +11,8 @@ from aliquot.report.charts import name_rows
 from aliquot.report.crowds import crowded_bins, hides_each, is_crowd
 from aliquot.report.drawing import BLUE, GREY, HALF, WIDE, Axes, colour_scale, figure
 from aliquot.report.features import FeatureNames
-from aliquot.report.shap_figures import DEPENDENCES, LOW_TO_HIGH, strongest, two_lines
-from aliquot.report.wording import feature_label, measured, quoted, shortened
+from aliquot.report.shap_figures import DEPENDENCES, LOW_TO_HIGH, OutputWords, strongest, two_lines
+from aliquot.report.wording import feature_label, measured, shortened
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 _BINS = 5
@@ -83,12 +83,12 @@ class BinnedShap:
             axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
             axes.scatter([each.shap for each in bins], places, s=36, c=shades, linewidths=0, alpha=0.9)
             name_rows(axes, [feature_label(own[0].feature) for own in features])
-            axes.set(xlabel=f"Change in the probability of {shortened(self.title, 20)}")
+            axes.set(xlabel=f"Change in the {self._words.short}")
             axes.locator_params(axis="x", nbins=5)
 
         caption = (
             "Each dot is the mean of five or more patients with like values; to the right, the feature "
-            f"speaks for {quoted(self.title)}. Low values are blue, high ones orange, and all others grey."
+            f"{self._words.rise}. Low values are blue, high ones orange, and all others grey."
         )
         return figure(name, caption, _columns(features), draw, size)
 
@@ -106,14 +106,18 @@ class BinnedShap:
                 axes.set(title=two_lines(bins[0].feature), ylim=(-reach, reach), xlim=(-0.5, len(bins) - 0.5))
                 if axes is not panels[0]:
                     axes.set_yticks([])
-            panels[0].set(ylabel="Change in probability")
+            panels[0].set(ylabel=f"Change in {self._words.bare}")
 
         caption = (
-            f"How the probability of {quoted(self.title)} depends on the strongest features. Each dot is the "
+            f"How the {self._words.whole} depends on the strongest features. Each dot is the "
             "mean of five or more patients, at their rounded median value."
         )
         size, panels = (WIDE[0] + 1, 2.4), (1, len(features))
         return figure("shap-dependence", caption, _columns(features), draw, size, panels)
+
+    @property
+    def _words(self) -> OutputWords:
+        return OutputWords.of(self.explanation, self.title)
 
     def _strongest(self, count: int) -> list[list[_Bin]]:
         return [

@@ -1,6 +1,6 @@
 """SHAP values of many samples: beeswarm and dependence plots."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,24 @@ DEPENDENCES = 4
 _FEW_VALUES = 5  # these are spread sideways, as a category's are
 
 
+class OutputWords(NamedTuple):
+    """How figures name what is explained."""
+
+    whole: str  # to follow "the"
+    short: str  # for an axis
+    bare: str
+    rise: str  # what a feature does that pushes it up
+
+    @classmethod
+    def of(cls, explanation: Explanation, title: str) -> "OutputWords":
+        """`title` is the class's, if it is of classes."""
+        if not explanation.is_of_classes:
+            name = explanation.scale
+            return cls(name, shortened(name, 36), shortened(name, 24), f"raises the {name}")
+        whole, short = (f"probability of {each}" for each in (quoted(title), shortened(title, 20)))
+        return cls(whole, short, "probability", f"speaks for {quoted(title)}")
+
+
 def beeswarm(
     name: str,
     explanation: Explanation,
@@ -30,7 +48,7 @@ def beeswarm(
     features = strongest(explanation, target, shown)
     titles = [names.title(explanation.columns.names[each]) for each in features]
     values, data = explanation.values[:, features, target], explanation.data[:, features]
-    dots = _thinned(len(values))
+    dots, words = _thinned(len(values)), OutputWords.of(explanation, title)
 
     def draw(axes: Axes) -> None:
         reach = max(np.abs(values).max(), 1e-12)
@@ -51,11 +69,11 @@ def beeswarm(
             rasterized=True,
         )
         name_rows(axes, [feature_label(each) for each in titles])
-        axes.set(xlabel=f"Change in the probability of {shortened(title, 20)}")
+        axes.set(xlabel=f"Change in the {words.short}")
         axes.locator_params(axis="x", nbins=5)
 
     caption = (
-        f"Each dot is a sample; to the right, the feature speaks for {quoted(title)}. Low values are blue, "
+        f"Each dot is a sample; to the right, the feature {words.rise}. Low values are blue, "
         "high ones orange, and categories and missing values grey."
     )
     return figure(name, caption, _long(titles, data, values), draw, size)
@@ -68,7 +86,7 @@ def dependence(explanation: Explanation, names: FeatureNames, target: int, title
         return None
     keys = [explanation.columns.names[each] for each in features]
     values, data = explanation.values[:, features, target], explanation.data[:, features]
-    dots = _thinned(len(values))
+    dots, words = _thinned(len(values)), OutputWords.of(explanation, title)
 
     def draw(*panels: Axes) -> None:
         for axes, key, inputs, effects in zip(panels, keys, data[dots].T, values[dots].T, strict=True):
@@ -85,11 +103,10 @@ def dependence(explanation: Explanation, names: FeatureNames, target: int, title
             axes.set(title=two_lines(names.title(key)), ylim=_padded(values))
             if axes is not panels[0]:
                 axes.set_yticks([])
-        panels[0].set(ylabel="Change in probability")
+        panels[0].set(ylabel=f"Change in {words.bare}")
 
     caption = (
-        f"How the probability of {quoted(title)} depends on the strongest features' values. Missing values "
-        "are not drawn."
+        f"How the {words.whole} depends on the strongest features' values. Missing values are not drawn."
     )
     table = _long(list(map(names.title, keys)), data, values)
     return figure("shap-dependence", caption, table, draw, (WIDE[0] + 1, 2.4), panels=(1, len(keys)))

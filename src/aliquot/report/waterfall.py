@@ -1,4 +1,4 @@
-"""One sample's explanation: how its features move the probability from the usual one to its own."""
+"""One sample's explanation: how its features move the model's output from the usual one to its own."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +12,7 @@ from aliquot.report.drawing import BLUE, GREY, INK, ORANGE, Axes, drawn, figure
 from aliquot.report.driving import DrivenAnswers, draw_answer, draw_picture, pictures_of
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames, in_windows
+from aliquot.report.shap_figures import OutputWords
 from aliquot.report.wording import decimal, quoted, shortened
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.errors import InputError, suggestion
@@ -21,7 +22,7 @@ _SIZE = (3.0, 2.9)
 
 
 class Waterfall:
-    """Of the sample at `place` in `explanation`: for the positive class, or for the likeliest of several."""
+    """Of the sample at `place`: for the target's quantity, the positive class or the likeliest of several."""
 
     def __init__(self, facts: Facts, names: FeatureNames, explanation: Explanation, place: int) -> None:
         row, output = explanation.rows[place], explanation.output[place]
@@ -37,15 +38,20 @@ class Waterfall:
             self.titles.append("all other features")
             self.inputs.append("")
             self.steps.append(rest)
-        self.target = facts.class_names[target]
+        self.words = OutputWords.of(explanation, facts.class_names[target])
+        # Two decimals suit a probability. Another quantity gets as many as show its largest step.
+        largest = 0.1 if explanation.is_of_classes else max([1e-9, *map(abs, self.steps)])
+        self.digits = max(0, 1 - int(np.floor(np.log10(largest))))
+        self.course = f"from {decimal(self.base, self.digits)} to {decimal(self.output, self.digits)}"
         sample, identified = str(facts.cohort.ids[row]), facts.cohort.identified
         self.sample = f"sample {quoted(sample)}" if identified is None or identified[row] else sample
-        self.truth = facts.class_names[facts.cohort.labels[row]]
+        truth = facts.cohort.target.outcome_text(facts.cohort.labels[row])
+        self.truth = facts.account.class_titles.get(truth, truth)
 
     def figure(self, name: str, introduction: str) -> Figure:
         caption = (
             f"{introduction}: {self.sample}, truly {quoted(self.truth)}. Its features take "
-            f"the probability of {quoted(self.target)} from {self.base:.2f} to {self.output:.2f}."
+            f"the {self.words.whole} {self.course}."
         )
         data = {
             "feature": ["base value", *self.titles],
@@ -68,7 +74,7 @@ class Waterfall:
             axes.text(
                 1.02,
                 place,
-                decimal(step, 2, "+"),
+                decimal(step, self.digits, "+"),
                 transform=axes.get_yaxis_transform(),
                 va="center",
             )
@@ -77,9 +83,9 @@ class Waterfall:
             axes,
             [shortened(title, 24) + (f" = {shortened(value, 14)}" if value else "") for title, value in rows],
         )
-        margin = max(np.ptp(ends) / 20, 0.01)
+        margin = max(np.ptp(ends) / 20, 10.0**-self.digits)
         axes.set(
-            xlabel=f"Probability of {shortened(self.target, 24)}",
+            xlabel=self.words.short[0].upper() + self.words.short[1:],
             xlim=(ends.min() - margin, ends.max() + margin),
         )
         axes.locator_params(axis="x", nbins=4)
@@ -127,6 +133,6 @@ def _drawn_sample(facts: Facts, sample: str, kind: str) -> bytes:
         for picture in pictures:
             draw_picture(axes.inset_axes((1.16, 0, 0.56, 1)), picture)
         truth = f"{shortened(sample, 40)}, truly {shortened(waterfall.truth)}"
-        axes.set_title(f"{truth}: from {waterfall.base:.2f} to {waterfall.output:.2f}, out of fold", pad=10)
+        axes.set_title(f"{truth}: {waterfall.course}, out of fold", pad=10)
 
     return drawn(draw, (6.0, 3.4), kind=kind)

@@ -17,7 +17,7 @@ from aliquot_scorer.arrays import FloatArray
 if TYPE_CHECKING:
     from aliquot.explain.explanation import Explanation
     from aliquot.explain.shap_values import ShapExplainer
-    from aliquot.models.tracked import TrackedClassifier
+    from aliquot.models.tracked import TrackedModel
 
 
 def attributions(folder: Path, prepared: FloatArray) -> list[dict[str, Any]]:
@@ -33,16 +33,20 @@ def unit_attributions(folder: Path, units: list[FloatArray]) -> list[dict[str, A
     return _described(model, explainer.explain_units(matrices, model.unit.calibration.apply))
 
 
-def _described(model: "TrackedClassifier", explanation: "Explanation") -> list[dict[str, Any]]:
-    """Of two classes the positive one is explained; of more, the likeliest."""
-    is_binary = len(model.classes) == 2
-    chosen = np.ones(len(explanation.rows), int) if is_binary else explanation.output.argmax(axis=1)
+def _described(model: "TrackedModel", explanation: "Explanation") -> list[dict[str, Any]]:
+    """What is explained is the target's quantity, the positive class, or the likeliest of several."""
+    from aliquot.targets import target_of
+
+    target = target_of(model.rule)
+    titles = [target.explained.title] if target.explained else target.stratum_names
+    explanation = explanation.of(target.explained)
+    chosen = np.ones(len(explanation.rows), int) if len(titles) == 2 else explanation.output.argmax(axis=1)
     wholes = model.preparation.columns().wholes
     explanation = explanation.with_wholes(wholes)
     names, valueless = explanation.columns.names, set(wholes.values())
     return [
         {
-            "explained_class": model.classes[code],
+            "explained_class": titles[code],
             "scale": explanation.scale,
             "base_value": float(explanation.base[row, code]),
             "contributions": dict(zip(names, explanation.values[row, :, code].tolist(), strict=True)),
@@ -57,7 +61,7 @@ def _described(model: "TrackedClassifier", explanation: "Explanation") -> list[d
 
 
 @cache
-def _loaded(folder: Path) -> tuple["TrackedClassifier", "ShapExplainer"]:
+def _loaded(folder: Path) -> tuple["TrackedModel", "ShapExplainer"]:
     # Imported here, so that a library which no longer suits this code is reported like any other failure.
     from aliquot.explain.shap_values import ShapExplainer
     from aliquot.tracking.model_folder import load_model

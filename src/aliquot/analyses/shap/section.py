@@ -8,15 +8,13 @@ from aliquot.report.binned_figures import BinnedShap
 from aliquot.report.blocks import Block, Caution, Figure, Heading, Paragraph, Section, TableBlock
 from aliquot.report.charts import bar_figure
 from aliquot.report.crowds import is_crowd
-from aliquot.report.estimates import has_signal
 from aliquot.report.facts import Facts
 from aliquot.report.features import FeatureNames, in_windows
-from aliquot.report.shap_figures import beeswarm, dependence, strongest
+from aliquot.report.shap_figures import OutputWords, beeswarm, dependence, strongest
 from aliquot.report.sharing import aggregates, shared_as
 from aliquot.report.waterfall import Waterfall
 from aliquot.report.wording import counted, feature_label, joined, quoted
 from aliquot.runtime import packing
-from aliquot_scorer.targets.classes import predicted_classes
 
 _NO_SIGNAL = "There is no evidence of signal, so these features may be no more than the noise that it fitted."
 _SHOWN = 14
@@ -30,8 +28,9 @@ def render(facts: Facts, explained: Explained) -> Section:
         FeatureNames(facts),
     )
     samples, how = counted(len(explanation.rows), "sample"), joined(explanation.methods)
+    output = "probability" if explanation.is_of_classes else explanation.scale
     text = (
-        f"SHAP shares each probability out among the features. These values are for {samples}, each from a "
+        f"SHAP shares each {output} out among the features. These values are for {samples}, each from a "
         f"model that never saw its patient ({how}). They show what the model uses, not what causes disease, "
         "and correlated features share the credit."
     ) + f" {facts.cohort.traits.values_note}".rstrip()
@@ -43,7 +42,7 @@ def render(facts: Facts, explained: Explained) -> Section:
         *aggregates(
             [
                 Paragraph(text),
-                *([] if has_signal(facts.assessment.auc) else [Caution(_NO_SIGNAL)]),
+                *([] if facts.account.has_signal(facts.assessment.corrected) else [Caution(_NO_SIGNAL)]),
                 *_over_the_cohort(facts, names, explanation),
                 *_by_class(facts, names, explanation),
             ],
@@ -61,20 +60,21 @@ def render(facts: Facts, explained: Explained) -> Section:
 
 
 def _over_the_cohort(facts: Facts, names: FeatureNames, explanation: Explanation) -> list[Figure]:
-    classes, importance = facts.class_names, explanation.importance
+    classes = facts.class_names if explanation.is_of_classes else [explanation.scale]
+    importance, output = explanation.importance, OutputWords.of(explanation, classes[0]).bare
     order = np.argsort(-importance, kind="stable")[:_LISTED]
     bars = [(names.title(explanation.columns.names[each]), float(importance[each])) for each in order]
     is_long = any(len(feature_label(title)) > 36 for title, _ in bars[:_SHOWN])
     size = 6.0 if is_long else 3.4, 1.0 + 0.22 * min(len(bars), _SHOWN)
-    caption = "How far each feature moves the probability, on average over samples"
-    caption += "." if len(classes) == 2 else " and classes."
+    caption = f"How far each feature moves the {output}, on average over samples"
+    caption += "." if len(classes) <= 2 else " and classes."
     figures = [bar_figure("shap-importance", caption, "Mean absolute SHAP value", bars, _SHOWN, size)]
-    commonest = np.argsort(-np.bincount(facts.cohort.labels), kind="stable")[:_MOST_CLASSES].tolist()
-    targets = [1] if len(classes) == 2 else commonest
+    commonest = np.argsort(-np.bincount(facts.cohort.strata), kind="stable")[:_MOST_CLASSES].tolist()
+    targets = [len(classes) - 1] if len(classes) <= 2 else commonest
     patients = facts.cohort.groups[explanation.rows]
     binned = {target: BinnedShap(explanation, names, patients, target, classes[target]) for target in targets}
     for target in targets:
-        name = "shap-beeswarm" if len(classes) == 2 else f"shap-beeswarm-{classes[target]}"
+        name = "shap-beeswarm" if len(classes) <= 2 else f"shap-beeswarm-{classes[target]}"
         dots = beeswarm(name, explanation, names, target, classes[target], size, _SHOWN)
         figures.append(
             shared_as(dots, binned[target].summary(name.replace("beeswarm", "bins", 1), size, _SHOWN))
@@ -84,7 +84,7 @@ def _over_the_cohort(facts: Facts, names: FeatureNames, explanation: Explanation
 
 
 def _by_class(facts: Facts, names: FeatureNames, explanation: Explanation) -> list[TableBlock]:
-    if len(facts.class_names) <= _MOST_CLASSES:
+    if explanation.values.shape[2] <= _MOST_CLASSES:
         return []
     rows = [
         [
@@ -106,7 +106,9 @@ def _waterfalls(
 ) -> list[Figure]:
     figures = [
         Waterfall(facts, names, explanation, place).figure(f"waterfall-{what}", what)
-        for what, place in _typical(facts, explanation).items()
+        for what, place in (
+            _typical(facts, explanation) if explanation.is_of_classes else _spread(explanation)
+        ).items()
     ]
     requested = (
         in_windows(packing.load(facts.study.explanations / REQUESTED, Explanation))
@@ -122,11 +124,18 @@ def _waterfalls(
     return figures
 
 
+def _spread(explanation: Explanation) -> dict[str, int]:
+    """Places of the samples at the tenth, the middle and the ninth tenth of the quantity."""
+    order = np.argsort(explanation.output[:, 0], kind="stable")
+    shares = {"low": 0.1, "middling": 0.5, "high": 0.9}
+    return {f"A {word} {explanation.scale}": order[int(share * len(order))] for word, share in shares.items()}
+
+
 def _typical(facts: Facts, explanation: Explanation) -> dict[str, int]:
     """Places of the median sample of a few classes, and of the surest mistakes."""
     labels, output = facts.cohort.labels[explanation.rows], explanation.output
     order = np.argsort(output[np.arange(len(labels)), labels], kind="stable")
-    is_wrong = predicted_classes(output, facts.assessment.of_samples.threshold) != labels
+    is_wrong = np.logical_not(facts.cohort.target.is_right(facts.assessment.of_samples.rule, output, labels))
     is_binary, chosen = len(facts.class_names) == 2, {}
     for code in np.unique(labels)[::-1] if is_binary else np.unique(labels)[:_MOST_CLASSES]:
         members = order[labels[order] == code]

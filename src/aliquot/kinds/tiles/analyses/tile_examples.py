@@ -1,15 +1,38 @@
-"""The tiles of each class that the model was most and least sure of."""
+"""The tiles that the model scored highest and lowest."""
 
 import numpy as np
 
 from aliquot.report.blocks import Block, Heading, Paragraph, Picture, Section
 from aliquot.report.facts import Facts
+from aliquot.report.wording import measured
+from aliquot.targets.base import Quantity
 from aliquot_scorer.arrays import IntArray
 
 _EACH = 2
 
 
 def render(facts: Facts) -> Section:
+    quantity = facts.cohort.target.explained
+    return _at_the_ends(facts, quantity) if quantity else _by_class(facts)
+
+
+def _at_the_ends(facts: Facts, quantity: Quantity) -> Section:
+    cohort, values = facts.cohort, facts.out_of_fold.mean(axis=0) @ quantity.weights
+    text = (
+        f"The tiles with the highest and the lowest {quantity.title}, from models that had not seen their "
+        "patient, and from different patients where possible. Look for folds, blur and ink."
+    )
+    blocks: list[Block] = [Paragraph(text)]
+    ranked = np.argsort(-values, kind="stable")
+    for word, candidates in (("Highest", ranked), ("Lowest", ranked[::-1])):
+        for sample in _varied(candidates, cohort.groups):
+            truth = cohort.target.outcome_text(cohort.labels[sample])
+            caption = f"{word}: {measured(values[sample])}, truly {truth}. {cohort.ids[sample]}"
+            blocks.append(_picture(facts, sample, caption))
+    return Section("Tiles at either end", blocks)
+
+
+def _by_class(facts: Facts) -> Section:
     cohort, probabilities = facts.cohort, facts.out_of_fold.mean(axis=0)
     blocks: list[Block] = [
         Paragraph(
