@@ -42,7 +42,7 @@ stages:
     outs:
       - results/tracked-model: *persist
   export:
-    desc: Write the ONNX bundle, if it agrees with the tracked model, and score the external cohorts.
+    desc: Write the ONNX bundle, if it agrees with the tracked model. Score the external cohorts and the rivals.
     cmd: aliquot stage export
     deps:
       - data
@@ -57,6 +57,7 @@ stages:
       - results/model: *persist
       - results/work/externals: *persist
       - results/work/statuses.json: *persist
+      - results/work/added-value.msgpack: *persist
   analyse:
     desc: Run each analysis that applies (SHAP, other sites, shuffled labels...), and write the metrics.
     cmd: aliquot stage analyse
@@ -66,6 +67,7 @@ stages:
       - results/work/search
       - results/work/assessment.json
       - results/work/externals
+      - results/work/added-value.msgpack
       - results/work/code.txt
       - results/work/outside.txt
       - results/work/waterfalls.txt

@@ -76,6 +76,7 @@ class Cohort:
     rare_cells: IntArray | None = None  # the row and column of each rare level that became a gap
     identified: BoolArray | None = None  # false where the id only says where the sample stood: `row 269`
     units: StrArray | None = None  # each sample's, unless `decision.unit` is the sample itself
+    comparators: StrArray | None = None  # samples x `data.comparators`; a gap is empty
     block_details: Mapping[str, object] = field(default_factory=dict)  # `details`, for `blocks.block_cohort`
 
     @property

@@ -17,7 +17,7 @@ from aliquot_scorer.arrays import FloatArray, StrArray
 from aliquot_scorer.kinds.registry import AnyPreparation
 
 _INDEX = "cohort.json"
-_ARRAYS = ("labels", "ids", "rows", "patients", "sites", "identified", "rare_cells", "units")
+_ARRAYS = ("labels", "ids", "rows", "patients", "sites", "identified", "rare_cells", "units", "comparators")
 
 
 class _Index(msgspec.Struct):

@@ -15,7 +15,7 @@ from aliquot_scorer.arrays import BoolArray, FloatArray
 
 def best_among(choice: ModelChoice, contends: BoolArray, preferred: int | None = None) -> ModelChoice:
     """The same draws, with only these candidates to choose from."""
-    return replace(choice, scores=replace(choice.scores, eligible=contends, preferred=preferred))
+    return replace(choice, scores=replace(choice.scores, eligible=contends, preferred=preferred, frugal=None))
 
 
 def judged(choice: ModelChoice) -> FloatArray:

@@ -115,7 +115,7 @@ Block = Heading | Paragraph | Bullets | Caution | Flow | TableBlock | Figure | P
 
 @dataclass(frozen=True)
 class Section:
-    """The title, caveat, methods and gauges are published, so they say nothing of any few patients."""
+    """The title, caveat, methods, gauges and gain are published, so they say nothing of any few patients."""
 
     title: str
     blocks: Sequence[Block]
@@ -124,6 +124,7 @@ class Section:
     methods: str = ""  # sentences for the methods paragraph, in the past tense
     gauges: tuple[tuple[str, str, Estimate], ...] = ()  # AUCs for the first screen: label, meaning, figure
     shared_concerns: Sequence[str] | None = None  # those for the shareable edition
+    gain: str = ""  # sentences for the first screen's "Whether it adds"
 
 
 def _data_address(media_type: str, content: bytes) -> str:

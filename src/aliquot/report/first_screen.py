@@ -48,6 +48,7 @@ def first_screen(facts: Facts, sections: Sequence[Section], shared: bool = False
         how_good=[*_how_good(facts), *_against_baseline(facts), *_elsewhere(facts, externals)],
         how_sure=_how_sure(facts),
         concerns=concerns or [_ALWAYS],
+        gain=" ".join(section.gain for section in sections if section.gain),
         edition=EDITION if shared else "",
         files=f"Each figure and table names its files, which are in {_FOLDERS[shared]}.",
     )

@@ -29,7 +29,9 @@ def model_card(
     manifest: Manifest,
     externals: Mapping[str, External],
     statuses: Statuses,
+    gains: Sequence[str] = (),
 ) -> str:
+    """`gains` are sentences on whether it adds to simpler rivals."""
     account, evidence = account_of(cohort.target, settings), assessment.evidence
     single, unit = assessment.of_samples, evidence.overall.unit
     counts = list(
@@ -51,6 +53,7 @@ def model_card(
         "From cross-validation by patient, corrected for the choice among candidates, with 95% intervals.",
         markdown_table(performance_table(account, assessment)),
         *_external(account, externals, unit),
+        *["## Added value", markdown_bullets(gains)] * bool(gains),
         "## Input and output",
         markdown_text(_inputs(manifest, cohort.traits.input_phrase)),
         markdown_text(

@@ -33,6 +33,7 @@ class FirstScreen:
     how_good: Sequence[str]
     how_sure: Sequence[str]
     concerns: Sequence[str]
+    gain: str = ""
     edition: str = ""
     files: str = ""  # where the figures' and tables' files lie
 

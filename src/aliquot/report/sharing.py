@@ -50,6 +50,5 @@ def shareable(section: Section) -> Section | None:
         concerns = [*concerns, f"The study's own report has a warning that is not shared ({section.title})."]
     if not blocks and not concerns:
         return None
-    return Section(
-        section.title, blocks, concerns, section.caveat, section.methods, section.gauges * bool(blocks)
-    )
+    gauges = section.gauges * bool(blocks)
+    return replace(section, blocks=blocks, concerns=concerns, gauges=gauges, shared_concerns=None)

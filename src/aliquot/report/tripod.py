@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from aliquot.report.blocks import Paragraph, Section, TableBlock
 from aliquot.report.facts import Facts
 from aliquot.report.phrases import cohort_size, model_phrase
-from aliquot.report.wording import counted, joined
+from aliquot.report.wording import counted, joined, quoted
 
 FILLED, DRAFTED, OPEN = "Filled", "Drafted", "Open"
 
@@ -92,7 +92,12 @@ def _design(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
     gaps = " Imputed within each training fold." if "impute" in steps else ""
     inputs = cohort.views[facts.winner.view].matrix.shape[1]
     sites = " Each site was also left out in turn." if "Sites" in see else ""
+    compared = (
+        f" Models were compared by paired differences. {see['Added value']}" if "Added value" in see else ""
+    )
+    wanted = f"Rows were kept by their {joined(map(quoted, data.where))}. Give the criteria in full."
     return {
+        **({"6b": (DRAFTED, wanted)} if data.where else {}),
         "2": (DRAFTED, "The first screen has the size and the results."),
         "5a": (DRAFTED, f"{cohort_size(cohort, data.simulated)}. Say where they came from."),
         "7": (FILLED, f"{methods} The checks are in section 1."),
@@ -108,7 +113,7 @@ def _design(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
         "12b": (FILLED, f"The final model's steps: {joined(steps.values()) or 'none'}."),
         "12c": (DRAFTED, f"{methods} Say why these candidates."),
         "12d": (DRAFTED, f"Splits and intervals take the patient as the unit.{sites}"),
-        "12e": (FILLED, f"{account.measured_by}. {see['Performance']}"),
+        "12e": (FILLED, f"{account.measured_by}. {see['Performance']}{compared}"),
         "12f": (FILLED, "The model was not updated after its evaluation in this run."),
         "12g": (FILLED, "Out of fold for cross-validation; by the exported ONNX graph for any other sample."),
         "13": (
@@ -135,6 +140,7 @@ def _design(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
 def _results(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
     overall, external = facts.assessment.evidence.overall, see.get("External cohorts")
     account = facts.account
+    added = f" Added value: {see['Added value'].lower()}" if "Added value" in see else ""
     is_compared = facts.cohort.traits.has_named_inputs
     return {
         "20a": (DRAFTED, f"{see['Cohort']} Add those lost before the data file was made."),
@@ -154,7 +160,8 @@ def _results(facts: Facts, see: dict[str, str]) -> dict[str, tuple[str, str]]:
         ),
         "23a": (
             FILLED,
-            f"{account.criterion} {account.interval(facts.assessment.corrected)}. {see['Performance']}",
+            f"{account.criterion} {account.interval(facts.assessment.corrected)}. {see['Performance']}"
+            + added,
         ),
         "23b": (FILLED, see["Sites"])
         if "Sites" in see

@@ -1,7 +1,9 @@
-"""Write the bundle, if its graph agrees with the tracked model, and score the external cohorts."""
+"""Write the bundle, if its graph agrees with the tracked model. Score the external cohorts and the rivals."""
 
 import msgspec
 
+from aliquot.analyses.added_value.compute import added_value
+from aliquot.analyses.added_value.words import answers_everywhere
 from aliquot.cohort.familiarity import held_out_reasons
 from aliquot.cohort.storage import load_cohort
 from aliquot.cohort.unit_names import unit_names
@@ -11,6 +13,7 @@ from aliquot.export.external import assess_external, save_externals, statuses_of
 from aliquot.export.parity import checked_error, run_graph
 from aliquot.report.account import account_of
 from aliquot.report.model_card import model_card
+from aliquot.runtime import packing
 from aliquot.runtime.store import digest
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
@@ -72,5 +75,7 @@ def run(study: StudyFolder) -> None:
     scorer = Scorer(Bundle(study.bundle, manifest, graph, card="", digest=""))  # its card needs these scores
     externals = {name: assess_external(study, name, scorer) for name in data.external}
     save_externals(externals, study)
-    card = model_card(study.settings, cohort, assessment, winner, manifest, externals, statuses)
+    packing.save(added := added_value(study, cohort, search, externals, manifest), study.added_value)
+    gains = answers_everywhere(added) if added else []
+    card = model_card(study.settings, cohort, assessment, winner, manifest, externals, statuses, gains)
     write_bundle(study.bundle, manifest, graph, card)

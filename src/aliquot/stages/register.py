@@ -3,6 +3,8 @@
 import json
 import os
 
+from aliquot.analyses.added_value.result import load_added_value
+from aliquot.analyses.added_value.words import answers
 from aliquot.report import faults
 from aliquot.runtime.launch import print_summary
 from aliquot.study.folder import StudyFolder
@@ -32,10 +34,12 @@ def run(study: StudyFolder) -> None:
         following = "aliquot serve" if registry.version_of(CHAMPION) == number else "aliquot promote"
     figures = target_named(study.settings.data.target).figures
     value, low, high = (metrics[figures.headline + end] for end in ("", "_low", "_high"))
+    gains = answers(added) if (added := load_added_value(study)) else []
     print_summary(
         f"\n{figures.title:7} {value:.3f} (95% interval {low:.3f} to {high:.3f})"
         + (f" per {study.settings.decision.unit}" if "units" in metrics else "")
         + (": no evidence of signal" if low <= figures.chance else "")
+        + "".join(f"\nAdds?   {sentence}" for sentence in gains)
         + f"\nCohort  {metrics['samples']} samples of {metrics['patients']} patients"
         + (" (simulated)" if study.settings.data.simulated else "")
         + f"\nWinner  {metrics['winner']}\nModel   {standing}"

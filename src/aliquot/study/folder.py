@@ -49,6 +49,7 @@ class StudyFolder:
     assessment = _Place("results/work/assessment.json")
     externals = _Place("results/work/externals")
     statuses = _Place("results/work/statuses.json")
+    added_value = _Place("results/work/added-value.msgpack")
     analyses = _Place("results/work/analyses")
     explanations = _Place("results/work/explanations")
     tracked_model = _Place("results/tracked-model")
