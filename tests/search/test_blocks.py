@@ -122,6 +122,9 @@ def test_a_fusion_leaves_out_noise_and_shares_an_absent_blocks_weight_out(gappy,
     model, explanation = assert_ships_and_is_explained(gappy, ensemble, TEST[:6])
     assert [each.name for each in model.preparation.blocks] == [COVARIATES, "markers"]
     of_markers = np.abs(explanation.values[:, explanation.columns.by_block()["markers"]]).sum(axis=(1, 2))
+    by_block = explanation.by_block()
+    assert by_block.columns.names == (COVARIATES, "markers")
+    np.testing.assert_allclose(by_block.output, explanation.output)
     assert (of_markers > 0).tolist() == (~lacks[:6]).tolist()
 
 

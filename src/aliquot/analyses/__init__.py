@@ -44,6 +44,7 @@ ANALYSES = {
         "aliquot.analyses.learning_curve",
         "aliquot.targets.classes.analyses.sample_size",
         "aliquot.analyses.shap",
+        "aliquot.analyses.block_shares",
         "aliquot.kinds.spectra.analyses.band_importance",
         "aliquot.analyses.network",
         "aliquot.kinds.tiles.analyses.driving_tiles",

@@ -31,6 +31,7 @@ def render(facts: Facts) -> Section:
         f"Each candidate's {criterion} with its 95% interval, not corrected for selection. The winner is "
         f"orange, and those that may not win are grey. The dashed line is the corrected {criterion}."
     )
+    shipped = facts.winner.with_arms(facts.model.ensemble.arms) if facts.winner.fused else facts.winner
     blocks: list[Block] = [
         Paragraph(_choice(facts)),
         Paragraph(_correction(facts)),
@@ -51,7 +52,7 @@ def render(facts: Facts) -> Section:
         Heading("The final model"),
         TableBlock(
             ["Part", "Steps"],
-            [[each.name, pipeline_phrase(each)] for each in facts.winner.pipelines],
+            [[each.name, pipeline_phrase(each)] for each in shipped.pipelines],
             "The steps of the model that ships.",
             "final-model",
         ),
@@ -124,7 +125,7 @@ def _table(facts: Facts, shown: list[LeaderboardRow]) -> TableBlock:
         caption += (
             f" A rival had to exceed the {criterion} of {quoted(named.name)} plus two standard errors of "
             "their difference."
-        )
+        ) + contest.tie(facts)
     marked = next(row for row, each in enumerate(ranking) if each.name == winner)
     return TableBlock(header, rows, caption, "leaderboard", marked, len(shown))
 

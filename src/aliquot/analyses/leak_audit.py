@@ -96,13 +96,23 @@ def _selected_first(probe: Probe, honest: float | None) -> Finding:
         winner = _with_steps(winner, lambda steps: (Step("impute"), Step("screen", {"k": kept}), *steps))
         honest = _criterion(probe, _held_out(probe, winner, probe.folds), probe.cohort.labels)
         description = f"The winner selects no features, so the best {kept} were chosen on the whole cohort."
+    if winner.fused:
+        honest = _criterion(
+            probe, _held_out(probe, replace(winner, fused=False), probe.folds), probe.cohort.labels
+        )
+        description += " On both sides, the fusion's models have equal weights."
     members = []
     for pipeline in winner.pipelines:
         depth = _depth(pipeline, learns)
-        leaky = (
-            probe.altered(views={winner.view: _through(probe, pipeline.steps[:depth])}) if depth else probe
-        )
-        members.append(_held_out(leaky, replace(pipeline, steps=pipeline.steps[depth:]), probe.folds))
+        if depth:
+            leaky = probe.altered(
+                views={winner.view: _through(probe, pipeline.steps[:depth], pipeline.blocks)}
+            )
+            members.append(
+                _held_out(leaky, replace(pipeline, steps=pipeline.steps[depth:], blocks=()), probe.folds)
+            )
+        else:
+            members.append(_held_out(probe, pipeline, probe.folds))
     return description, _criterion(probe, np.mean(members, axis=0), probe.cohort.labels), honest
 
 
@@ -141,10 +151,10 @@ def _with_steps(candidate: Candidate, change: Callable[[tuple[Step, ...]], tuple
     return replace(candidate, steps=change(candidate.steps))
 
 
-def _through(probe: Probe, steps: Sequence[Step]) -> View:
+def _through(probe: Probe, steps: Sequence[Step], blocks: tuple[str, ...] = ()) -> View:
     """The winner's view after these steps, fitted on every row."""
     matrix = probe.cohort.views[probe.winner.view].matrix
-    [pipeline] = probe.fit_steps(probe.winner.view, steps, [np.arange(len(matrix))])
+    [pipeline] = probe.fit_steps((probe.winner.view, blocks), steps, [np.arange(len(matrix))])
     return View(Described(pipeline.columns), pipeline.model_input(matrix))
 
 

@@ -12,7 +12,7 @@ from aliquot.cohort.folds import Split
 from aliquot.report.facts import Facts
 from aliquot.runtime.sources import code_digest, modules_in, sources_digest
 from aliquot.runtime.store import Store, digest, file_digest
-from aliquot.search.candidates import Candidate, Step
+from aliquot.search.candidates import Candidate, Scope, Step
 from aliquot.search.grid import own_names
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.units import pooled
@@ -79,9 +79,14 @@ class Probe(Facts):
         unfamiliar = np.isin(np.arange(len(units)), list(reasons))
         return np.array([pooled(pooling, each, units, unfamiliar, units.max() + 1).raw for each in raw])
 
-    def fit_steps(self, view: str, steps: Sequence[Step], rows: Sequence[IntArray]) -> list["StudyPipeline"]:
+    def fit_steps(
+        self, scope: Scope, steps: Sequence[Step], rows: Sequence[IntArray]
+    ) -> list["StudyPipeline"]:
         """A pipeline's first steps alone, on each set of rows. The search stored the costly ones."""
-        stump = Candidate(self.winner.name, view, tuple(steps), Step("sklearn.dummy.DummyClassifier"))
+        view, blocks = scope
+        stump = Candidate(
+            self.winner.name, view, tuple(steps), Step("sklearn.dummy.DummyClassifier"), blocks=blocks
+        )
         return [ensemble.pipelines[0] for ensemble in self.engine.fit(stump, rows)]
 
 

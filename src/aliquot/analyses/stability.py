@@ -21,7 +21,7 @@ from aliquot.report.features import FeatureNames
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import quoted
 from aliquot.search.candidates import Candidate, Step
-from aliquot_scorer.kinds.base import Columns
+from aliquot_scorer.kinds.base import COVARIATES, Columns
 
 if TYPE_CHECKING:
     from aliquot.models.pipeline import StudyPipeline
@@ -56,7 +56,10 @@ def run(probe: Probe) -> Stability | None:
     for pipeline in probe.winner.pipelines:
         depths = [depth for depth, step in enumerate(pipeline.steps, 1) if selects(step)]
         # The members of an average may share one selection.
-        if depths and (key := repr(steps := pipeline.steps[: depths[-1]])) not in selections:
+        if (
+            depths
+            and (key := repr((pipeline.blocks, steps := pipeline.steps[: depths[-1]]))) not in selections
+        ):
             selections[key] = _selection(probe, pipeline, steps)
     return Stability(list(selections.values())) if selections else None
 
@@ -66,10 +69,12 @@ def _selection(probe: Probe, pipeline: Candidate, steps: Sequence[Step]) -> Sele
     splits = splits_of(probe.search.folds)
     columns = probe.cohort.views[pipeline.view].preparation.columns()
     picks = [set(outcome.selected or ()) for outcome in probe.engine.score([pipeline], splits)[0]]
-    offered = len(columns.names)
+    sizes = {block: len(own) for block, own in columns.by_block().items()}
+    stepped = set(pipeline.blocks) - {COVARIATES} or pipeline.blocks
+    offered = sum(sizes[block] for block in stepped) or len(columns.names)
     if any(step.name == "bands" for step in steps) or not set().union(*picks) <= set(columns.names):
         everyone = np.arange(len(probe.cohort.labels))
-        final, *folds = probe.fit_steps(pipeline.view, steps, [everyone, *(split.train for split in splits)])
+        final, *folds = probe.fit_steps(pipeline.scope, steps, [everyone, *(split.train for split in splits)])
         offered = _offered(final, columns)
         for position, fit in enumerate(folds):  # a band moves a little from fold to fold
             names = matches(bands_of(fit), bands_of(final))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aliquot.targets.base import Quantity
 
 OUT_OF_FOLD = "out-of-fold"  # the file that the SHAP analysis writes
+BY_BLOCK = "by-block"  # and the same values summed by block
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,15 @@ class Explanation:
         data = np.empty(values.shape[:2])
         data[:, places] = np.where([name in wholes for name in self.columns.names], np.nan, self.data)
         return replace(self, columns=columns, values=values, data=data)
+
+    def by_block(self) -> Self:
+        """With one entry for each block. Without blocks, it has none."""
+        blocks = self.columns.by_block()
+        values = np.zeros((len(self.values), len(blocks), self.values.shape[2]))
+        for place, own in enumerate(blocks.values()):
+            values[:, place] = self.values[:, own].sum(axis=1)
+        columns = Columns.numeric([block or "several blocks" for block in blocks])
+        return replace(self, columns=columns, values=values, data=np.full(values.shape[:2], np.nan))
 
 
 def united(every: Sequence[Columns]) -> tuple[Columns, list[IntArray]]:

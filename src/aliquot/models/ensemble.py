@@ -44,10 +44,14 @@ class Ensemble:
 
     pipelines: tuple["StudyPipeline", ...]
     weights: tuple[float, ...] | None = None  # of a fusion's pipelines
+    arms: tuple[str, ...] = ()  # and the average that each is of
 
     def scores(self, matrix: FloatArray) -> FloatArray:
         scores = np.array([pipeline.scores(matrix) for pipeline in self.pipelines])
         return (scores * self.shares(matrix)[..., None]).sum(axis=0) if self.weights else scores.mean(axis=0)
+
+    def weight_of(self, arm: str) -> float:
+        return sum(weight for each, weight in zip(self.arms, self.weights or (), strict=True) if each == arm)
 
     def shares(self, matrix: FloatArray) -> FloatArray:
         """Pipelines x rows: each one's part in each row's score."""

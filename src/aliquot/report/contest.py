@@ -34,6 +34,14 @@ def who_could_win(facts: Facts) -> str:
     return f"Of the {len(ran):,} candidates, {len(contenders(facts)):,} could win; {others}. {baseline}"
 
 
+def tie(facts: Facts) -> str:
+    """A sentence to follow the rule, if the covariates alone are a rival."""
+    frugal = facts.scores.frugal
+    if frugal is None or frugal == facts.scores.preferred:
+        return ""
+    return f" {quoted(facts.scores.names[frugal])} needs no other data, and only had to equal it."
+
+
 def rule(facts: Facts, criterion: str) -> str:
     if len(contenders(facts)) == 1:
         return "With no rival, no choice among candidates was made."
@@ -42,5 +50,5 @@ def rule(facts: Facts, criterion: str) -> str:
             f"{quoted(named.name)} was named in advance, and was kept unless the out-of-fold {criterion} of "
             "another that could win exceeded its own by more than two standard errors of the paired "
             "difference; then the highest of those was chosen."
-        )
+        ) + tie(facts)
     return f"Of those that could win, the one with the highest out-of-fold {criterion} was chosen."

@@ -27,6 +27,8 @@ def what_was_left_out(cohort: Cohort) -> str:
 
 
 def model_kind(candidate: Candidate) -> str:
+    if candidate.fused:
+        return "a weighted average of the blocks' models"
     if candidate.members:
         return f"the average of {counted(len(candidate.members), 'model')}"
     return candidate.parts[-1].entry.phrase

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Waterfall:
 
     def __init__(self, facts: Facts, names: FeatureNames, explanation: Explanation, place: int) -> None:
         row, output = explanation.rows[place], explanation.output[place]
-        target = 1 if len(output) == 2 else int(output.argmax())
+        self.column = target = 1 if len(output) == 2 else int(output.argmax())
         values = explanation.values[place, :, target]
         strongest = np.argsort(-np.abs(values), kind="stable")[: min(_SHOWN, np.count_nonzero(values))]
         features = [explanation.columns.names[position] for position in strongest]
@@ -122,7 +123,8 @@ def draw_waterfall(study: StudyFolder, sample: str, output: Path) -> None:
 
 
 def _drawn_sample(facts: Facts, sample: str, kind: str) -> bytes:
-    explanation = in_windows(explain_samples(facts, [sample]))
+    whole = explain_samples(facts, [sample])
+    explanation, blocks = in_windows(whole), whole.by_block()
     waterfall, pictures = (
         Waterfall(facts, FeatureNames(facts), explanation, 0),
         pictures_of(facts, explanation.rows),
@@ -130,6 +132,12 @@ def _drawn_sample(facts: Facts, sample: str, kind: str) -> bytes:
 
     def draw(axes: Axes) -> None:
         waterfall.draw(axes)
+        if len(blocks.columns.names) > 1:
+            sums = zip(blocks.columns.names, blocks.values[0, :, waterfall.column], strict=True)
+            each = ", ".join(
+                f"{shortened(name)} {decimal(value, waterfall.digits, '+')}" for name, value in sums
+            )
+            axes.set_xlabel(f"{axes.get_xlabel()}\n{fill(f'By block: {each}', 60)}")
         for picture in pictures:
             draw_picture(axes.inset_axes((1.16, 0, 0.56, 1)), picture)
         truth = f"{shortened(sample, 40)}, truly {shortened(waterfall.truth)}"

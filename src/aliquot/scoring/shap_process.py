@@ -44,6 +44,7 @@ def _described(model: "TrackedModel", explanation: "Explanation") -> list[dict[s
     wholes = model.preparation.columns().wholes
     explanation = explanation.with_wholes(wholes)
     names, valueless = explanation.columns.names, set(wholes.values())
+    blocks = explanation.by_block()
     return [
         {
             "explained_class": titles[code],
@@ -55,6 +56,8 @@ def _described(model: "TrackedModel", explanation: "Explanation") -> list[dict[s
                 for name, value in zip(names, explanation.data[row].tolist(), strict=True)
                 if name not in valueless
             },
+            "by_block": dict(zip(blocks.columns.names, blocks.values[row, :, code].tolist(), strict=True))
+            or None,
         }
         for row, code in enumerate(chosen.tolist())
     ]

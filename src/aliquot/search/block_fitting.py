@@ -85,7 +85,8 @@ class BlockWalk(Walk):
         state, covariates = self._rejoined(state, part)
         model = part.build(self.data.seed)
         notes = state.notes + self._call(model, "fit", state)[1]
-        if hasattr(model, "classes_") and len(model.classes_) < len(np.unique(self._labels)):
+        is_of_classes = hasattr(model, "classes_") and self._labels.dtype.kind == "i"
+        if is_of_classes and len(model.classes_) < len(np.unique(self._labels)):
             raise ValueError("no patient of one class has its block")
         first = self._first.watching(np.isin(self.data.columns.names, state.inputs), self._train)
         steps = (("blocks", first), *state.steps[1:], (part.name, model))
@@ -117,4 +118,7 @@ def _joined(own: Columns, covariates: Columns) -> Columns:
         np.concatenate([own.categorical, covariates.categorical]),
         titles=own.titles,
         blocks=(own.blocks or ("",) * len(own.names)) + (COVARIATES,) * len(covariates.names),
+        block_axis=None
+        if own.block_axis is None
+        else np.pad(own.block_axis, (0, len(covariates.names)), constant_values=np.nan),
     )

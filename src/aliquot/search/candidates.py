@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -143,6 +143,11 @@ class Candidate(msgspec.Struct, frozen=True):
     @property
     def key(self) -> str:
         return "\n".join(part.key for part in self.parts)
+
+    def with_arms(self, arms: Collection[str]) -> "Candidate":
+        """A fusion without the members that its fit gave no weight."""
+        members = tuple(member for member in self.members if not self.fused or member.arm in arms)
+        return msgspec.structs.replace(self, members=members)
 
     def embeds_rows(self) -> bool:
         """Whether shipping it would ship training rows."""

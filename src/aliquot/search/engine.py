@@ -228,7 +228,10 @@ def _ensemble(candidate: Candidate, fits: Sequence[FitResult], weights: FloatArr
             "Change or remove it under `candidates` in params.yaml."
         )
     pipelines = tuple(fit.pipeline for fit in fits if fit.pipeline)
-    return Ensemble(pipelines, None if weights is None else tuple(filter(None, weights.tolist())))
+    if weights is None:
+        return Ensemble(pipelines)
+    arms = tuple(member.arm for member in compress(candidate.members, weights))
+    return Ensemble(pipelines, tuple(filter(None, weights.tolist())), arms)
 
 
 class _FitResults(dict[Scope, list[dict[str, FitResult]]]):

@@ -59,6 +59,7 @@ def _told(candidate: Candidate, settings: dict[str, Any]) -> Candidate:
 
 def _within(reach: Reach, candidates: list[Candidate]) -> list[Candidate]:
     """The families' candidates on these blocks. The covariates alone get their models, without the steps."""
+    # A mere comparison may name the columns of one block.
     candidates = [each for each in candidates if reach.is_whole or not each.compare_only]
     own = [each for each in candidates if each.view == reach.view]
     if reach.blocks == (COVARIATES,):
@@ -68,6 +69,4 @@ def _within(reach: Reach, candidates: list[Candidate]) -> list[Candidate]:
             replace(each, name=each.parts[-1].name, view=reach.view, steps=steps)
             for each in by_model.values()
         ]
-    elif not reach.is_whole:  # a mere comparison may name the columns of one block
-        own = [each for each in own if not each.compare_only]
     return [replace(each, name=each.name + reach.blocks_suffix, blocks=reach.blocks) for each in own]

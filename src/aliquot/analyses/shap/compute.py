@@ -2,7 +2,7 @@
 
 from aliquot.analyses.probe import Probe
 from aliquot.analyses.result import AnalysisResult
-from aliquot.explain.explanation import OUT_OF_FOLD
+from aliquot.explain.explanation import BY_BLOCK, OUT_OF_FOLD
 from aliquot.report.waterfall import explain_samples
 from aliquot.runtime import packing
 
@@ -23,6 +23,8 @@ def run(probe: Probe) -> Explained:
     most, folder = probe.settings.explain.samples, study.explanations
     held_out = explain_rows(study, cohort, probe.search, winner, model, spread_rows(cohort, most, probe.seed))
     packing.save(held_out.strongest(_SAVED_FEATURES), folder / OUT_OF_FOLD)
+    if held_out.columns.blocks:
+        packing.save(held_out.by_block(), folder / BY_BLOCK)
     if further := sorted(set(study.waterfall_ids()) - set(cohort.ids[held_out.rows].tolist())):
         packing.save(explain_samples(probe, further), folder / REQUESTED)
     return Explained(further)

@@ -66,7 +66,7 @@ def run(probe: Probe) -> Volcanoes | None:
 
     cohort, view = probe.cohort, probe.cohort.views[pipeline.view]
     steps = pipeline.steps[: [step.name for step in pipeline.steps].index("differential") + 1]
-    (fitted,) = probe.fit_steps(pipeline.view, steps, [np.arange(len(cohort.labels))])
+    (fitted,) = probe.fit_steps(pipeline.scope, steps, [np.arange(len(cohort.labels))])
     screen = dict(fitted.transformers)["differential"]
     passed = int(np.count_nonzero(screen.p_adjusted_ < screen.alpha))
     screened = Screened(len(screen.support_), passed, int(screen.support_.sum()))
