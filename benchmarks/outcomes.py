@@ -16,6 +16,7 @@ class Case(NamedTuple):
     file: str  # under the folder of cohorts, with `folds.csv` beside it
     options: tuple[str, ...]  # of `aliquot init`
     headline: str
+    external: str = ""  # a file beside it
 
 
 NUMBER, ORDERED = ("--set", "data.target=number"), ("--set", "data.target=ordered")
@@ -34,18 +35,31 @@ CASES = {
         "r2",
     ),
 }
+TIME = "--label", "event", "--set", "data.time=time"
+CASES |= {
+    "nki70": Case("survival/nki70/cohort.csv", TIME, "c_index"),
+    "pbc": Case("survival/pbc/cohort.csv", TIME, "c_index"),
+    "dlbcl": Case("survival/dlbcl/cohort.csv.gz", TIME, "c_index"),
+    "metabric": Case("survival/metabric/cohort.csv", TIME, "c_index"),
+    "rotterdam": Case("survival/rotterdam-gbsg/cohort.csv", TIME, "c_index", "external.csv"),
+}
 
 
 def result(name, folder):
     case, file = CASES[name], cohorts() / CASES[name].file
     if not folder.exists():
         folds = f"validation.folds_file={file.with_name('folds.csv')}"
-        aliquot("init", folder, "--data", file, *case.options, "--set", folds)
+        external = ["--set", f"data.external.other={file.parent / case.external}"] * bool(case.external)
+        aliquot("init", folder, "--data", file, *case.options, "--set", folds, *external)
     cost = cost_of(*ALIQUOT, "run", cwd=folder)
     metrics = json.loads((folder / "results" / "metrics.json").read_text(encoding="utf-8"))
-    value, low, high = (metrics[case.headline + end] for end in ("", "_low", "_high"))
-    estimate = f"{value:.3f} ({low:.3f} to {high:.3f})"
-    return [name, metrics["patients"], metrics["winner"], case.headline, estimate, round(cost.cpu_seconds)]
+    estimates = [
+        "{:.3f} ({:.3f} to {:.3f})".format(*(metrics[key + end] for end in ("", "_low", "_high")))
+        if key in metrics
+        else ""
+        for key in (case.headline, f"external_other_{case.headline}")
+    ]
+    return [name, metrics["patients"], metrics["winner"], case.headline, *estimates, round(cost.cpu_seconds)]
 
 
 def main():
@@ -55,7 +69,8 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         rows = [result(name, (options.keep or Path(scratch)).resolve() / name) for name in options.names]
-    show("Whole studies", ["cohort", "patients", "winner", "headline", "95% interval", "CPU s"], rows)
+    header = ["cohort", "patients", "winner", "headline", "95% interval", "external", "CPU s"]
+    show("Whole studies", header, rows)
 
 
 if __name__ == "__main__":
