@@ -80,8 +80,8 @@ def _without_unit(cells: list[str], sheet: Table, column: int, known: str | None
     signs = [cell[: len(cell) - len(cell.lstrip("<>=≤≥ "))] for cell in cells]
     parts = [split_unit(cell[len(sign) :]) for sign, cell in zip(signs, cells, strict=True)]
     units = Counter(unit for _, unit in parts if unit)
-    if 2 * units.total() <= sum(any(map(str.isdigit, cell)) for cell in cells):
-        return cells, known or ""
+    if not known and 2 * units.total() <= sum(any(map(str.isdigit, cell)) for cell in cells):
+        return cells, ""
     usual = known or units.most_common(1)[0][0]
     for row, (_, unit) in enumerate(parts):
         if unit and key(unit) != key(usual):
