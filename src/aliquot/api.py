@@ -149,7 +149,7 @@ class Study:
 
     def predict(
         self,
-        data: "DataFrame | Place",
+        data: "DataFrame | Place | Mapping[str, Place]",
         version: str | int | None = None,
         *,
         id_column: str | None = None,
@@ -164,6 +164,8 @@ class Study:
         A model of units gives a row for each unit of a path, or with `each` for each sample. It pools a
         DataFrame's rows only if `unit` names the one unit of all, or `unit_column` the column of each row's.
 
+        A model of several blocks also takes a path for each, by the block's name.
+
         The answers are recorded in the ledger. The result's `attrs` have the `version` and the `request_id`.
         """
         from aliquot.tracking.frames import as_frame, score_frame
@@ -171,7 +173,7 @@ class Study:
         if each + (unit is not None) + (unit_column is not None) > 1:
             raise InputError("`unit`, `unit_column` and `each` exclude one another. Give one of them.")
         with self.recording_scorer(version, site) as scorer:
-            if isinstance(data, str | PathLike):
+            if isinstance(data, str | PathLike | Mapping):
                 intake = scorer.intake(id_column, keep_going, not each, unit, unit_column)
                 if intake.reading.units:
                     frame = as_frame(scorer, scorer.score_units(intake.of_path(data)), of_units=True)
@@ -219,14 +221,18 @@ class Study:
             return desk.take(whole_table(data))
 
     def evaluate(
-        self, data: "DataFrame | Place", *versions: str | int, samples: "DataFrame | Place | None" = None
+        self,
+        data: "DataFrame | Place",
+        *versions: str | int,
+        samples: "DataFrame | Place | None" = None,
+        blocks: Mapping[str, Place] | None = None,
     ) -> "Evaluation":
         """Score versions on labelled patients that are new to all of them. `samples` is a matrix's sheet."""
         from aliquot.monitoring.evaluation import evaluate
 
         registry = self.registry
         wanted = {each.number: each for each in map(registry.resolve, map(str, versions))}
-        with _labelled(data, samples) as file:
+        with _labelled(data, samples, blocks) as file:
             return evaluate(registry, [*wanted.values()] or [registry.default()], file)
 
     def recalibrate(
@@ -238,6 +244,7 @@ class Study:
         since: datetime | None = None,
         site: str | None = None,
         samples: "DataFrame | Place | None" = None,
+        blocks: Mapping[str, Place] | None = None,
     ) -> "Recalibration":
         """Register a challenger with a version's model, from labelled data, a prevalence or the ledger.
 
@@ -249,12 +256,14 @@ class Study:
             raise InputError("Give one source: a file, --prevalence, or the ledger with --since or --site.")
         if data is None and samples is not None:
             raise InputError("--samples describes a matrix. Give that file too.")
+        if data is None and blocks:
+            raise InputError("--block goes with a file of labels. Give that file too.")
         registry = self.registry
         parent = registry.resolve(str(version)) if version else registry.default()
         if data is None:
             given = FromLedger(since, site) if prevalence is None else float(prevalence)
             return recalibrate(registry, parent, given)
-        with _labelled(data, samples) as file:
+        with _labelled(data, samples, blocks) as file:
             return recalibrate(registry, parent, file)
 
     def monitor(self, version: str | int | None = None) -> dict[str, Any]:
@@ -283,12 +292,18 @@ class Study:
 
 
 @contextmanager
-def _labelled(data: "DataFrame | Place", samples: "DataFrame | Place | None") -> Iterator["LabelledFile"]:
+def _labelled(
+    data: "DataFrame | Place", samples: "DataFrame | Place | None", blocks: Mapping[str, Place] | None
+) -> Iterator["LabelledFile"]:
     from aliquot.monitoring.labelled import LabelledFile
 
     with tempfile.TemporaryDirectory() as scratch:
         sheet = None if samples is None else Path(_as_file(samples, Path(scratch), "samples.csv"))
-        yield LabelledFile(Path(_as_file(data, Path(scratch))), sheet)
+        yield LabelledFile(
+            Path(_as_file(data, Path(scratch))),
+            sheet,
+            {name: Path(file) for name, file in (blocks or {}).items()},
+        )
 
 
 def _as_file(data: "DataFrame | Place", scratch: Path, name: str = "cohort.csv") -> Place:

@@ -103,9 +103,9 @@ def test_a_comment_the_gates_and_an_unrelated_script_stop_nothing(study, stage):
 
 
 def test_check_and_the_first_stage_refuse_a_setting_without_effect(study, stage):
-    change(study, "prepare.omics.covariates", ["age"])
+    change(study, "prepare.omics.replicates", "age")
     for attempt in Study(study).check, lambda: stage("stamp"):
-        with pytest.raises(InputError, match=r"`prepare\.omics\.covariates` has no effect"):
+        with pytest.raises(InputError, match=r"`prepare\.omics\.replicates` has no effect"):
             attempt()
 
 

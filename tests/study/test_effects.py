@@ -33,8 +33,6 @@ def named(key):
 @pytest.mark.parametrize(
     ("key", "value", "others"),
     [
-        ("prepare.omics.covariates", ["age"], MATRIX),
-        ("prepare.omics.covariates", ["age"], {}),
         ("prepare.omics.replicates", "specimen", {"data.kind": "spectra"}),
         ("prepare.omics.run_column", "run", {"data.kind": "omics"}),
         ("prepare.omics.run_pattern", "(.+)_", {"data.kind": "omics"}),
@@ -75,15 +73,12 @@ def test_a_setting_for_two_classes_is_refused_with_three(tmp_path, key, value):
         check_cohort_effects(study_with(tmp_path, {key: value}), gaussian_cohort(classes=3))
 
 
-def test_a_misspelt_covariate_or_sample_is_named(tmp_path):
+def test_a_misspelt_sample_is_named(tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).lognormal(12, 1, (40, 6)), columns=[*"ABCDE", "weight"])
     frame.assign(label=["benign", "malignant"] * 20).to_csv(tmp_path / "cohort.csv", index=False)
-    key, omics = "prepare.omics.covariates", {"data.kind": "omics"}
-    cohort = read_cohort(study := study_with(tmp_path, omics | {key: ["weight"]}))
+    cohort = read_cohort(study := study_with(tmp_path, {"data.kind": "omics"}))
     check_cohort_effects(study, cohort)
 
-    with pytest.raises(InputError, match=r"prepare\.omics\.covariates.*Did you mean 'weight'"):
-        check_cohort_effects(study_with(tmp_path, omics | {key: ["wieght"]}), cohort)
     with named("report.waterfalls"):
         check_cohort_effects(study_with(tmp_path, {"report.waterfalls": ["nobody"]}), cohort)
 

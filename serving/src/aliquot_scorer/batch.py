@@ -53,6 +53,8 @@ def _print(
         )
     if intake.passed_over:
         click.echo(f"Not read, as in training: {listing(intake.passed_over, 4)}.", err=True)
+    if intake.unused:
+        click.echo(f"Not read, as the model does not use them: {listing(intake.unused, 4)}.", err=True)
     watch = Watch(scorer)
     results: Iterator[Result] = chain.from_iterable(
         _results(scorer, intake, item, maps, len(items) > 1, pool, watch) for item in items

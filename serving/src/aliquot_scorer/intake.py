@@ -20,6 +20,7 @@ from aliquot_scorer.names import Place, in_file
 from aliquot_scorer.pool import CUT_SHORT
 from aliquot_scorer.units import UNIT
 
+Paths = str | PathLike[str] | Mapping[str, str | PathLike[str]]  # one, or one for each block
 _ONLY_SAMPLE = re.compile(r"^(Sample|The request, row) 1\b")
 
 
@@ -55,6 +56,7 @@ class Intake:
     passed_over: list[str] = field(
         default_factory=list
     )  # files in a unit's folder that training had beside it
+    unused: list[str] = field(default_factory=list)  # files of blocks that the model does not read
 
     def samples(self, samples: Sequence[Sample]) -> Batch:
         reading, prepare = self.reading, self.preparation.from_samples
@@ -90,8 +92,11 @@ class Intake:
             return batch
         return replace(batch, about={**batch.about, UNIT: [self.unit or str(holder)] * len(batch.ids)})
 
-    def of_path(self, path: str | PathLike[str], axis: str | PathLike[str] | None = None) -> Iterator[Batch]:
-        items = self.items([(Path(path), str(path))], (Path(axis), str(axis)) if axis else None)
+    def of_path(self, path: Paths, axis: str | PathLike[str] | None = None) -> Iterator[Batch]:
+        names = [f"{block}={own}" for block, own in path.items()] if isinstance(path, Mapping) else [path]
+        items = self.items(
+            [(Path(each), str(each)) for each in names], (Path(axis), str(axis)) if axis else None
+        )
         return (batch for item in items for batch in self.batches(item, len(items) > 1))
 
     def _name(self, sample: Sample, row: int) -> str:
@@ -147,7 +152,7 @@ class Intake:
 
     def all_faults(self, first: InputError, paths: Sequence[NamedFile], axis: NamedFile | None) -> InputError:
         """With the others that these paths hold. Slides, which take minutes, are not read again."""
-        lenient = replace(self, reading=replace(self.reading, keep_going=True), passed_over=[])
+        lenient = replace(self, reading=replace(self.reading, keep_going=True), passed_over=[], unused=[])
         faults, known = Faults(), tuple(str(first).splitlines())
         try:
             faults.add(first)

@@ -50,10 +50,15 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
     profile: list[float] | None  # the mean spectrum, centred and of length one
     limits: Checks = Checks(0, 0, 0, 0, 0)
     pattern: Pattern | None = None  # of columns that are no curve; a curve's preparation has its own
+    blocks: "list[Novelty]" = []  # each judges the samples that have its block, and then only these judge
 
     @classmethod
     def fit(cls, matrix: FloatArray, columns: Columns, groups: IntArray | None = None) -> Self:
         """Summarise prepared training samples. `groups` is each row's patient."""
+        return (cls._of_blocks if columns.parts else cls._of_one_kind)(matrix, columns, groups)
+
+    @classmethod
+    def _of_one_kind(cls, matrix: FloatArray, columns: Columns, groups: IntArray | None) -> Self:
         rows = slice(None, None, 1 + matrix.size // _MOST_CELLS)
         matrix, groups = matrix[rows], None if groups is None else groups[rows]
         patients = np.arange(len(matrix)) if groups is None else np.unique(groups, return_inverse=True)[1]
@@ -75,10 +80,33 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
         pattern = Pattern.fit(shared, columns, patients) if columns.axis is None else None
         return msgspec.structs.replace(summary, limits=Checks(*rounded(limits)), pattern=pattern)
 
+    @classmethod
+    def _of_blocks(cls, matrix: FloatArray, columns: Columns, groups: IntArray | None) -> Self:
+        each = []
+        for positions, own in columns.parts:
+            rows = _with_values(values := matrix[:, positions])
+            each.append(cls._of_one_kind(values[rows], own, None if groups is None else groups[rows]))
+        low, high, low_tail, high_tail = np.hstack([np.concatenate(own._ranges) for own in each]).tolist()
+        codes = {
+            int(positions[column]): values
+            for (positions, _), own in zip(columns.parts, each, strict=True)
+            for column, values in own.codes.items()
+        }
+        return cls(low, high, low_tail, high_tail, codes, None, blocks=list(each))
+
     def reasons(
         self, matrix: FloatArray, columns: Columns, advice: str = Preparation.advice
     ) -> dict[int, str]:
         """Why each unfamiliar row is so. Familiar rows are left out."""
+        if self.blocks:
+            found = {}
+            for (positions, own), block in zip(columns.parts, self.blocks, strict=True):
+                values = matrix[:, positions[0] : positions[-1] + 1]
+                if len(held := np.flatnonzero(~np.isnan(values).all(axis=1))):
+                    found |= {
+                        int(held[row]): why for row, why in block.reasons(values[held], own, advice).items()
+                    }
+            return found
         as_a_whole = self.pattern.reasons(matrix, columns, advice) if self.pattern else {}
         if not len(rows := self._suspects(matrix)):
             return as_a_whole
@@ -205,6 +233,12 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
             return example
         outside = f"{np.count_nonzero(excess > 0)} of {np.count_nonzero(present)} values are out of range"
         return f"{outside}, as with another unit or scale: {example}"
+
+
+def _with_values(matrix: FloatArray) -> IntArray:
+    """The rows that have a block. All, if next to none has, as then nothing is known of it either way."""
+    rows = np.flatnonzero(~np.isnan(matrix).all(axis=1))
+    return rows if len(rows) >= FEWEST_PATIENTS else np.arange(len(matrix))
 
 
 def _rounded_up(ends: FloatArray, width: FloatArray) -> FloatArray:

@@ -110,9 +110,12 @@ class Pool:
             for unit in units
         ]
         about = {"patient": patients, "site": [unit.site for unit in units]}
+        means = means.reshape(len(units), len(self._scorer.columns.names))
         return ScoredUnits(
-            Batch(ids, means.reshape(len(units), len(self._scorer.columns.names)), about=about),
-            ScoredBatch(rule.target, ids, scores, answers, picks),
+            Batch(ids, means, about=about),
+            ScoredBatch(
+                rule.target, ids, scores, answers, picks, missing=self._scorer.preparation.lacking(means)
+            ),
             found.familiar.tolist(),
             [unit.left_out.total() for unit in units],
             _split(positions[found.rows], owners[found.rows], len(units)),

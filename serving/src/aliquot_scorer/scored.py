@@ -18,10 +18,14 @@ class ScoredBatch(msgspec.Struct, gc=False):
     picks: list[int]  # each sample's position in `answers`
     units: "ScoredUnits | None" = None  # of a whole request that declares any
     unit_names: list[str | None] | None = None  # then each sample's
+    missing: dict[int, tuple[str, ...]] = {}  # the blocks that samples lack
 
     def part(self, start: int, stop: int) -> "ScoredBatch":
         rows = slice(start, stop)
-        return ScoredBatch(self.rule, self.ids[rows], self.scores[rows], self.answers, self.picks[rows])
+        missing = {row - start: names for row, names in self.missing.items() if start <= row < stop}
+        return ScoredBatch(
+            self.rule, self.ids[rows], self.scores[rows], self.answers, self.picks[rows], missing=missing
+        )
 
     def results(self) -> list[Result]:
         result, answers = self.rule.result, map(self.answers.__getitem__, self.picks)
@@ -31,6 +35,9 @@ class ScoredBatch(msgspec.Struct, gc=False):
             else Result(str(name), "refused", reason=answer.reason, identified=type(name) is not Place)
             for name, answer, scores in zip(self.ids, answers, self.scores.tolist(), strict=True)
         ]
+        for row, names in self.missing.items():
+            if results[row].status != "refused":
+                results[row].missing = names
         if self.unit_names:
             for each, unit in zip(results, self.unit_names, strict=True):
                 each.unit = unit

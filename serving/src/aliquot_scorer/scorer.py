@@ -14,9 +14,11 @@ import onnxruntime
 from aliquot_scorer.arrays import INPUT, OUTPUT, RAW, FloatArray
 from aliquot_scorer.bundle import GRAPH, Bundle, damaged, read_bundle
 from aliquot_scorer.errors import InputError
-from aliquot_scorer.intake import Intake
+from aliquot_scorer.intake import Intake, Paths
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.kinds.base import Batch, Sample
+from aliquot_scorer.kinds.blocks.intake import BlocksIntake
+from aliquot_scorer.kinds.blocks.preparation import BlocksPreparation
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.movement import moved, warn_of, watched
 from aliquot_scorer.names import called
@@ -48,6 +50,7 @@ class Scorer:
         self.columns = self.preparation.columns()
         self.rule: DecisionRule = self.manifest.target
         self.classes: tuple[str, ...] = getattr(self.rule, "classes", ())
+        self.blocks = self.preparation.blocks if isinstance(self.preparation, BlocksPreparation) else ()
         self._study_id = self.manifest.id_column or Reading.of(self.preparation).study_id
         self._plain = self.intake()
         options = onnxruntime.SessionOptions()
@@ -111,7 +114,7 @@ class Scorer:
             if unit_column and key(unit_column) != key(names.column or ""):
                 names = UnitNames(unit_column)
             reading = replace(reading, units=names, has_unit_key=has_key)
-        return Intake(self.preparation, reading, unit and unit.strip())
+        return (BlocksIntake if self.blocks else Intake)(self.preparation, reading, unit and unit.strip())
 
     def prepare(
         self, samples: Sequence[Sample], id_column: str | None = None, keep_going: bool = False
@@ -130,19 +133,22 @@ class Scorer:
 
     def predict_file(
         self,
-        path: str | PathLike[str],
+        path: Paths,
         axis: str | PathLike[str] | None = None,
         *,
         id_column: str | None = None,
         keep_going: bool = False,
     ) -> Iterator[Result]:
-        """Score a file, folder or manifest in batches. `axis` has wavenumbers for spectra that have none."""
+        """Score a file, folder or manifest in batches. `axis` has wavenumbers for spectra that have none.
+
+        A model of several blocks also takes a path for each, by the block's name.
+        """
         for batch in watched(self, self.intake(id_column, keep_going).of_path(path, axis)):
             yield from self.score(batch)
 
     def predict_units(
         self,
-        data: Sequence[Sample] | str | PathLike[str],
+        data: Sequence[Sample] | Paths,
         axis: str | PathLike[str] | None = None,
         *,
         unit: str | None = None,
@@ -154,7 +160,7 @@ class Scorer:
         `unit` declares all of it as one. A sample of no unit is an error.
         """
         intake = self.intake(id_column, keep_going, True, unit)
-        is_path = isinstance(data, str | PathLike)
+        is_path = isinstance(data, str | PathLike | Mapping)
         return self.score_units(intake.of_path(data, axis) if is_path else [intake.samples(data)])  # type: ignore[arg-type]
 
     def score_units(self, batches: Iterable[Batch]) -> list[Result]:
@@ -181,10 +187,14 @@ class Scorer:
         def row(each: Result) -> tuple[object, ...]:
             middle = blank if each.status == "refused" else (each.prediction, *cells(each))
             counts = (each.samples, each.left_out) if of_units else ()
-            return each.id, *middle, *counts, each.status, each.reason
+            missing = (" ".join(each.missing),) if self.blocks else ()
+            return each.id, *middle, *counts, each.status, *missing, each.reason
 
         counts = ["samples", "left_out"] * of_units
-        return ["id", "prediction", *self.rule.columns, *counts, "status", "reason"], map(row, results)
+        missing = ["missing"] * bool(self.blocks)
+        return ["id", "prediction", *self.rule.columns, *counts, "status", *missing, "reason"], map(
+            row, results
+        )
 
     def outputs(self, matrix: FloatArray) -> FloatArray:
         """Samples x `rule.outputs`, from prepared rows."""
@@ -204,6 +214,11 @@ class Scorer:
             **self.manifest.novelty.reasons(batch.matrix, self.columns, self.preparation.advice),
             **batch.unfamiliar,
         }
+        if lacking := self.preparation.lacking(batch.matrix):
+            whys = {
+                row: why for row, names in lacking.items() if (why := self.preparation.why_lacking(names))
+            }
+            reasons |= {row: f"{reasons[row]}; {why}" if row in reasons else why for row, why in whys.items()}
         for row, reason in (reasons | dict(batch.refusals) if batch.refusals else reasons).items():
             if row in batch.refusals:
                 answer, scores[row] = AnswerText("", "refused", reason), np.nan
@@ -216,4 +231,4 @@ class Scorer:
                 answer = AnswerText(answers[picks[row]].prediction, "unfamiliar", reason)
             picks[row] = len(answers)
             answers.append(answer)
-        return ScoredBatch(self.rule, batch.ids, scores, answers, picks)
+        return ScoredBatch(self.rule, batch.ids, scores, answers, picks, missing=lacking)

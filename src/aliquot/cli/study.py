@@ -8,10 +8,11 @@ from typing import Any
 
 import click
 
+from aliquot.cli.pairs import pairs
 from aliquot.runtime import launch
 from aliquot.stages import STAGES, run_stage
 from aliquot.study.folder import FORMAT, StudyFolder
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import InputError, listing
 
 
 @click.command()
@@ -39,6 +40,17 @@ from aliquot_scorer.errors import InputError
 @click.option(
     "--where", metavar="COL=VALUE", multiple=True, help="Use only such rows. Repeat it for more values."
 )
+@click.option(
+    "--covariate", "covariates", metavar="COL", multiple=True, help="A column, such as age, to add to."
+)
+@click.option("--block", "blocks", metavar="NAME=PATH", multiple=True, help="A further file of any kind.")
+@click.option(
+    "--external-block",
+    "external_blocks",
+    metavar="COHORT:NAME=PATH",
+    multiple=True,
+    help="An external cohort's file of a block.",
+)
 @click.option("--external", metavar="NAME=PATH", multiple=True, help="A cohort to score once, at the end.")
 @click.option(
     "--set", "assignments", metavar="KEY=YAML", multiple=True, help="Any key of params.yaml, dotted."
@@ -49,6 +61,8 @@ def init(
     paper: bool,
     where: tuple[str, ...],
     external: tuple[str, ...],
+    blocks: tuple[str, ...],
+    external_blocks: tuple[str, ...],
     assignments: tuple[str, ...],
     **data: Any,
 ) -> None:
@@ -58,10 +72,22 @@ def init(
 
     wanted: dict[str, list[str]] = {}
     for text in where:
-        ((column, value),) = _pairs((text,), "--where COL=VALUE").items()
+        ((column, value),) = pairs((text,), "--where COL=VALUE").items()
         wanted.setdefault(column, []).append(value)
-    given = data_settings(where=wanted, external=_pairs(external, "--external NAME=PATH"), **data)
-    for key, text in _pairs(assignments, "--set KEY=YAML").items():
+    given = data_settings(
+        where=wanted,
+        external=pairs(external, "--external NAME=PATH"),
+        blocks=(files := pairs(blocks, "--block NAME=PATH")),
+        **data,
+    )
+    for both, path in pairs(external_blocks, "--external-block COHORT:NAME=PATH").items():
+        cohort, _, block = both.rpartition(":")
+        if not cohort or block not in files:
+            raise InputError(
+                f"--external-block takes COHORT:NAME=PATH, with a NAME that --block gives, not {both!r}."
+            )
+        given["data", "blocks", block, "external", cohort] = path
+    for key, text in pairs(assignments, "--set KEY=YAML").items():
         if (keys := tuple(key.split("."))) in given:
             raise InputError(f"{key} is given more than once: by --set, and by its own option. Keep one.")
         given[keys] = parse(text, f"--set {key}")
@@ -72,18 +98,6 @@ def init(
         click.echo(f'Next: cd "{folder}", then aliquot check, then aliquot run')
     else:
         click.echo(f"Next: cd {shlex.quote(str(folder))} && aliquot check && aliquot run")
-
-
-def _pairs(texts: tuple[str, ...], form: str) -> dict[str, str]:
-    pairs = {}
-    for text in texts:
-        key, separator, value = text.partition("=")
-        if not (key and separator):
-            raise InputError(f"{text!r} is not of the form {form}.")
-        if key in pairs:
-            raise InputError(f"{form.split()[0]} gives {key!r} more than once. Keep one.")
-        pairs[key] = value
-    return pairs
 
 
 @click.command()
@@ -103,6 +117,10 @@ def check(as_json: bool) -> None:
     click.echo(f"Samples     {found['samples']}, of {found['patients']} patients")
     click.echo(f"Features    {found['features']} ({found['kind']})")
     click.echo(f"Classes     {', '.join(classes)}")
+    for name, block in found.get("blocks", {}).items():
+        size = f"{block['features']} features ({block['kind']})"
+        lacking = f"; lacking: {listing(block['lacking'])}" * bool(block["lacking"])
+        click.echo(f"Block       {name}: {size}, of {block['patients']} patients{lacking}")
     click.echo(f"Candidates  {found['candidates']}")
     for reason, count in found["dropped_reasons"].items():
         click.echo(f"Dropped     {count}: {reason}")

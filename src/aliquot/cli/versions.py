@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from aliquot.cli.pairs import pairs
 from aliquot_scorer.errors import listing
 
 if TYPE_CHECKING:
@@ -17,6 +18,9 @@ _DEFAULT = "By default the champion, or without one the challenger."
 _samples = click.option(
     "--samples", metavar="SHEET", type=click.Path(path_type=Path), help="The sample sheet of a matrix."
 )
+_blocks = click.option(
+    "--block", "blocks", metavar="NAME=PATH", multiple=True, help="FILE's patients' file of a block."
+)
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, with the keys of metrics.json.")
 
 
@@ -24,12 +28,15 @@ _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, wit
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--version", "versions", multiple=True, help=f"A number or an alias; repeatable. {_DEFAULT}")
 @_samples
+@_blocks
 @_as_json
-def evaluate(file: Path, versions: tuple[str, ...], samples: Path | None, as_json: bool) -> None:
+def evaluate(
+    file: Path, versions: tuple[str, ...], samples: Path | None, blocks: tuple[str, ...], as_json: bool
+) -> None:
     """Score registered versions on a labelled FILE, side by side. Nothing is stored."""
     from aliquot.api import Study
 
-    found = Study().evaluate(file, *versions, samples=samples)
+    found = Study().evaluate(file, *versions, samples=samples, blocks=pairs(blocks, "--block NAME=PATH"))
     _tell_of_omitted(found.set_aside, found.left_out)
     if as_json:
         click.echo(json.dumps(found.as_dict(), indent=2))
@@ -52,6 +59,7 @@ def evaluate(file: Path, versions: tuple[str, ...], samples: Path | None, as_jso
 @click.option("--since", type=click.DateTime(), help="Of the ledger, only answers from this local time on.")
 @click.option("--site", help="Of the ledger, only this site's answers.")
 @_samples
+@_blocks
 @_as_json
 def recalibrate(
     file: Path | None,
@@ -60,13 +68,22 @@ def recalibrate(
     since: datetime | None,
     site: str | None,
     samples: Path | None,
+    blocks: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Register a challenger with the same model and a new calibration, from a labelled FILE or the ledger."""
     from aliquot.api import Study
     from aliquot.report.flat_figures import figure_rows
 
-    done = Study().recalibrate(file, version, prevalence, since=since, site=site, samples=samples)
+    done = Study().recalibrate(
+        file,
+        version,
+        prevalence,
+        since=since,
+        site=site,
+        samples=samples,
+        blocks=pairs(blocks, "--block NAME=PATH"),
+    )
     _tell_of_omitted(done.set_aside, done.left_out)
     proposal = done.proposal
     if as_json:

@@ -70,7 +70,7 @@ def with_appended(study: StudyFolder, cohort: Cohort, name: str, sheet: Table) -
     arrays: dict[str, Any] = {
         field.name: np.concatenate([ours, getattr(added, field.name)])
         for field in fields(Cohort)
-        if isinstance(ours := getattr(cohort, field.name), np.ndarray)
+        if isinstance(ours := getattr(cohort, field.name), np.ndarray) and field.name != "rare_cells"
     }
     for field_name, spelling in (("patients", key), ("units", key), ("sites", None)):
         if field_name in arrays:

@@ -1,12 +1,14 @@
 """From one data file, and perhaps its sample sheet, to a cohort. Training and external cohorts share this."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from aliquot.cohort import roles
+from aliquot.cohort.blocks import BLOCKS
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding
+from aliquot.cohort.joining import read_samples
 from aliquot.cohort.kind import kind_named
 from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.cohort.units import with_units
@@ -107,20 +109,21 @@ def assemble(
     known: Target | None = None,
     may_use_cluster: bool = False,
     unit: str | None = None,
+    blocks: Mapping[str, str] | None = None,
 ) -> Cohort:
-    """`unit` is that of a frozen model, which may not be the study's any more."""
+    """`unit` is that of a frozen model, which may not be the study's any more. `blocks` are further files."""
     data, unit = study.settings.data, unit or study.settings.decision.unit
     faults = Faults()
     faults.extend([*sheet.faults.values(), *roles.repeated_ids(split_rows(sheet, data)[0], data)])
     with faults.noted():
         source, target, labelling, exclusions = labelled_source(study, name, sheet, known)
         source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)
-        samples = kind_named(data.kind).read(source)
+        samples = read_samples(source, target, blocks or {})
     faults.stop()
     if rows := _withdrawn_rows(source, samples):
         source, target, labelling, exclusions = labelled_source(study, name, sheet, known, rows)
         source = replace(source, frozen=frozen, may_use_cluster=may_use_cluster)
-        samples = kind_named(data.kind).read(source)
+        samples = read_samples(source, target, blocks or {})
     exclusions = [*_counted(source, exclusions), *samples.exclusions]
     if not len(samples.positions):
         cause = f" (such as: {exclusions[-1].reason})" if exclusions else ""
@@ -128,7 +131,7 @@ def assemble(
     names = source.ids[samples.positions].tolist() if samples.ids is None else samples.ids
     positions, sites = samples.positions, roles.sites(source.sheet, data)
     cohort = Cohort(
-        kind=data.kind,
+        kind=BLOCKS if samples.are_blocks else data.kind,
         target=target,
         labels=labelling.labels[positions],
         ids=roles.numbered(names),
@@ -142,6 +145,8 @@ def assemble(
         exclusions=tuple(sorted(exclusions, key=lambda exclusion: exclusion.row)),
         findings=(*map(Finding, labelling.notes), *samples.findings),
         details=samples.details,
+        rare_cells=samples.rare_cells,
+        block_details=samples.block_details,
         identified=np.array([not isinstance(name, Place) for name in names]),
     )
     return with_units(cohort, unit, source.sheet, positions)

@@ -143,7 +143,9 @@ def _preparation(views: Mapping[str, View]) -> BlocksPreparation:
         prefix = f"{name}: " if are_prefixed and name != COVARIATES else ""
         blocks.append(InputBlock(name, view.preparation, prefix, (start, stop)))
         start = stop
-    return BlocksPreparation(tuple(blocks))
+    return BlocksPreparation(
+        tuple(blocks), next((block.id_column for block in blocks if block.id_column), None)
+    )
 
 
 def _width(measured: FloatArray | None) -> int:

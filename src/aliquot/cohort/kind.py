@@ -33,6 +33,13 @@ class Clue(NamedTuple):
     is_certain: bool = False  # a format says so, which outweighs any other kind's guess
 
 
+class Contents(NamedTuple):
+    """The names in a file that a sample sheet describes."""
+
+    samples: Sequence[str]  # spelt as in the sheet's first column, where that has them
+    features: Sequence[str]
+
+
 class Origin(NamedTuple):
     """Where some samples come from."""
 
@@ -60,6 +67,10 @@ class Kind(Traits, ABC):
     def samples_among(self, files: Sequence[Path], top: Path) -> FoundFiles:
         """Those of the files in and below `top` that a manifest would list."""
         return {}
+
+    def contents(self, source: "Source") -> Contents:
+        """Of the file that the source's sheet describes. A kind that `has_sample_sheets` needs it."""
+        raise NotImplementedError
 
     def feature_names(self, sheet: Table) -> list[str]:
         """The names of such a format's features, which are not among the sheet's columns."""

@@ -46,7 +46,7 @@ def propose(settings: Settings, given: Mapping[str, object] | None = None) -> di
     sheet = split_rows(sheet, data)[0]
     if "kind" not in chosen:
         matrix = Path(data.path) if data.samples else None
-        proposals["kind"] = Proposal(kind, f"it is {title}") if title else _kind(sheet, matrix)
+        proposals["kind"] = Proposal(kind, f"it is {title}") if title else kind_of(sheet, matrix)
         kind = proposals["kind"].value
     taken = {sheet.find(str(name)) for name in (label, *map(chosen.get, ("id", "patient", "site"))) if name}
     for position, column in enumerate(sheet.header):
@@ -98,7 +98,7 @@ def _is_mostly_filled(sheet: Table, position: int) -> bool:
     return sum(map(is_gap, sheet.text(position))) <= len(sheet) / 5
 
 
-def _kind(sheet: Table, matrix: Path | None) -> Proposal:
+def kind_of(sheet: Table, matrix: Path | None) -> Proposal:
     """The first kind that is certain, else the first with a guess. The most general ones always have one."""
     guesses = []
     for kind in reversed(KINDS):

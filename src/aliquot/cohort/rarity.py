@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from aliquot.cohort.blocks import BLOCKS
 from aliquot.cohort.cohort import Cohort, Finding, View
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.errors import InputError, listing
@@ -20,7 +21,7 @@ _FEW = f"fewer than {FEWEST_PATIENTS} patients"
 def without_rarities(cohort: Cohort, name: str) -> Cohort:
     """Rare levels become gaps, and columns that too few patients have a value in are left out."""
     is_tiny = cohort.groups.max() + 1 < FEWEST_PATIENTS
-    if is_tiny:
+    if is_tiny and cohort.kind != BLOCKS:  # each block has been through here
         message = (
             f"The cohort has {_FEW}: the model's parameters describe them closely, and it keeps no ranges "
             "to tell an unfamiliar sample by. Do not share it."

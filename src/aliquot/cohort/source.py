@@ -1,7 +1,7 @@
 """What a kind of data is given, and what it gives back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,13 @@ from aliquot.cohort.cohort import Exclusion, Finding, View
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Compute, ThisMachine
 from aliquot_scorer.arrays import IntArray, StrArray
+from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Preparation
+
+
+class NoFeatures(InputError):
+    """A file has no column to learn from, which is no fault in one that only gives the labels."""
 
 
 @dataclass(frozen=True)
@@ -58,3 +63,6 @@ class PreparedSamples:
     exclusions: Sequence[Exclusion] = ()
     findings: Sequence[Finding] = ()
     details: object = None  # of the type that the kind's traits state
+    are_blocks: bool = False  # then the next two are as in `Cohort`
+    rare_cells: IntArray | None = None
+    block_details: Mapping[str, object] = field(default_factory=dict)

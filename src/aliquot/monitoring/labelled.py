@@ -1,5 +1,6 @@
 """A labelled file that the study does not name, as registered versions answer it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from aliquot.cohort.cohort import Exclusion
 from aliquot.cohort.members import Members, Naming
 from aliquot.study.folder import StudyFolder
 from aliquot.targets import target_of
-from aliquot_scorer.errors import InputError
+from aliquot_scorer.errors import InputError, listing, suggestion
 from aliquot_scorer.io.table import read_table
 from aliquot_scorer.scorer import Scorer
 
@@ -18,11 +19,12 @@ from aliquot_scorer.scorer import Scorer
 class LabelledFile(NamedTuple):
     path: Path
     sheet: Path | None = None  # the labels of a matrix's samples
+    blocks: Mapping[str, Path] = {}
 
     def answered_by(
         self, study: StudyFolder, scorer: Scorer, members: Members
     ) -> tuple[LabelledAnswers, tuple[Exclusion, ...]]:
-        for file in filter(None, self):
+        for file in filter(None, (self.path, self.sheet)):
             if not file.is_file():
                 raise InputError(f"{file} is not a file. Give a table or a manifest with the labels.")
         name, sheet = _name(self.path, study), _name(self.sheet, study) if self.sheet else None
@@ -36,10 +38,27 @@ class LabelledFile(NamedTuple):
             )
             raise InputError(f"{table.name} has no column {data.label!r} with the true labels.{advice}")
         cohort = assemble(
-            study, name, table, scorer.preparation, target_of(scorer.rule), unit=unit_of(scorer)
+            study,
+            name,
+            table,
+            scorer.preparation,
+            target_of(scorer.rule),
+            unit=unit_of(scorer),
+            blocks=self._blocks(study, scorer),
         )
         answers = LabelledAnswers.of_cohort(cohort, scorer, Naming.of(study.settings.data), members)
         return answers, cohort.exclusions
+
+    def _blocks(self, study: StudyFolder, scorer: Scorer) -> dict[str, str]:
+        known = study.settings.data.blocks
+        for block in self.blocks.keys() - known.keys():
+            raise InputError(f"`data.blocks` has no block {block!r}. {suggestion(block, known)}")
+        if not self.blocks and (needed := [block.name for block in scorer.blocks if block.name in known]):
+            raise InputError(
+                f"The model reads the blocks {listing(needed)}. Give these patients' files of them, each as "
+                "--block NAME=PATH."
+            )
+        return {block: _name(file, study) for block, file in self.blocks.items()}
 
 
 def _name(file: Path, study: StudyFolder) -> str:

@@ -103,6 +103,8 @@ def _in_files(study: StudyFolder, found: Whereabouts) -> None:
             found.files[sheet.name] = sheet.lines[rows].tolist()
             found.ids |= {key(ids[row]) for row in rows if data.id and not isinstance(ids[row], Place)}
             found.listed += [f"their samples in {name}"] * bool(sheet_name)
+            cohort = next((own for own, path in data.external.items() if path == name), None)
+            found.listed += [f"any samples of theirs in {file}" for file in data.block_files(cohort).values()]
             if name in study.settings.manifests() and (column := sheet.find("file")) is not None:
                 found.listed += [sheet.text(column)[row] for row in rows]
 

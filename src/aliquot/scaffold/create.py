@@ -15,6 +15,7 @@ from ruamel.yaml.comments import CommentedMap
 
 from aliquot.cohort.kind import kind_named
 from aliquot.cohort.propose import propose
+from aliquot.scaffold.blocks import propose_blocks
 from aliquot.scaffold.folders.manifest import adopt_folders
 from aliquot.scaffold.inputs import copy_input, external_home
 from aliquot.scaffold.unit import answers_for_patients
@@ -54,7 +55,11 @@ def data_settings(**options: Any) -> dict[Keys, Any]:
     """Those options that are set, as keys of the `data` section."""
     given: dict[Keys, Any] = {}
     for key, value in options.items():
-        if isinstance(value, Mapping):
+        if key == "blocks":
+            for name, each in value.items():
+                own = each if isinstance(each, Mapping) else {"path": each}
+                given |= {("data", key, name, field): _plain(part) for field, part in own.items()}
+        elif isinstance(value, Mapping):
             given |= {("data", key, name): _plain(each) for name, each in value.items()}
         elif value is not None and value != ():
             is_list = key in Data.model_fields and Data.model_fields[key].default == []
@@ -116,6 +121,8 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
     check_names(params.validate(tree).candidates)
     is_kind_chosen = recipe != "auto" or ("data", "kind") in given
     adopted, notes = adopt_folders(params.validate(tree).data, draft, is_kind_chosen, levels, is_demo)
+    for name, block in (tree["data"].get("blocks") or {}).items():
+        tree["data"]["blocks"][name] = {"path": block} if isinstance(block, str) else block
     for keys, value in adopted.items():
         params.assign(tree, keys, value)
     given |= adopted
@@ -138,9 +145,18 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
     for keys, path in settings.input_files().items():
         if keys in adopted:
             params.assign(tree, keys, Path(path).relative_to(draft).as_posix())
-        elif keys in given or keys[:2] in given or keys[:1] in given:
-            home = draft / "data" if len(keys) == 2 else external_home(draft, keys[2])
-            copy = copy_input(Path(path), home, path in settings.manifests(), kind_named(settings.data.kind))
+        elif any(keys[:end] in given for end in range(1, len(keys) + 1)):
+            kind, home = (
+                settings.data.kind,
+                draft / "data" if len(keys) == 2 else external_home(draft, keys[-1]),
+            )
+            if keys[1] == "blocks":
+                kind, top = (
+                    settings.data.blocks[keys[2]].kind,
+                    home if "external" in keys[3:] else draft / "data",
+                )
+                home = top / "blocks" / keys[2]
+            copy = copy_input(Path(path), home, path in settings.manifests(), kind_named(kind))
             params.assign(tree, keys, copy.relative_to(draft).as_posix())
     return [*notes, *(f"Chose {choice}" for choice in choices)]
 
@@ -165,6 +181,9 @@ def _propose(tree: CommentedMap, recipe: str, given: Mapping[Keys, Any]) -> list
     proposals = propose(settings, chosen)
     for key, proposal in proposals.items():
         tree["data"][key] = proposal.value
+    for keys, proposal in propose_blocks(params.validate(tree)):
+        params.assign(tree, ("data", *keys), proposal.value)
+        proposals[".".join(keys)] = proposal
     return [f"data.{key}: {proposal.value} ({proposal.reason})" for key, proposal in proposals.items()]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aliquot.cohort import roles
 from aliquot.cohort.kind import kind_named
+from aliquot.scaffold.blocks import lists_replicates
 from aliquot.study.settings import Settings
 from aliquot.targets.classes.target import Classes
 from aliquot_scorer.errors import InputError
@@ -17,7 +18,8 @@ _MOST_TRIED = 9  # patients, whose files are opened
 def answers_for_patients(settings: Settings) -> bool:
     """Whether each patient has one label, and most have several samples."""
     data, kind = settings.data, kind_named(settings.data.kind)
-    if not kind.is_pooled_by_default() or data.independent_rows:
+    has_replicates = lists_replicates(settings)
+    if not (kind.is_pooled_by_default() or has_replicates) or data.independent_rows:
         return False
     path = Path(data.samples or data.path)
     try:
@@ -30,7 +32,7 @@ def answers_for_patients(settings: Settings) -> bool:
             (labelling.labels[own] != labelling.labels[own[0]]).any() for own in rows.values()
         ):
             return False
-        if 2 * sum(len(own) > 1 for own in rows.values()) > len(rows):
+        if has_replicates or 2 * sum(len(own) > 1 for own in rows.values()) > len(rows):
             return True
         tried = list(rows.values())[:: -(-len(rows) // _MOST_TRIED)]
         several = [len(own) > 1 or kind.lists_several(sheet, own[0], path.parent, settings) for own in tried]

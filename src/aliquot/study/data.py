@@ -2,12 +2,13 @@
 
 import re
 from datetime import date
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from aliquot.study.section import SettingsGroup
-from aliquot_scorer.kinds import KINDS
+from aliquot_scorer.kinds import KINDS, PLAIN
+from aliquot_scorer.kinds.base import COVARIATES
 
 if TYPE_CHECKING:
     KindName = str
@@ -40,6 +41,36 @@ def _with_group(pattern: str) -> str:
 Names = Annotated[list[str], BeforeValidator(_as_list)]
 Cells = Annotated[list[str], Field(min_length=1), BeforeValidator(_as_cells)]
 Pattern = Annotated[str, AfterValidator(_with_group)]
+
+
+MAIN = "main"  # the block of `data.path`, if another has taken the name of its kind
+_NO_BLOCKS = (MAIN, "id", "unit", "file", "axis", "sample")  # a request's own fields
+
+
+def _block_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name) or name in _NO_BLOCKS:
+        raise ValueError(
+            f"a block's name is a word of letters, digits, - and _, and none of {', '.join(_NO_BLOCKS)}"
+        )
+    return name
+
+
+class BlockFile(SettingsGroup):
+    path: str
+    """A wide table, a matrix or a manifest. It needs no labels."""
+    kind: KindName = "table"
+    """What its samples are."""
+    id: str | None = None
+    """Its column of ids or patients, if that is called otherwise than in `data.path`."""
+    prepare: dict[str, Any] = {}
+    """Keys of its kind's section under `prepare`, for this block alone."""
+    external: dict[str, str] = {}
+    """Name of an external cohort: its file of this block. A cohort without one lacks the block."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_path(cls, given: Any) -> Any:
+        return {"path": given} if isinstance(given, str) else given
 
 
 class Data(SettingsGroup):
@@ -81,6 +112,10 @@ class Data(SettingsGroup):
     """The column that names the hospital or batch. Adds leave-one-site-out validation."""
     subgroups: Names = []
     """Columns to report by. They stay features unless excluded."""
+    covariates: Names = []
+    """Columns, such as age and sex, that the other features must add to. Names or glob patterns."""
+    blocks: dict[Annotated[str, AfterValidator(_block_name)], BlockFile] = {}
+    """Name: a further file of any kind, joined on the id, else on the patient."""
     exclude: Names = []
     """Glob patterns of columns that are not features."""
     keep: Names = []
@@ -100,6 +135,21 @@ class Data(SettingsGroup):
     @classmethod
     def _time_implies_its_target(cls, given: Any) -> Any:
         return {"target": "time", **given} if isinstance(given, dict) and given.get("time") else given
+
+    @model_validator(mode="after")
+    def _blocks_fit(self) -> Self:
+        if (own := self.blocks.get(COVARIATES)) and (self.covariates or own.kind != PLAIN):
+            raise ValueError(f"the block {COVARIATES!r} is a table, and stands in place of data.covariates")
+        if self.blocks and self.added:
+            raise ValueError(
+                "data.added does not go with data.blocks. Add the new patients' rows to each file"
+            )
+        return self
+
+    def block_files(self, cohort: str | None = None) -> dict[str, str]:
+        """Those of training, or those that an external cohort has."""
+        files = {name: own.external.get(cohort) if cohort else own.path for name, own in self.blocks.items()}
+        return {name: file for name, file in sorted(files.items()) if file}  # DVC sees no change of order
 
     def outcome_columns(self) -> list[str]:
         """All that the outcome is read from. None is ever a feature."""

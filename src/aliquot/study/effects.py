@@ -23,7 +23,11 @@ def check_effects(settings: Settings) -> None:
         raise idle_error("data.external_samples", f"`data.external` has no cohort {name!r}", hint)
     for name in data.added_samples.keys() - set(data.added):
         raise idle_error("data.added_samples", f"`data.added` has no file {name!r}")
-    if options := getattr(settings.prepare, data.kind, None):
+    for name, block in data.blocks.items():
+        for cohort in block.external.keys() - data.external.keys():
+            raise idle_error(f"data.blocks.{name}.external", f"`data.external` has no cohort {cohort!r}")
+    is_shared = any(block.kind == data.kind for block in data.blocks.values())
+    if not is_shared and (options := getattr(settings.prepare, data.kind, None)):
         for key, reason in options.idle(data):
             raise idle_error(f"prepare.{data.kind}.{key}", reason)
 
@@ -46,7 +50,7 @@ def _idle(settings: Settings) -> Iterator[tuple[str, str]]:
     data, traits = settings.data, traits_of(settings.data.kind)
     is_kind = f"`data.kind` is {data.kind}"
     for kind in KINDS:
-        if kind != data.kind:
+        if kind not in (data.kind, *(block.kind for block in data.blocks.values())):
             other = traits_of(kind)
             options = other.options.model_fields if other.options else ()
             for key in (*(f"prepare.{kind}.{key}" for key in options), *other.own_settings):
@@ -54,9 +58,10 @@ def _idle(settings: Settings) -> Iterator[tuple[str, str]]:
     if not traits.has_sample_sheets:
         for key in ("data.external_samples", "data.added_samples"):
             yield key, f"only a matrix has a sample sheet, and {is_kind}"
-    if not traits.has_wide_tables:
+    has_tables = bool(data.covariates or data.blocks)
+    if not (traits.has_wide_tables or has_tables):
         yield "data.keep", "a manifest's columns are never features"
-    if data.samples or not traits.has_named_inputs:
+    if (data.samples or not traits.has_named_inputs) and not has_tables:
         reason = "a sample sheet's columns are never features" if data.samples else is_kind
         for key in ("data.categorical", "data.censored_as_limit"):
             yield key, f"it is for the columns of a wide table, and {reason}"

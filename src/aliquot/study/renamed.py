@@ -4,7 +4,7 @@ from typing import Any
 
 from aliquot_scorer.errors import InputError
 
-RENAMED: dict[str, str] = {}  # the former dotted key: today's
+RENAMED = {"prepare.omics.covariates": "data.covariates"}  # the former dotted key: today's
 
 
 def rename(tree: dict[str, Any]) -> None:
@@ -19,7 +19,7 @@ def rename(tree: dict[str, Any]) -> None:
         for name in new_sections:
             target[name] = target.get(name) or type(tree)()
             target = target[name]
-        if new_key in target:
+        if target.get(new_key):
             raise InputError(f"params.yaml: {old} is now called {new}, and both are set. Remove one.")
         target[new_key] = source.pop(key)
         if hasattr(source, "ca") and key in source.ca.items:

@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, create_model, model_validator
+from pydantic import Field, ValidationError, create_model, model_validator
 
 from aliquot.study.data import Data
 from aliquot.study.kinds import traits_of
@@ -173,12 +173,38 @@ class Settings(SettingsGroup):
             raise ValueError(f"add report.prior_category, {self.report.prior_category!r}, to data.subgroups")
         return self
 
+    @model_validator(mode="after")
+    def _blocks_have_their_kinds_options(self) -> Self:
+        for name in self.data.blocks:
+            try:
+                self.of_block(name)
+            except ValidationError as error:
+                first = error.errors()[0]
+                key = ".".join(map(str, first["loc"]))
+                raise ValueError(f"data.blocks.{name}.prepare.{key}: {first['msg']}") from None
+        return self
+
+    def of_block(self, name: str) -> Self:
+        """As if this block's file were `data.path`, and there were no other."""
+        block, prepare = self.data.blocks[name], self.prepare
+        if block.prepare:
+            if (shared := getattr(prepare, block.kind, None)) is None:
+                raise ValueError(
+                    f"data.blocks.{name}.prepare has no effect, as a {block.kind} has no options"
+                )
+            options = type(shared).model_validate(shared.model_dump(exclude_unset=True) | block.prepare)
+            prepare = prepare.model_copy(update={block.kind: options})
+        own = {"path": block.path, "kind": block.kind, "external": block.external}
+        alone: dict[str, Any] = {"samples": None, "external_samples": {}, "blocks": {}}
+        return self.model_copy(update={"data": self.data.model_copy(update=own | alone), "prepare": prepare})
+
     def manifests(self) -> list[str]:
         """Those of the input files that may list other files."""
         data = self.data
+        of_blocks = [file for name in data.blocks for file in self.of_block(name).manifests()]
         if not traits_of(data.kind).inputs.has_manifests or data.samples:
-            return []
-        return [data.path, *data.added, *data.external.values()]
+            return of_blocks
+        return [data.path, *data.added, *data.external.values(), *of_blocks]
 
     def input_files(self) -> dict[tuple[str, ...], str]:
         """Every file that the settings name, by the keys that lead to it."""
@@ -193,4 +219,7 @@ class Settings(SettingsGroup):
             **{("data", "external", name): path for name, path in data.external.items()},
             **{("data", "external_samples", name): path for name, path in data.external_samples.items()},
         }
+        for name, block in data.blocks.items():
+            files["data", "blocks", name, "path"] = block.path
+            files |= {("data", "blocks", name, "external", own): path for own, path in block.external.items()}
         return {keys: path for keys, path in files.items() if path is not None}

@@ -78,8 +78,8 @@ def test_the_pattern_that_the_message_offers_joins_the_runs(tmp_path):
 
 def test_a_wide_table_keeps_its_covariates_unscaled(tmp_path):
     frame = abundances().assign(diagnosis=SHEET.diagnosis.values, smoker=[0, 1] * 12, age=[50, 61, 72] * 8)
-    cohort = cohort_of(tmp_path, frame, kind="omics", omics={"covariates": "age"})
-    np.testing.assert_equal(view_of(cohort).matrix[:, -2:], frame[["smoker", "age"]].to_numpy())
+    cohort = cohort_of(tmp_path, frame, kind="omics", omics={"covariates": "age"})  # as 0.1.0 wrote it
+    np.testing.assert_equal(view_of(cohort).matrix[:, [-1, 0]], frame[["smoker", "age"]].to_numpy())
 
 
 def test_an_external_matrix_is_read_on_the_frozen_scale(tmp_path):

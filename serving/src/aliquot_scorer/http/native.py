@@ -11,6 +11,7 @@ from starlette.responses import Response
 
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.http.block_uploads import prepare_blocks
 from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, decoded
 from aliquot_scorer.http.excerpt import chosen_rows, is_recorded
 from aliquot_scorer.http.live import ModelName
@@ -132,7 +133,9 @@ def _explained(
         ExplainedResult(
             **fields(result),
             **fields(attribution),
-            given=_given(scorer, row, attribution.values) if call.live.traits.are_named else None,
+            given=_given(scorer, row, attribution.values)
+            if call.live.traits.are_named or scorer.blocks
+            else None,
             spectrum=None if axis is None else _spectrum(axis, row, list(attribution.contributions)),
         )
         for result, attribution, row in zip(results, attributions, matrix, strict=True)
@@ -141,6 +144,8 @@ def _explained(
 
 def _batch(call: Call) -> Batch:
     if call.media_type == b"multipart/form-data":
+        if call.live.scorer.blocks:
+            return prepare_blocks(call)
         texts = [UNIT] if call.live.scorer.manifest.unit else []
         uploads = read_multipart(call.headers[b"content-type"], call.body, texts)
         return prepare_uploads(call.live, uploads, call.query, pools=True)

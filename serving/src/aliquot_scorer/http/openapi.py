@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from aliquot_scorer import __version__
+from aliquot_scorer.http.block_uploads import text_fields
 from aliquot_scorer.http.endpoint import JSON, Operation, Problem
 from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.native import MULTIPART, Samples
@@ -38,13 +39,19 @@ def describe(operations: Sequence[Operation], live: LiveModel, has_key: bool) ->
     properties = live.schema.properties()
     names: Schema = {"id": {}} | ({UNIT: {"type": ["string", "number"]}} if live.scorer.manifest.unit else {})
     sample = {"type": "object", "properties": names | properties, "required": list(properties)}
+    upload: Schema = _UPLOAD
+    if blocks := live.scorer.blocks:  # any of which a sample may lack
+        del sample["required"]
+        fields: Schema = {name: {"type": "string"} for name in text_fields(live.scorer)}
+        fields |= dict.fromkeys([FILE, AXIS, *(block.name for block in blocks)], _FILES)
+        upload = {"type": "object", "properties": fields, "additionalProperties": False}
     components[Samples.__name__]["properties"]["samples"] |= {"items": sample, "maxItems": live.most_samples}
     components[Samples.__name__]["examples"] = [{"samples": [live.example]}]
 
     def content(*forms: Any) -> Schema:
         return {
             form if isinstance(form, str) else JSON: {
-                "schema": _UPLOAD if form == MULTIPART else schemas.get(form, {"type": "string"})
+                "schema": upload if form == MULTIPART else schemas.get(form, {"type": "string"})
             }
             for form in forms
         }

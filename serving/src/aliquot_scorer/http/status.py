@@ -14,6 +14,7 @@ from aliquot_scorer.http.live import ModelName
 from aliquot_scorer.http.monitor import Drift
 from aliquot_scorer.http.native import MOST_EXPLAINED
 from aliquot_scorer.http.uploads import MOST_FILES
+from aliquot_scorer.kinds.base import InputTraits
 from aliquot_scorer.units import UnitRule
 
 
@@ -28,6 +29,7 @@ class NamedInput(msgspec.Struct, omit_defaults=True):
     title: str | None = None
     levels: tuple[str, ...] | None = None
     usual: tuple[float, float] | None = None
+    block: str | None = None
 
 
 class Files(msgspec.Struct):
@@ -35,6 +37,14 @@ class Files(msgspec.Struct):
     formats: str
     takes_axis: bool
     has_pictures: bool
+
+
+class BlockDescription(msgspec.Struct):
+    name: str
+    kind: str
+    inputs: int  # how many named values it has; 0 unless they are named
+    may_lack: bool  # without the answer being unfamiliar
+    files: Files
 
 
 class Limits(msgspec.Struct):
@@ -71,6 +81,7 @@ class ModelDescription(msgspec.Struct, kw_only=True):
     inputs: list[NamedInput]  # empty unless a sample is named values
     prepared_scale: str | None  # on which the model reads them, if it is not the file's
     files: Files
+    blocks: list[BlockDescription]
     limits: Limits
     explains: bool
     card_html: str
@@ -88,11 +99,15 @@ def model(call: Call) -> Response:
 
     scorer, traits, levels = call.live.scorer, call.live.traits, call.live.levels
     manifest, inputs = scorer.manifest, []
-    if traits.are_named:
+    named = {block.name for block in scorer.blocks if block.preparation.traits.are_named}
+    if traits.are_named or named:
         ranges = scorer.preparation.as_given(np.array([manifest.novelty.low, manifest.novelty.high]))
-        for name, (low, high) in zip(manifest.inputs, ranges.T.tolist(), strict=True):
+        blocks = scorer.columns.blocks or [None] * len(manifest.inputs)
+        for name, block, (low, high) in zip(manifest.inputs, blocks, ranges.T.tolist(), strict=True):
+            if named and block not in named:
+                continue
             usual = (low, high) if name not in levels and math.isfinite(high - low) else None
-            inputs.append(NamedInput(name, scorer.columns.titles.get(name), levels.get(name), usual))
+            inputs.append(NamedInput(name, scorer.columns.titles.get(name), levels.get(name), usual, block))
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
     return answer(
         ModelDescription(
@@ -105,12 +120,26 @@ def model(call: Call) -> Response:
             simulated=manifest.simulated,
             inputs=inputs,
             prepared_scale=scorer.preparation.prepared_scale(),
-            files=Files(traits.invitation, traits.formats, traits.takes_axis, traits.has_pictures),
+            files=_files(traits),
+            blocks=[
+                BlockDescription(
+                    block.name,
+                    block.kind,
+                    len(block.columns.names) * (block.name in named),
+                    block.may_lack,
+                    _files(block.preparation.traits),
+                )
+                for block in scorer.blocks
+            ],
             limits=Limits(),
             explains=call.service.explainer is not None,
             card_html=markdown.render(scorer.bundle.card),
         )
     )
+
+
+def _files(traits: InputTraits) -> Files:
+    return Files(traits.invitation, traits.formats, traits.takes_axis, traits.has_pictures)
 
 
 def _unit(unit: UnitRule) -> UnitDescription:

@@ -27,8 +27,10 @@ class Upload(NamedTuple):
     content: bytes
 
 
-def read_multipart(content_type: bytes, body: bytes, texts: Sequence[str] = ()) -> list[Upload]:
-    """The files, and then any of the text fields `texts`."""
+def read_multipart(
+    content_type: bytes, body: bytes, texts: Sequence[str] = (), blocks: Sequence[str] = ()
+) -> list[Upload]:
+    """The files, and then any of the text fields `texts`. A file's field may be one of the `blocks`."""
     from python_multipart import create_form_parser
     from python_multipart.multipart import Field, File
 
@@ -57,11 +59,12 @@ def read_multipart(content_type: bytes, body: bytes, texts: Sequence[str] = ()) 
     if strays := [
         _text(part.field_name)
         for part in parts
-        if _text(part.field_name) not in ((FILE, AXIS) if isinstance(part, File) else texts)
+        if _text(part.field_name) not in ((FILE, AXIS, *blocks) if isinstance(part, File) else texts)
     ]:
         raise InputError(
-            f"The form's fields {listing(strays)} would have no effect. It takes files in {FILE!r} and "
-            f"{AXIS!r}, {''.join(f'text in {name!r}, ' for name in texts)}and nothing else."
+            f"The form's fields {listing(strays)} would have no effect. It takes files in "
+            f"{', '.join(map(repr, (*blocks, FILE)))} and {AXIS!r}, "
+            f"{f'text in {listing(texts)}, ' * bool(texts)}and nothing else."
         )
     return [
         Upload(_text(part.field_name), _text(part.file_name) or "upload", part.file_object.getvalue())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -60,6 +61,11 @@ class Columns:
         """Each block's positions, in their order. Empty for a study without blocks."""
         blocks = np.array(self.blocks or (), dtype=str)
         return {name: np.flatnonzero(blocks == name) for name in dict.fromkeys(self.blocks or ())}
+
+    @cached_property
+    def parts(self) -> list[tuple[IntArray, Self]]:
+        """Each block's positions and columns."""
+        return [(positions, self.take(positions)) for positions in self.by_block().values()]
 
     def title(self, name: str) -> str:
         return self.titles.get(name, name)
@@ -231,6 +237,14 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
     def unfamiliar_reasons(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
         """Why samples are unlike training as a whole. Its batches' `unfamiliar` must hold the same."""
         return {}
+
+    def lacking(self, matrix: FloatArray) -> dict[int, tuple[str, ...]]:
+        """The blocks that rows lack, if it has blocks."""
+        return {}
+
+    def why_lacking(self, names: tuple[str, ...]) -> str | None:
+        """Why a sample without these blocks is unlike training, if it is."""
+        return None
 
     def offsets(self, matrix: FloatArray, centre: FloatArray) -> FloatArray | None:
         """How far each sample lies from the mean one, if this kind has one direction in which it drifts."""

@@ -20,6 +20,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     unit: str | None = None  # of a sample: the unit that it was declared to be of
     samples: int | None = None  # of a unit: how many familiar samples it has
     left_out: int | None = None  # and how many unfamiliar or refused ones
+    missing: tuple[str, ...] = ()  # the model's blocks that it lacks
     drivers: list[str] | None = None  # of a unit of pictures: the samples that did most for its answer
 
 

@@ -1,15 +1,17 @@
 """A cohort of several blocks. No file is of this kind: `cohort.blocks.composed` makes one of others."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aliquot.cohort.kind import Clue, Kind
+from aliquot.cohort.kind import Clue, Kind, Origin
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import InputTraits
 from aliquot_scorer.kinds.blocks.preparation import BlocksPreparation
 
 if TYPE_CHECKING:
+    from aliquot.cohort.cohort import View
     from aliquot.cohort.source import PreparedSamples, Source
 
 
@@ -24,6 +26,16 @@ class BlocksKind(Kind):
 
     def recognise(self, sheet: Table, matrix: Path | None) -> Clue | None:
         return None
+
+    def perturbed(self, samples: "View", origin: Origin) -> Iterator[tuple[str, "View"]]:
+        from aliquot.kinds.blocks.perturbations import perturbed
+
+        return perturbed(samples, origin)
+
+    def most_perturbed(self, view: "View") -> int:
+        from aliquot.kinds.blocks.perturbations import most_perturbed
+
+        return most_perturbed(view)
 
 
 KIND = BlocksKind(

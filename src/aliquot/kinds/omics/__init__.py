@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aliquot.cohort.kind import Clue, Kind, Origin
+from aliquot.cohort.kind import Clue, Contents, Kind, Origin
 from aliquot.kinds.omics.details import ReplicateDetails
 from aliquot.kinds.omics.settings import OmicsOptions
 from aliquot_scorer.io.table import Table
@@ -34,6 +34,11 @@ class OmicsKind(Kind):
 
         data, quantity = settings.data, settings.prepare.omics.quantity
         return read_labelled(path, name, Known(data.label, data.naming_columns(), quantity=quantity))
+
+    def contents(self, source: "Source") -> Contents:
+        from aliquot.kinds.omics.runs import contents
+
+        return contents(source)
 
     def feature_names(self, sheet: Table) -> list[str]:
         return [*sheet.matrix.analytes, *sheet.matrix.titles] if isinstance(sheet, OwnSheet) else []

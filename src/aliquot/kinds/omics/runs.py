@@ -11,6 +11,7 @@ import numpy as np
 from aliquot.cohort.cohort import Exclusion, Finding
 from aliquot.cohort.column_types import settle_inputs
 from aliquot.cohort.exclusions import refuse_idle_exclusions
+from aliquot.cohort.kind import Contents
 from aliquot.cohort.roles import check_patterns, matches
 from aliquot.cohort.source import Source
 from aliquot.kinds.omics.join import best_column, join, name_parts, run_spellings, spelling
@@ -60,10 +61,7 @@ def wide_runs(source: Source) -> Runs:
     if options.quantity and not data.external_samples:
         findings.append(Finding("`prepare.omics.quantity` has no effect: a wide table has one quantity."))
     values = TablePreparation(inputs, None, data.censored_as_limit).from_table(source.sheet).matrix
-    is_other = np.array(
-        [bool(item.levels) or matches(item.name, options.covariates) for item in inputs], bool
-    )
-    is_other |= _look_like_covariates(values)
+    is_other = np.array([bool(item.levels) for item in inputs], bool) | _look_like_covariates(values)
     names = [item.name for item, other in zip(inputs, is_other, strict=True) if not other]
     matrix = Matrix(ids, names, [""] * len(names), values[:, ~is_other])
     preparation, prepared, settled = _settle(source, matrix)
@@ -119,6 +117,13 @@ def joined_runs(source: Source) -> Runs:
     return Runs(
         preparation, prepared, positions, [names[position] for position in positions], findings, exclusions
     )
+
+
+def contents(source: Source) -> Contents:
+    matrix, options = read_runs(source), source.study.settings.prepare.omics
+    listed = {spelling(cell): cell for cell in source.sheet.text(0)}
+    runs = [listed.get(spelling(name), name) for name in name_parts(options.run_pattern, matrix.runs)]
+    return Contents(runs, [*matrix.analytes, *filter(None, matrix.titles)])
 
 
 def read_runs(source: Source) -> Matrix:
@@ -186,7 +191,7 @@ def _refuse_negatives(source: Source, matrix: Matrix, scale: Scale) -> None:
     except InputError as error:
         raise InputError(
             f"{error} If the values are logarithms, set `prepare.omics.logged`; if the column is no analyte, "
-            "list it under `prepare.omics.covariates` or `data.exclude`."
+            "list it under `data.covariates` or `data.exclude`."
         ) from None
 
 

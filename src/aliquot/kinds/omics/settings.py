@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aliquot.study.data import Data, Names, Pattern
+from aliquot.study.data import Data, Pattern
 from aliquot.study.kinds import KindOptions
 
 
@@ -19,13 +19,8 @@ class OmicsOptions(KindOptions):
     """The sample sheet's column that names the matrix's runs. By default, the one that matches most."""
     run_pattern: Pattern | None = None
     """A regular expression whose first group is the part of a run's name that the sample sheet has."""
-    covariates: Names = []
-    """Glob patterns of a wide table's numeric columns, such as age, that are features but no abundances."""
 
     def idle(self, data: Data) -> Iterator[tuple[str, str]]:
-        if self.covariates and data.samples:
-            reason = "a sample sheet's columns are never features"
-            yield "covariates", f"it is for the columns of a wide table, and {reason}"
         for key in ("run_column", "run_pattern"):
             if getattr(self, key) and not data.samples and not data.external_samples:
                 yield key, "it is for a matrix with a sample sheet, and `data.samples` is not set"

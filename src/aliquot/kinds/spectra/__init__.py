@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aliquot.cohort.kind import Clue, FoundFiles, Kind, Origin
+from aliquot.cohort.kind import Clue, Contents, FoundFiles, Kind, Origin
 from aliquot.kinds.spectra.details import SpectraDetails
 from aliquot.kinds.spectra.settings import SpectraOptions
 from aliquot.study.kinds import Entry
@@ -23,6 +23,11 @@ class SpectraKind(Kind):
         from aliquot.kinds.spectra.samples import read
 
         return read(source)
+
+    def contents(self, source: "Source") -> Contents:
+        from aliquot.kinds.spectra.measured import named_spectra
+
+        return Contents([name for part in named_spectra(source) for name in part.ids], ())
 
     def samples_in(self, source: "Source") -> list[int | None]:
         from aliquot.kinds.spectra.samples import spectra_in_rows

@@ -1,5 +1,6 @@
 """The spectra that the rows of a wide table, a manifest or a sample sheet stand for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -61,12 +62,15 @@ def _wide(source: Source) -> Measured:
     return Measured([spectra], list(range(len(sheet))), ids, findings)
 
 
+def named_spectra(source: Source) -> Iterator[Spectra]:
+    choice = _column(source) or "*"  # the sheet says which are samples
+    return stream_spectra(source.path, source.name, id_column=source.study.settings.data.id, column=choice)
+
+
 def _by_name(source: Source) -> Measured:
     """One file of named spectra, and a sample sheet that lists the names."""
-    choice = _column(source) or "*"  # the sheet says which are samples
-    parts = stream_spectra(source.path, source.name, id_column=source.study.settings.data.id, column=choice)
     named: dict[str, Spectra] = {}
-    for spectrum in (spectrum for part in parts for spectrum in part.blocks(1)):
+    for spectrum in (spectrum for part in named_spectra(source) for spectrum in part.blocks(1)):
         if named.setdefault(key(spectrum.ids[0]), spectrum) is not spectrum:
             raise InputError(f"{source.name} has two spectra named {spectrum.ids[0]!r}. Rename one.")
     ids, faults = source.ids.tolist(), Faults()

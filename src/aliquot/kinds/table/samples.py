@@ -6,8 +6,7 @@ import numpy as np
 
 from aliquot.cohort.cohort import Finding, View
 from aliquot.cohort.column_types import settle_inputs
-from aliquot.cohort.source import PreparedSamples, Source
-from aliquot_scorer.errors import InputError
+from aliquot.cohort.source import NoFeatures, PreparedSamples, Source
 from aliquot_scorer.kinds.table.preparation import TablePreparation
 
 
@@ -31,6 +30,6 @@ def _settle(source: Source) -> tuple[TablePreparation, list[Finding]]:
     inputs, findings = settle_inputs(source, source.features)
     if not inputs:
         reasons = " ".join(finding.message for finding in findings)
-        raise InputError(f"{source.name} has no column to learn from. {reasons or 'Check `data.exclude`.'}")
+        raise NoFeatures(f"{source.name} has no column to learn from. {reasons or 'Check `data.exclude`.'}")
     data = source.study.settings.data
     return TablePreparation(inputs, data.id, data.censored_as_limit), findings

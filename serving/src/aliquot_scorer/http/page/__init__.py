@@ -10,7 +10,18 @@ from starlette.responses import Response
 
 from aliquot_scorer.http.endpoint import Call, Operation
 
-_SCRIPTS = ("elements", "wording", "drawing", "server", "files", "saving", "form", "results", "page")
+_SCRIPTS = (
+    "elements",
+    "wording",
+    "drawing",
+    "server",
+    "files",
+    "saving",
+    "form",
+    "blocks",
+    "results",
+    "page",
+)
 
 
 def page(call: Call) -> Response:

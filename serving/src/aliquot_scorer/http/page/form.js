@@ -4,17 +4,17 @@ const MOST_FIELDS = 100;
 let controls = new Map(); // by input
 
 const titleOf = ({ name, title }) => (title ? `${title} (${name})` : name);
-const shapeOf = ({ inputs }) => JSON.stringify(inputs.map(({ name, levels }) => [name, levels]));
+const shapeOf = ({ inputs, blocks }) => JSON.stringify([inputs.map(({ name, levels }) => [name, levels]), blocks.map(({ name }) => name)]);
 
 // What was typed is kept wherever the model still has a place for it.
-function buildForm({ inputs, unit }) {
+function buildForm({ inputs, unit, blocks }) {
   const typed = controls;
-  controls = new Map();
-  part("form").hidden = !inputs.length || inputs.length > MOST_FIELDS;
+  [controls, choosers] = [new Map(), new Map()];
+  part("form").hidden = !blocks.length && (!inputs.length || inputs.length > MOST_FIELDS);
   if (part("form").hidden) return fill("fields");
   part("unit-field").hidden = !unit || inputs.some(({ name }) => name === "unit");
   part("unit-title").textContent = unit ? `${capital(unit.name)} id` : "";
-  const fields = inputs.map((input) => {
+  const fieldsOf = (some) => some.map((input) => {
     const { name, levels, usual } = input;
     const placeholder = usual ? usual.map((end) => measure(end, 3)).join(" to ") : "";
     const control = levels
@@ -24,7 +24,7 @@ function buildForm({ inputs, unit }) {
     controls.set(name, control);
     return html("label", {}, html("span", {}, wrappable(titleOf(input))), control);
   });
-  fill("fields", fields);
+  fill("fields", blocks.length ? blockFields({ blocks, inputs }, fieldsOf) : fieldsOf(inputs));
 }
 
 function enteredSample() {

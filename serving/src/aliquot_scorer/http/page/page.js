@@ -83,8 +83,9 @@ function submitForm() {
     if (shapeOf(batch.model) !== shape) {
       throw new Error(`The server now has version ${model.model.version}, which takes other inputs. Check the form, and score again.`);
     }
-    const sample = enteredSample();
-    await send(batch, { sample, body: JSON.stringify({ samples: [sample] }) });
+    const [sample, uploads] = [enteredSample(), chosenBlocks()];
+    const body = uploads.length ? await blocksBody(uploads, sample, model) : JSON.stringify({ samples: [sample] });
+    await send(batch, { sample, body });
   }, submitForm);
 }
 
@@ -125,7 +126,8 @@ async function take(found) {
     await follow();
     if (turn !== current) return;
     const plain = uploads.map(({ path, file }) => ({ path, file })).sort(byPath);
-    if (model.unit) askWhose((turn.uploads = plain), model, (declared) => submitUploads(declared, plain));
+    if (model.blocks.length) submitBlocks(plain);
+    else if (model.unit) askWhose((turn.uploads = plain), model, (declared) => submitUploads(declared, plain));
     else submitUploads(plain);
   } catch (error) {
     if (turn === current) complain(error);
@@ -173,7 +175,7 @@ onFiles("axis", ([upload]) => copied(upload).then(changeAxis, complain));
 part("axis-remove").onclick = () => changeAxis(null);
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
-  if (event.target === part("axis") || !event.dataTransfer.types.includes("Files")) return;
+  if (event.target === part("axis") || [...choosers.values()].includes(event.target) || !event.dataTransfer.types.includes("Files")) return;
   event.preventDefault();
   if (model) take(dropped(event.dataTransfer));
 };

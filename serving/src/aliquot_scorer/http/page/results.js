@@ -118,6 +118,7 @@ function show(batch, item) {
     hasCall && !isDoubted && html("p", {}, sideOf(result, model, rule)),
     html("p", { id: "meaning", class: isDoubted ? "error" : "muted" }, meaning),
     members && html("p", {}, `From ${counted(result.samples, "sample")}.`, result.left_out > 0 && ` Left out as unfamiliar or refused: ${whole(result.left_out)}.`),
+    result.missing && html("p", { id: "missing", class: "notice" }, `Scored without: ${listing(result.missing)}.`),
     members && leftOut(members),
     !members && result.unit && html("p", {}, `One sample of the ${model.unit.name} ${result.unit}, whose pooled answer is the one to use.`),
     hasCall && html("div", { class: isDoubted ? "doubted" : "" }, probabilityChart(result.probabilities, model, rule)),
@@ -145,7 +146,7 @@ function leftOut(members) {
 }
 
 const enteredValues = (sample, { inputs }) =>
-  html("p", { id: "entered", class: "on-paper stamp" }, html("b", {}, "Entered: "), inputs.map((input) => `${titleOf(input)} = ${sample[input.name] ?? "unknown"}`).join("; "));
+  html("p", { id: "entered", class: "on-paper stamp" }, html("b", {}, "Entered: "), inputs.filter(({ name }) => name in sample).map((input) => `${titleOf(input)} = ${sample[input.name] ?? "unknown"}`).join("; "));
 
 // With keep_going every file gives a row or more, so as many rows as files are one each.
 const hasFileARow = ({ uploads, results }) => uploads?.length === results.length;

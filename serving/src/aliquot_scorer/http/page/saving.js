@@ -12,13 +12,15 @@ function csvCell(value) {
 }
 
 function saveCsv(items, { model }, noun, extras) {
-  const header = ["id", "prediction", ...model.classes.map((name) => `p_${name}`), ...extras, "status", "reason", "version", "warnings"];
+  const missing = model.blocks.length ? ["missing"] : [];
+  const header = ["id", "prediction", ...model.classes.map((name) => `p_${name}`), ...extras, "status", ...missing, "reason", "version", "warnings"];
   const rows = items.map(({ result, request }) => [
     result.id,
     result.prediction,
     ...model.classes.map((name) => result.probabilities?.[name]),
     ...extras.map((name) => result[name]),
     result.status,
+    ...missing.map(() => result.missing?.join(" ")),
     result.reason,
     model.model.version,
     request?.warnings?.join(" "),
