@@ -11,7 +11,7 @@ from aliquot_scorer.kinds.base import COVARIATES
 
 def check_cohort_effects(study: StudyFolder, cohort: Cohort) -> None:
     settings = study.settings
-    if len(cohort.classes) > 2:
+    if cohort.target.has_classes and len(cohort.classes) > 2:
         reason = f"it is for two classes, and of these {len(cohort.classes)} the likeliest is called"
         for key in ("threshold", "min_sensitivity", "prevalence"):
             refuse_if_chosen(settings, f"decision.{key}", reason)

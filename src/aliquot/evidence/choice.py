@@ -69,7 +69,8 @@ class ModelChoice:
     @cached_property
     def corrected(self) -> Estimate:
         """The winner-corrected criterion."""
-        return self.scores.target.interval(float(self._corrected.mean()), self._corrected, self.patients)
+        draws = self._corrected  # under heavy censoring, a draw may leave out no pair to compare
+        return self.scores.target.interval(float(defined_mean(draws)), draws, self.patients)
 
     def raw_in(self, draw: int) -> FloatArray:
         """The scores of that draw's own winner."""
