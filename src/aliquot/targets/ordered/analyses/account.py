@@ -25,7 +25,7 @@ class GradeAccount(Account):
     stratum, strata = "grade", "grades"
     doubt = "a neighbouring grade cannot be ruled out"
     measured_by = "Discrimination, agreement and calibration"
-    baseline = "plain cumulative logit model"
+    baseline = "plain proportional odds regression"
     chance = "the 0.5 of a coin toss"
     criterion_in_full = "concordance (C index) of the expected grade, over pairs of different grades"
     widening = (
