@@ -24,6 +24,7 @@ ANALYSES = {
         "aliquot.targets.number.analyses.performance",
         "aliquot.targets.time.analyses.performance",
         "aliquot.targets.time.analyses.calibration",
+        "aliquot.analyses.added_value",
         "aliquot.analyses.units",
         "aliquot.analyses.leaderboard",
         "aliquot.analyses.leave_one_out",

@@ -36,6 +36,7 @@ from aliquot_scorer.errors import InputError, listing
 @click.option("--patient", metavar="COL", help="The column that names the patient.")
 @click.option("--site", metavar="COL", help="The column that names the hospital or batch.")
 @click.option("--id", metavar="COL", help="The column that names the sample.")
+@click.option("--comparator", "comparators", metavar="COL", multiple=True, help="An existing score to beat.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Columns that are not features.")
 @click.option(
     "--where", metavar="COL=VALUE", multiple=True, help="Use only such rows. Repeat it for more values."

@@ -8,6 +8,7 @@ import numpy as np
 from aliquot.cohort import roles
 from aliquot.cohort.blocks import BLOCKS
 from aliquot.cohort.cohort import Cohort, Exclusion, Finding
+from aliquot.cohort.comparators import read_comparators
 from aliquot.cohort.joining import read_samples
 from aliquot.cohort.kind import kind_named
 from aliquot.cohort.source import PreparedSamples, Source
@@ -130,6 +131,7 @@ def assemble(
         raise InputError(f"{name}: every sample was left out{cause}. Check the file.")
     names = source.ids[samples.positions].tolist() if samples.ids is None else samples.ids
     positions, sites = samples.positions, roles.sites(source.sheet, data)
+    comparators = read_comparators(source.sheet, data)
     cohort = Cohort(
         kind=BLOCKS if samples.are_blocks else data.kind,
         target=target,
@@ -147,6 +149,7 @@ def assemble(
         details=samples.details,
         rare_cells=samples.rare_cells,
         block_details=samples.block_details,
+        comparators=None if comparators is None else comparators[positions],
         identified=np.array([not isinstance(name, Place) for name in names]),
     )
     return with_units(cohort, unit, source.sheet, positions)

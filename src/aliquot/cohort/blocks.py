@@ -64,7 +64,7 @@ def block_cohort(cohort: Cohort, name: str) -> Cohort:
 
 def samples_of(cohort: Cohort, rows: IntArray) -> Cohort:
     """Who these samples are, without any view."""
-    optional = {field: getattr(cohort, field) for field in ("sites", "identified", "units")}
+    optional = {field: getattr(cohort, field) for field in ("sites", "identified", "units", "comparators")}
     return replace(
         cohort,
         labels=cohort.labels[rows],

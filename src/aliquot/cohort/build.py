@@ -8,6 +8,7 @@ from aliquot.cohort.added import training_sheet, with_appended
 from aliquot.cohort.assembly import assemble
 from aliquot.cohort.block_checks import check_absences, single_kinds
 from aliquot.cohort.cohort import Cohort, Finding
+from aliquot.cohort.comparators import check_comparators, require_comparators
 from aliquot.cohort.copies import check_copies
 from aliquot.cohort.external import check_external, external_sheet
 from aliquot.cohort.kind import kind_named
@@ -39,10 +40,12 @@ def read_cohort(study: StudyFolder) -> Cohort:
     if not (data.samples or data.blocks):
         roles.check_patterns([*sheet.header, *kind.feature_names(sheet)], data, sheet.name)
     check_where(sheet, data)
+    require_comparators(sheet, data)
     checks.check_independence(split_rows(sheet, data)[0], data, kind.specimen_column(study.settings))
     cohort = assemble(study, data.path, sheet, may_use_cluster=True, blocks=data.block_files())
     for name, own in appended.items():
         require_where_columns(own, data)
+        require_comparators(own, data)
         cohort = with_appended(study, cohort, name, own)
     findings = [
         *checks.check_classes(cohort, sheet.name),
@@ -53,6 +56,7 @@ def read_cohort(study: StudyFolder) -> Cohort:
             for finding in _check_values(own, name, data)
         ),
         *checks.check_sites(cohort),
+        *check_comparators(cohort, data),
     ]
     cohort = without_rarities(cohort, data.path)
     findings += cohort.findings

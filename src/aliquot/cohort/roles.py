@@ -149,6 +149,7 @@ def check_patterns(columns: Sequence[str], data: Data, name: str) -> None:
 
 def features(sheet: Table, data: Data) -> tuple[int, ...]:
     roles = {sheet.find(column) for column in (*data.naming_columns(), data.site) if column}
+    roles |= set(map(sheet.find, data.comparators))
     roles |= {sheet.find(column) for column in data.where if not matches(column, data.keep)}
     return tuple(
         position

@@ -116,6 +116,8 @@ class Data(SettingsGroup):
     """Columns, such as age and sex, that the other features must add to. Names or glob patterns."""
     blocks: dict[Annotated[str, AfterValidator(_block_name)], BlockFile] = {}
     """Name: a further file of any kind, joined on the id, else on the patient."""
+    comparators: Names = []
+    """Columns with an existing score or call, to compare the model with. They are no features."""
     exclude: Names = []
     """Glob patterns of columns that are not features."""
     keep: Names = []

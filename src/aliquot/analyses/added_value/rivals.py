@@ -142,7 +142,7 @@ def rivals(study: StudyFolder, cohort: Cohort, search: SearchResult, choice: Mod
     """The covariates, the comparators, and then the other blocks."""
     alone = list(_blocks_alone(study, cohort, search, choice))
     yield from (each for each in alone if each.name == COVARIATES)
-    names = [] if cohort.comparators is None else study.settings.data.comparators
+    names = study.settings.data.comparators
     yield from (Comparator(name, place, cohort, choice) for place, name in enumerate(names))
     yield from (each for each in alone if each.name != COVARIATES)
 
