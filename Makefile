@@ -4,7 +4,10 @@ BIN := .venv/bin
 .PHONY: run test lint lock
 
 run: .venv/installed  ## The demo study, from spectra to a registered model.
+	@# DVC refuses a lock file that git ignores, so between runs it waits in a folder that git does.
+	@[ -e dvc.lock ] || [ ! -e .aliquot/dvc.lock ] || mv .aliquot/dvc.lock dvc.lock
 	$(BIN)/aliquot run
+	@git ls-files --error-unmatch dvc.lock >/dev/null 2>&1 || mv dvc.lock .aliquot/dvc.lock
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder

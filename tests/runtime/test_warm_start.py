@@ -18,39 +18,48 @@ RUN = """
 import os, subprocess, sys, time
 from aliquot.runtime.warm_start import warm_start
 
-STAGE = "import sys; from aliquot.runtime.warm_start import hand_over; sys.exit(hand_over(sys.argv[1]))"
-prepared, touched = [], []
-with warm_start(prepared.append, lambda stage: exec(stage)):
+STAGE = "import sys; from aliquot.runtime.hand_over import hand_over; print(hand_over(sys.argv[1]))"
+touched = []
+with warm_start(lambda stage: exec(stage)):
     for position, stage in enumerate(sys.argv[1:]):
         environment = os.environ | {"DVC_STAGE": str(position)}
-        done = subprocess.run([sys.executable, "-c", STAGE, stage], env=environment)
-        print("status", done.returncode, flush=True)
+        subprocess.run([sys.executable, "-c", STAGE, stage], env=environment)
 """
 
 
-def test_stages_share_what_was_prepared_and_nothing_else():
-    stage = "print(len(prepared), touched, os.environ['DVC_STAGE']); touched.append(1)"
+def test_stages_share_one_process_and_each_has_its_environment():
+    stage = "print(touched, os.environ['DVC_STAGE']); touched.append(1)"
 
     printed = command(sys.executable, "-c", RUN, stage, stage).stdout
 
-    assert printed.splitlines() == ["1 [] 0", "status 0", "2 [] 1", "status 0"]
+    assert printed.splitlines() == ["[] 0", "0", "[1] 1", "0"]
 
 
-def test_a_stage_that_fails_or_is_killed_gives_its_status():
-    printed = command(sys.executable, "-c", RUN, "sys.exit(3)", "os.kill(os.getpid(), 9)", "pass").stdout
+@pytest.mark.parametrize(
+    ("stage", "status"),
+    [
+        ("sys.exit(3)", "3"),
+        ("os.kill(os.getpid(), 9)", "1"),
+        ("import threading; threading.Thread(target=time.sleep, args=[9], daemon=True).start()", "0"),
+    ],
+)
+def test_after_a_stage_that_fails_is_killed_or_leaves_a_thread_the_next_starts_by_itself(stage, status):
+    printed = command(sys.executable, "-c", RUN, stage, "pass").stdout
 
-    assert printed.splitlines() == ["status 3", "status 137", "status 0"]
+    assert printed.splitlines() == [status, "None"]
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
-def test_nothing_outlives_the_command(tmp_path, ending):
+@pytest.mark.parametrize("ended", ["the run", "the stage's command"])
+def test_nothing_outlives_the_command(tmp_path, ending, ended):
     stage = "open('begun', 'w').close(); time.sleep(600)"
     with started(sys.executable, "-c", RUN, stage, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
         wait_until(Path(tmp_path, "begun").exists)
         others = psutil.Process(process.pid).children(recursive=True)
-        process.send_signal(ending)
+        (handed_over,) = (each for each in others if each.cmdline()[2] != RUN)
+        (process if ended == "the run" else handed_over).send_signal(ending)
 
-        assert len(others) == 3  # the host, the stage, and the command that handed it over
+        assert len(others) == 2  # the other runs the stage
         wait_until(lambda: not any(map(is_at_work, others)), seconds=60)
 
 

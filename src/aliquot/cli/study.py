@@ -10,7 +10,7 @@ import click
 
 from aliquot.cli.pairs import pairs
 from aliquot.runtime import launch
-from aliquot.stages import STAGES, run_stage
+from aliquot.stages import STAGES, run_stage, use_one_thread
 from aliquot.study.folder import FORMAT, StudyFolder
 from aliquot_scorer.errors import InputError, listing
 
@@ -135,12 +135,11 @@ def check(as_json: bool) -> None:
 def run(dvc_options: tuple[str, ...]) -> None:
     """Run the stages that are out of date (dvc repro)."""
     from aliquot.runtime.warm_start import warm_start
-    from aliquot.stages.libraries import import_for
 
     study = StudyFolder.find()
-    # First, as NumPy fixes its number of threads when it is imported.
-    with warm_start(import_for, _run_alone):
-        study.settings  # noqa: B018 (DVC would name a fault in params.yaml less clearly)
+    use_one_thread()  # first, as NumPy fixes its number of threads when it is imported
+    study.settings  # noqa: B018 (DVC would name a fault in params.yaml less clearly)
+    with warm_start(_run_alone):
         sys.exit(launch.repro(study, dvc_options))
 
 
@@ -169,10 +168,6 @@ def explain(sample: str, output: Path) -> None:
 @click.argument("name", type=click.Choice(STAGES))
 def stage(name: str) -> None:
     """Run one stage. This is what dvc.yaml calls."""
-    from aliquot.runtime.warm_start import hand_over
-
-    if (status := hand_over(name)) is not None:
-        sys.exit(status)
     run_stage(StudyFolder.find(), name)
 
 

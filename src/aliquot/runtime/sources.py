@@ -52,6 +52,7 @@ def pages_digest() -> str:
     return sources_digest(file for file in all_source_files() if file.suffix in _PAGE_SUFFIXES)
 
 
+@cache
 def all_source_files() -> list[Path]:
     return [file for package in PACKAGES for file in source_files(package)]
 

@@ -3,10 +3,12 @@
 import fnmatch
 import hashlib
 import json
+import os
 import pickle
 import re
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +70,8 @@ class Store:
         self.folder = folder
 
     def get(self, key: str, default: Any = None) -> Any:
+        with suppress(OSError):
+            os.utime(self.folder / key)  # what was used longest ago is pruned first
         try:
             return pickle.loads((self.folder / key).read_bytes())
         # A power cut can empty a file, and Windows denies one that is being replaced.

@@ -5,11 +5,16 @@ import shutil
 from dataclasses import replace
 from importlib import import_module
 
-from aliquot.stages.libraries import use_one_thread
 from aliquot.study.folder import FORMAT, StudyFolder
 from aliquot_scorer.errors import InputError
 
 STAGES = ("stamp", "ingest", "search", "assess", "train", "export", "analyse", "report", "register")
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def use_one_thread() -> None:
+    """Processes are the parallelism. Threads would add in an order that depends on the number of cores."""
+    os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
 
 
 def run_stage(study: StudyFolder, name: str) -> None:

@@ -5,16 +5,20 @@ import logging
 import os
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.version import VERSION
+from platformdirs import user_cache_path
 from sqlalchemy import URL
 
+from aliquot.runtime.store import Store
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.location import has_local_store, local_artifacts, local_database, server_uri
 
+_NOWHERE = "file:///nowhere/.aliquot/mlflow/artifacts"
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -59,9 +63,20 @@ def _uri(database: Path) -> str:
 
 def _create(database: Path) -> None:
     """Whole or not at all. Under a new name too, as MLflow sets up an address only once in a process."""
+    # MLflow makes a store by replaying its migrations, which takes seconds. So the user's cache keeps one.
+    empty_stores, key = Store(user_cache_path("aliquot") / "empty-stores"), f"mlflow-{VERSION}"
     with tempfile.TemporaryDirectory(dir=database.parent) as scratch:
         draft = Path(scratch, database.name)
-        MlflowClient(_uri(draft), _uri(draft))
+        if content := empty_stores.get(key):
+            draft.write_bytes(content)
+        else:
+            MlflowClient(_uri(draft), _uri(draft))
+            with closing(sqlite3.connect(draft)) as connection, connection:
+                connection.execute("PRAGMA secure_delete = ON")
+                # Of the default experiment. `_follow_move` makes it each study's own.
+                connection.execute("UPDATE experiments SET artifact_location = ?", [_NOWHERE])
+            with suppress(OSError):  # a service's home may be read-only
+                empty_stores.put(key, draft.read_bytes())
         draft.replace(database)
 
 
