@@ -5,13 +5,16 @@ import pytest
 from aliquot.cohort.blocks import block_cohort, blocks_of
 from aliquot.cohort.build import read_cohort, read_external
 from aliquot.cohort.familiarity import Familiarity, with_usual
+from aliquot.cohort.identifiers import replicate_pattern
 from aliquot.cohort.kind import Origin, kind_named
+from aliquot.cohort.propose import kind_of
 from aliquot.cohort.summary import summary
 from aliquot.scaffold.create import _fill, data_settings
 from aliquot.study import params
 from aliquot.study.folder import StudyFolder
 from aliquot.study.recipes import preset
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.io.table import Table
 from tests import spectra_files
 from tests.sheets import cohort_of, features_of, said, sheet, study_of, view_of
 
@@ -57,10 +60,13 @@ def test_blocks_are_joined_whatever_their_order_and_spelling_and_no_patient_is_l
 
 def test_a_matrix_of_samples_in_columns_is_a_block_with_its_own_options(tmp_path):
     counts = (2 ** (values(1, "ABCDEFGH") + 12)).round().iloc[2:]
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/withdrawn.txt").write_text("P39\n")
     logged = {"kind": "omics", "prepare": {"logged": True}}
     cohort = joined(tmp_path, raw=(counts.T, {"kind": "omics"}), kept=(counts, logged))
-    assert cohort.ids.tolist() == NAMES[2:] and cohort.left_out == {"in no block": 2}
-    np.testing.assert_allclose(view_of(cohort).matrix, np.hstack([counts, np.log2(counts)]))
+    assert cohort.ids.tolist() == NAMES[2:-1] and cohort.left_out["in no block"] == 2
+    assert "P39" not in said(cohort)
+    np.testing.assert_allclose(view_of(cohort).matrix, np.hstack([counts, np.log2(counts)])[:-1])
 
 
 def test_a_patients_row_goes_with_each_of_their_replicates(tmp_path):
@@ -179,3 +185,18 @@ def test_init_recognises_and_copies_each_block(tmp_path):
         "patient",
     )
     assert [block.present.all() for block in blocks_of(read_cohort(study))] == [True] * 3
+
+
+def test_serial_codes_are_no_replicates_and_numbered_metabolites_no_spectrum():
+    random = np.random.default_rng(0)
+    codes = {f"A{stem:02}{chr(65 + letter)}" for stem in range(8) for letter in random.choice(26, 6)}
+    assert replicate_pattern("patient", sorted(codes)) is None
+    assert replicate_pattern(
+        "patient", [f"A{stem:02}{letter}" for stem in range(8) for letter in "ABCDEFGHIJKLM"]
+    )
+    header = (
+        *(f"acid {number}b" for number in range(300)),
+        *(f"X_{11000 + 7 * number}" for number in range(100)),
+    )
+    table = Table("metabolome.csv", header, np.full((2, 400), "0.5"), np.arange(2), np.arange(2))
+    assert kind_of(table, None).value == "table"

@@ -99,7 +99,7 @@ class Novelty(msgspec.Struct, frozen=True, dict=True):
     ) -> dict[int, str]:
         """Why each unfamiliar row is so. Familiar rows are left out."""
         if self.blocks:
-            found = {}
+            found: dict[int, str] = {}
             for (positions, own), block in zip(columns.parts, self.blocks, strict=True):
                 values = matrix[:, positions[0] : positions[-1] + 1]
                 if len(held := np.flatnonzero(~np.isnan(values).all(axis=1))):

@@ -29,6 +29,7 @@ _ENDINGS = (r"_\d\d?", r"-\d\d?", r"[_. -][A-Za-z]{0,9}_?\d\d?", r"[_. -][A-Za-z
 # Project, site and participant. The participant's last letter numbers no replicate; a sample's code follows.
 _TCGA = re.compile(r"TCGA[-._]\w\w[-._]\w{4}", re.IGNORECASE)
 _PARTICIPANT = re.compile(r"[A-Z]{4}-[A-Z\d]{2}-[A-Z][A-Z\d]{3}")
+_MANY_ENDINGS = 12
 _EXTENSION = r"\.[A-Za-z]{2,4}"
 
 
@@ -117,6 +118,10 @@ def replicate_pattern(column: str, ids: Sequence[str]) -> str | None:
         stems.update(names - {match.string for match in matches})
         shared = [count for count in stems.values() if count > 1]
         if len(shared) < 4 or sum(shared) < len(names) / 10:
+            continue
+        # Replicates are counted from the same start. The last places of serial codes, as in `A13E`, are not.
+        endings = Counter(match[0] for match in matches if stems[match.string[: match.start()]] > 1)
+        if len(endings) >= _MANY_ENDINGS and max(endings.values()) <= len(shared) / 2:
             continue
         # A few long, uneven series number the patients of hospitals; endings that hardly recur are serials.
         is_even = len(shared) >= 8 and max(Counter(shared).values()) >= 0.8 * len(shared)

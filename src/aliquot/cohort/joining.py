@@ -244,7 +244,7 @@ def _findings(source: Source, blocks: Mapping[str, _ReadBlock]) -> Iterator[Find
     for name, (file, samples) in blocks.items():
         lead = f"Block {name!r}: " * has_files
         strays = [each.id for each in samples.exclusions if each.row < 0] * (
-            has_files and bool(file.strangers)
+            name in source.study.settings.data.blocks
         )
         for finding in samples.findings:
             if not (strays and listing(strays) in finding.message):  # they are told of below

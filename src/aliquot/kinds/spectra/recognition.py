@@ -20,7 +20,9 @@ def recognise(sheet: Table, matrix: Path | None) -> Clue | None:
         if matrix.is_file() and is_instrument_file(matrix, matrix.name):
             return Clue(reason, is_certain=True)
         return Clue(reason) if _has_an_axis(matrix) else None
-    if _is_wavenumbers(axis := axis_columns(sheet.header, sheet.decimal).axis):
+    # Unknown metabolites are numbered too, as in `X_11381`, but among many that have names.
+    axis = axis_columns(sheet.header, sheet.decimal).axis
+    if _is_wavenumbers(axis) and len(axis) > len(sheet.header) / 2:
         return Clue(f"{len(axis)} column headers are wavenumbers")
     return Clue("the column 'file' lists files that are not images") if is_manifest(sheet) else None
 

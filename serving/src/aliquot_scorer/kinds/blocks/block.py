@@ -67,4 +67,4 @@ class InputBlock(msgspec.Struct, frozen=True, dict=True):
 
 def has_block(values: FloatArray) -> BoolArray:
     """Which rows of a block's columns hold anything."""
-    return ~np.isnan(values).all(axis=1)
+    return np.asarray(~np.isnan(values).all(axis=1))

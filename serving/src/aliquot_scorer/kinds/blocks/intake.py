@@ -45,13 +45,12 @@ class BlocksIntake(Intake):
 
     def items(self, paths: Sequence[NamedFile], axis: NamedFile | None = None) -> list[Item]:
         files = [named_file(self._whole, *each) for each in paths]
-        for file in files:
-            if not file.path.is_dir():
-                check_file(file.path, file.name)
-        found = self._sorted(files, axis)
+        for given in files:
+            if not given.path.is_dir():
+                check_file(given.path, given.name)
         loose = defaultdict(list)
         pieces: list[Piece] = []
-        for file in found:
+        for file in self._sorted(files, axis):
             if file.whole and not file.in_columns:  # together, as one may be another's axis
                 loose[file.whole.name].append(file)
             else:

@@ -63,7 +63,7 @@ def stacked(sides: Sequence[Side]) -> Side:
 def beside(first: Batch, second: Batch, pairs: Sequence[tuple[int, int]]) -> Batch:
     """A sample for each pair of rows, named as in `first`. -1 stands for none."""
     matrix = np.full((len(pairs), first.matrix.shape[1]), np.nan)
-    ids, unfamiliar, refusals = [""] * len(pairs), {}, {}
+    ids, unfamiliar, refusals = [""] * len(pairs), dict[int, str](), dict[int, str]()
     about: dict[str, list[str | None]] = defaultdict(lambda: [None] * len(pairs))
     for batch, rows in ((second, [pair[1] for pair in pairs]), (first, [pair[0] for pair in pairs])):
         at = [position for position, row in enumerate(rows) if row >= 0]

@@ -201,7 +201,7 @@ class BlocksPreparation(Preparation, frozen=True, tag="blocks"):
             np.full((len(ids), len(self._columns.names)), np.nan),
             {b.name: s for b, s in self.spans},
         )
-        unfamiliar, refusals = {}, {}
+        unfamiliar, refusals = dict[int, str](), dict[int, str]()
         for block, rows, batch in parts:
             matrix[rows, spans[block.name]] = batch.matrix
             present = has_block(batch.matrix)
@@ -280,7 +280,7 @@ class BlocksPreparation(Preparation, frozen=True, tag="blocks"):
         return replace(self, blocks=tuple(blocks))
 
     def unfamiliar_reasons(self, matrix: FloatArray, measured: FloatArray | None) -> dict[int, str]:
-        reasons = {}
+        reasons: dict[int, str] = {}
         for block, span in self.spans:
             rows = np.flatnonzero(present := has_block(matrix[:, span]))
             if len(rows):
