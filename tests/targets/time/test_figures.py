@@ -24,6 +24,12 @@ def test_kaplan_meier_and_greenwood_are_those_of_statsmodels():
     assert 1 - sets.risk_bounds(times) == pytest.approx(free ** np.exp([-reach, reach]))
 
 
+def test_the_median_follow_up_is_that_of_the_reverse_curve():
+    labels = followed(300)[0]
+
+    assert RiskSets.of(labels).median_follow_up == SurvfuncRight(labels[:, 0], 1 - labels[:, 1]).quantile(0.5)
+
+
 def test_the_cox_slope_is_that_of_statsmodels():
     x = np.log(RISKS[:, 1])
     theirs = PHReg(np.minimum(TIMES, 5), x[:, None], EVENTS * (TIMES <= 5), ties="efron").fit()

@@ -49,7 +49,7 @@ def default_horizon(sets: RiskSets, where: str, unit: str) -> str:
     """The last round time that a third of the patients reach, or else the nearest that is possible."""
     aim = sets.times[np.flatnonzero(sets.at_risk >= (1 - _ENDED) * sets.at_risk[0])[-1]]
     plain = [digit * 10.0**power for power in range(-4, 10) for digit in (1, 2, 5)]
-    for ladder in _ROUND[unit], plain, sorted({_rounded_down(time) for time in sets.times if time}):
+    for ladder in _ROUND[unit], plain, sorted({rounded_time(time) for time in sets.times if time}):
         possible = [
             time for time in ladder if min(_event_free(sets, time), sets.events_by(time)) >= FEWEST_PATIENTS
         ]
@@ -67,11 +67,13 @@ def _event_free(sets: RiskSets, time: float) -> int:
 
 
 def _furthest(sets: RiskSets) -> float:
-    """Rounded, as the time itself is one patient's."""
     reached = sets.times[sets.at_risk - sets.events >= FEWEST_PATIENTS]
-    return _rounded_down(reached[-1]) if len(reached) and reached[-1] else 0
+    return rounded_time(reached[-1]) if len(reached) else 0
 
 
-def _rounded_down(time: float) -> float:
+def rounded_time(time: float) -> float:
+    """Down to two digits, as the time itself is one patient's."""
+    if not time > 0:
+        return time
     step = 10.0 ** (math.floor(math.log10(time)) - 1)
     return round(math.floor(time / step + 1e-9) * step, 9)

@@ -10,11 +10,13 @@ from aliquot.evidence.patients import Counts
 from aliquot.targets.base import Measure
 from aliquot.targets.measured.assessment import CALIBRATION
 from aliquot.targets.time.figures import AtHorizon, harrell
+from aliquot.targets.time.horizons import rounded_time
 from aliquot.targets.time.keys import NET_BENEFIT, acting_risks, group_key
 from aliquot.targets.time.risk_sets import RiskSets
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.targets.time import TimeRule
 
+_BINS = 5  # a Kaplan-Meier risk needs more patients than a share does
 _THRESHOLDS = np.r_[1:10, 10:96:5] / 100
 
 
@@ -29,17 +31,18 @@ def quick_figures(rule: TimeRule, risks: FloatArray, labels: FloatArray) -> dict
     return figures
 
 
-def whole_figures(rule: TimeRule, risks: FloatArray, labels: FloatArray, bins: int) -> dict[Any, Any]:
+def whole_figures(rule: TimeRule, risks: FloatArray, labels: FloatArray) -> dict[Any, Any]:
     horizons = _horizons(rule, risks, labels)
     last = horizons[rule.horizons[-1]]
     figures: dict[Any, Any] = {"uno_c": last.uno, "calibration_slope": last.slope}
+    figures["median_follow_up"] = rounded_time(last.sets.median_follow_up)
     for (name, at), threshold in zip(horizons.items(), acting_risks(rule), strict=True):
         figures |= {
             f"observed_{name}": at.observed,
             f"scaled_brier_{name}": at.scaled_brier,
             f"net_benefit_{name}": at.net_benefit(threshold),
             f"treat_all_{name}": float(at.treating_all(threshold)),
-            (CALIBRATION, f"risk_{name}"): at.calibration_curve(bins),
+            (CALIBRATION, f"risk_{name}"): at.calibration_curve(_BINS),
             (NET_BENEFIT, f"risk_{name}"): at.decision_curve(_THRESHOLDS),
         }
     groups = rule.group_of(risks)

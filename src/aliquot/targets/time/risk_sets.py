@@ -99,6 +99,12 @@ class RiskSets:
         )
         return np.cumprod(np.append(1, 1 - leaving[:-1]))
 
+    @property
+    def median_follow_up(self) -> float:
+        """When half would have been censored, had no event come first. NaN if the curve stays above that."""
+        halved = np.flatnonzero(self.uncensored[1:] <= 0.5)
+        return float(self.times[halved[0]]) if len(halved) else np.nan
+
     def known_at(self, horizon: float) -> tuple[FloatArray, FloatArray]:
         """The weights of those with the event by then, and of those free of it, raised to stand in for
         the ones that were censored before."""

@@ -171,7 +171,7 @@ class Time(MeasuredTarget, frozen=True, tag="time"):
     ) -> dict[Any, Any]:
         from aliquot.targets.time.measures import whole_figures
 
-        return whole_figures(rule, scores, labels, bins)
+        return whole_figures(rule, scores, labels)
 
     def further_measures(self, labels: FloatArray, decision: Decision) -> list[Measure]:
         from aliquot.targets.time.measures import further_measures

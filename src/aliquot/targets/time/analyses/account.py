@@ -7,8 +7,8 @@ from aliquot.evidence.figures import Figures
 from aliquot.evidence.intervals import Estimate
 from aliquot.report.account import Account, Points, Term
 from aliquot.report.blocks import Block
-from aliquot.report.estimates import SHARE
-from aliquot.report.wording import joined, percent, quoted
+from aliquot.report.estimates import MEASURED, SHARE
+from aliquot.report.wording import joined, quoted
 from aliquot.targets.measured.assessment import CALIBRATION
 from aliquot.targets.time.keys import group_key
 from aliquot.targets.time.reading import COMPETING
@@ -46,6 +46,7 @@ class TimeAccount(Account):
             ),
             "uno_c": Term(f"C-index (Uno), {self.by_the_last}", chance=0.5),
             "calibration_slope": Term("Calibration slope"),
+            "median_follow_up": Term("Median follow-up (reverse Kaplan-Meier)", form=MEASURED),
         }
         for horizon in self.target.horizons:
             when, is_last = self.target.when(horizon), horizon == self.target.horizons[-1]
@@ -81,7 +82,7 @@ class TimeAccount(Account):
     def how_good(self, assessment: Any) -> list[str]:
         overall, groups = assessment.evidence.overall, assessment.rule.groups
         sentences = [
-            f"Of two {overall.unit}s, the one whose event comes first has the higher risk about "
+            f"Of two patients, the one whose event comes first has the higher risk about "
             f"{round(100 * assessment.corrected.value)} times in 100."
         ]
         low, high = (overall.metrics.get(group_key(groups[end], "observed")) for end in (0, -1))
@@ -101,9 +102,13 @@ class TimeAccount(Account):
         starts = joined(
             f"{quoted(group)} from {cut:.1%}" for group, cut in zip(rule.groups[1:], rule.cuts, strict=True)
         )
-        basis = "a threshold fixed in advance" if len(rule.cuts) == 1 else "which parts this cohort in thirds"
+        basis = (
+            "a threshold fixed in advance"
+            if len(rule.cuts) == 1
+            else "which parts the training cohort in thirds"
+        )
         unit = assessment.evidence.overall.unit
-        return f"By its risk {self.by_the_last}, a {unit} is {starts}, {basis}."
+        return f"Going by the risk {self.by_the_last}, a {unit} is {starts}, {basis}."
 
     def rule_methods(self, assessment: Any) -> str:
         cuts = "a risk fixed in advance" if len(assessment.rule.cuts) == 1 else "the tertiles of those risks"
@@ -136,10 +141,13 @@ class TimeAccount(Account):
         return [], list(zip(curve.x, curve.y, strict=True))
 
     def external_blocks(self, facts: "Facts", name: str, external: "External", stem: str) -> list[Block]:
-        from aliquot.targets.time.analyses.charts import calibration_chart
+        from aliquot.targets.time.analyses.charts import calibration_chart, kaplan_meier_chart
 
-        caption = f"Calibration on {quoted(name)}, in groups with like risks."
-        return [*calibration_chart(f"{stem}-calibration", caption, self.target, external.evidence)]
+        caption, assessment = f"Calibration on {quoted(name)}, in groups with like risks.", facts.assessment
+        return [
+            *calibration_chart(f"{stem}-calibration", caption, self.target, external.evidence),
+            kaplan_meier_chart(f"{stem}-kaplan-meier", quoted(name), assessment.rule, *external.answers),
+        ]
 
     def external_faults(self, internal: Figures, external: Figures) -> list[str]:
         headline = external.metrics.get("c_index")
@@ -154,7 +162,7 @@ class TimeAccount(Account):
             return []
         return [
             f"the risks ran too {'low' if ratio.value > 1 else 'high'}: {self.by_the_last}, "
-            f"{percent(ratio.value)} as many had the event as was predicted"
+            f"{ratio.value:.2f} times as many had the event as was predicted"
         ]
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from aliquot.cohort.cohort import Cohort
 from aliquot.report import charts
 from aliquot.report.blocks import Figure
 from aliquot.report.charts import Line
@@ -18,18 +19,16 @@ from aliquot.targets.time.rule import crowded, event_times
 from aliquot.targets.time.target import Time
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
-from aliquot_scorer.targets.time import TimeRule
 
 _COLOURS = {"low risk": BLUE, "intermediate risk": GREY, "high risk": ORANGE}
 _MOST_STEPS = 400  # of a drawn curve
 
 
-def kaplan_meier_chart(
-    target: Time, rule: TimeRule, risks: FloatArray, labels: FloatArray, groups: IntArray
-) -> Figure:
+def kaplan_meier_chart(stem: str, whose: str, rule: Any, cohort: Cohort, risks: FloatArray) -> Figure:
     """Each step of the curves is one patient's time, so the shared edition has round times only."""
     from matplotlib.ticker import MaxNLocator
 
+    target, labels, groups = Time.of(rule), cohort.labels, cohort.groups
     given, weights = rule.group_of(risks), 1 / np.bincount(groups)[groups]
     members = {name: given == at for at, name in enumerate(rule.groups) if (given == at).any()}
     sets = {name: RiskSets.of(labels[rows], weights[rows]) for name, rows in members.items()}
@@ -50,17 +49,18 @@ def kaplan_meier_chart(
     ]
     coarse = [each for each in coarse if len(each.curve.x) > 1]
     at_risk = {name: own.followed(ticks).round().astype(int).tolist() for name, own in sets.items()}
-    caption = (
-        "Kaplan-Meier curves of the held-out risk groups, with 95% bands. Dashed lines mark the horizons."
-    )
+    caption = f"Kaplan-Meier curves of {whose} by risk group, with 95% bands. Dashed lines mark the horizons."
     rounded = f"{caption} Only round times are shown, with five or more events between them."
     return shared_as(
-        _survival(f"{caption} A curve ends where under five are left.", target, exact, ticks, end, at_risk),
-        _survival(rounded, target, coarse, ticks, end, {}) if coarse else None,
+        _survival(
+            stem, f"{caption} A curve ends where under five are left.", target, exact, ticks, end, at_risk
+        ),
+        _survival(stem, rounded, target, coarse, ticks, end, {}) if coarse else None,
     )
 
 
 def _survival(
+    stem: str,
     caption: str,
     target: Time,
     lines: list[Line],
@@ -84,12 +84,12 @@ def _survival(
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         for row, (name, counts) in enumerate(at_risk.items()):
             look = {"transform": axes.get_xaxis_transform(), "color": _COLOURS[name], "fontsize": 8.5}
-            axes.text(1.04 * end, -0.26 - 0.07 * row, f"followed, {name}", **look)
+            axes.text(1.04 * end, -0.26 - 0.07 * row, f"{name}, still followed", **look)
             for tick, count in zip(ticks, counts, strict=True):
                 axes.text(tick, -0.26 - 0.07 * row, f"{count:,}", ha="center", **look)
 
     data = charts.curve_data(lines, "time", "event_free")
-    return figure("kaplan-meier", caption, data, draw, (WIDE[0] - 1.5, WIDE[1]))
+    return figure(stem, caption, data, draw, (WIDE[0] - 1.5, WIDE[1]))
 
 
 def calibration_chart(name: str, caption: str, target: Time, evidence: Any) -> list[Figure]:
@@ -105,7 +105,7 @@ def calibration_chart(name: str, caption: str, target: Time, evidence: Any) -> l
 
     if not lines:
         return []
-    # The bins hold a fifth or, in a large cohort, a tenth of the samples, unless risks tie.
+    # Each bin holds a fifth of the samples, unless risks tie.
     is_crowded = evidence.overall.patients >= 10 * FEWEST_PATIENTS
     return [
         aggregate(figure(name, caption, charts.curve_data(lines, "predicted", "observed"), draw), is_crowded)

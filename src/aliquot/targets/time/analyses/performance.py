@@ -24,11 +24,10 @@ _MEASURES = (
 def render(facts: Facts) -> Section:
     assessment: Any = facts.assessment
     target: Any = facts.cohort.target
-    cohort, risks = facts.answers
     blocks = [
         Paragraph(f"{facts.account.answer(assessment)} {_MEASURES}"),
         performance_table(facts.account, assessment),
-        kaplan_meier_chart(target, assessment.rule, risks, cohort.labels, cohort.groups),
+        kaplan_meier_chart("kaplan-meier", "the held-out patients", assessment.rule, *facts.answers),
         _groups(facts, assessment),
     ]
     competing = ["Other outcomes count as censored, so the risks overstate who will have the event."]
