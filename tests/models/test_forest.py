@@ -63,6 +63,14 @@ def test_every_split_is_the_best_that_exhaustive_search_finds(rows, classes, cri
     np.testing.assert_allclose(forest.feature_importances_ * gains.sum(), gains, atol=1e-9)
 
 
+@pytest.mark.parametrize("rows", [6, 30, 64])
+def test_the_shortcut_for_few_rows_of_two_classes_finds_the_best_split_too(rows):
+    for seed in range(15):
+        test_every_split_is_the_best_that_exhaustive_search_finds.hypothesis.inner_test(
+            rows, 2, "gini", 1, seed
+        )
+
+
 def test_many_rows_are_put_in_order_in_large_and_small_nodes():
     column = np.random.default_rng(0).permutation(9000).astype(float)[:, None]
     labels = (column[:, 0] // 15 % 2).astype(int)

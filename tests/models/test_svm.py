@@ -18,13 +18,15 @@ def cohort(classes):
     )
 
 
+@pytest.mark.parametrize("few_rows", [0, svm.FEW_ROWS])
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_margins_are_those_of_svc_and_the_graph_agrees(kernel, classes):
+def test_margins_are_those_of_svc_and_the_graph_agrees(kernel, classes, few_rows, monkeypatch):
+    monkeypatch.setattr(svm, "FEW_ROWS", few_rows)
     X, y = cohort(classes)
     params = {"kernel": kernel, "C": 2, "class_weight": "balanced", "coef0": 0.5}
     ours = Svm(**params).fit(X[:70], y[:70])
-    theirs = OneVsRestClassifier(SVC(**params)).fit(X[:70], y[:70])
+    theirs = OneVsRestClassifier(SVC(**params, shrinking=not few_rows)).fit(X[:70], y[:70])
     np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-6)
     graph = Graph()
     model = graph.model(ours.to_onnx(graph, INPUT), 6, classes).SerializeToString()

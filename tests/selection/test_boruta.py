@@ -1,18 +1,46 @@
 import numpy as np
 import pytest
 from boruta import BorutaPy
+from scipy.stats import chisquare
 from sklearn.datasets import make_classification
 
 from aliquot.estimators.notes import FitNote
+from aliquot.models.forest import kernels
 from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.selection.boruta import BorutaSelector
 
 
+class SameDraws(BorutaPy):
+    """BorutaPy, unchanged but for the source of its random numbers."""
+
+    def _get_imp(self, X, y):
+        real = self.real
+        order, rank = np.empty((2, X.shape[1] - real, len(X)), np.uint32)
+        kernels.shuffle(self.seed, order, rank)
+        shadows = np.take_along_axis(np.sort(X[:, real:], axis=0), rank.T, axis=0)
+        self.estimator.set_params(random_state=self.seed)
+        self.seed += 1
+        return super()._get_imp(np.hstack([X[:, :real], shadows]), y)
+
+    def _add_shadows_get_imps(self, X, y, dec_reg):
+        self.real = np.count_nonzero(dec_reg >= 0)
+        return super()._add_shadows_get_imps(X, y, dec_reg)
+
+
 def plain_run(X, y, seed, number, max_iter):
-    """The unchanged BorutaPy, run to its end."""
-    state = np.random.RandomState(np.random.PCG64([seed, number]))
-    run = BorutaPy(FastForestClassifier(max_depth=5), "auto", max_iter=max_iter, random_state=state).fit(X, y)
-    return run.ranking_ == 1
+    """Run to its end."""
+    run = SameDraws(FastForestClassifier(max_depth=5), "auto", max_iter=max_iter, random_state=0)
+    run.seed = int(np.random.default_rng(seed).integers(2**62, size=number + 1)[number])
+    return run.fit(X, y).ranking_ == 1
+
+
+def test_every_shuffle_is_as_likely_as_any_other():
+    order, rank = np.empty((2, 24_000, 4), np.uint32)
+    kernels.shuffle(0, order, rank)
+    counts = np.unique(order, axis=0, return_counts=True)[1]
+    assert len(counts) == 24
+    assert chisquare(counts).pvalue > 0.001
+    np.testing.assert_array_equal(rank, np.argsort(order))
 
 
 @pytest.mark.parametrize(("columns", "classes"), [(25, 2), (12, 3), (4, 2)])
@@ -21,9 +49,9 @@ def test_the_shortcuts_select_what_plain_runs_of_borutapy_share(columns, classes
         58, columns, n_informative=3, n_redundant=columns // 6, n_classes=classes, flip_y=0.1, random_state=2
     )
     X = X.round(1)
-    runs = [plain_run(X, y, 7, number, 30) for number in range(5)]
+    runs = [plain_run(X, y, 7, number, 60) for number in range(5)]
     for seeds in 1, 2, 5:
-        selector = BorutaSelector(seeds, max_iter=30, random_state=7).fit(X, y)
+        selector = BorutaSelector(seeds, max_iter=60, random_state=7).fit(X, y)
         np.testing.assert_array_equal(selector.get_support(), np.all(runs[:seeds], axis=0))
 
 

@@ -2,18 +2,20 @@
 
 import warnings
 from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics.pairwise import pairwise_kernels
+from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
+from sklearn.utils import check_scalar
 
 from aliquot.estimators.notes import FitNote
 from aliquot.models.base import Classifier
 from aliquot.models.linear import probabilities
 from aliquot.targets.classes.output import scored_classes
-from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 from aliquot_scorer.errors import suggestion
 
 if TYPE_CHECKING:
@@ -21,10 +23,11 @@ if TYPE_CHECKING:
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 MOST_ITERATIONS = 2_000_000  # on unscaled input libsvm may otherwise never end
+FEW_ROWS = 150  # up to which `SVC`'s checks cost more than its fit
 
 
 class Svm(Classifier):
-    """scikit-learn's `SVC`, with one machine per class against the rest when there are more than two.
+    """As scikit-learn's `SVC`, with one machine per class against the rest when there are more than two.
 
     Probabilities are the sigmoid or softmax of the margins. They rank as the margins do, need no inner
     folds, and are calibrated later like any other score. The linear kernel keeps only `coef_` and
@@ -92,22 +95,47 @@ class Svm(Classifier):
             raise ValueError(f"class_weight is 'balanced' or null, not {self.class_weight!r}.")
         if isinstance(self.gamma, str) and self.gamma not in ("scale", "auto"):
             raise ValueError(f"gamma is 'scale', 'auto' or a number, not {self.gamma!r}.")
+        if not self.C > 0:
+            raise ValueError(f"C must be above 0, not {self.C}.")
+        check_scalar(self.degree, "degree", Integral, min_val=0)
+        if not isinstance(self.gamma, str):
+            check_scalar(self.gamma, "gamma", Real, min_val=0)
         spread = X.shape[1] * (X.var() if self.gamma == "scale" else 1)
         self.gamma_ = float(1 / (spread or 1) if self.gamma in ("scale", "auto") else self.gamma)
-        machine = SVC(**self.get_params() | {"gamma": self.gamma_}, max_iter=MOST_ITERATIONS, random_state=0)
-        targets = scored_classes(int(y.max()) + 1)
-        dual, self.intercept_ = np.zeros((len(targets), len(X))), np.zeros(len(targets))
-        for position, target in enumerate(targets):
-            machine.fit(X, y == target)
-            dual[position, machine.support_] = machine.dual_coef_[0]
-            self.intercept_[position] = machine.intercept_[0]
-            if machine.fit_status_:
-                warnings.warn("The SVM stopped before it converged; put `scale` before it.", FitNote, 2)
+        solve = self._solve_few if len(X) <= FEW_ROWS else self._solve_many
+        dual, self.intercept_, converged = map(
+            np.array,
+            zip(*(solve(X, y == target) for target in scored_classes(int(y.max()) + 1)), strict=True),
+        )
+        if not converged.all():
+            warnings.warn("The SVM stopped before it converged; put `scale` before it.", FitNote, 2)
         if self.embeds_rows:
             support = np.flatnonzero(dual.any(axis=0))
             self.support_vectors_, self.dual_coef_ = X[support], dual[:, support]
         else:
             self.coef_ = dual @ X
+
+    def _solve_many(self, X: FloatArray, is_target: BoolArray) -> tuple[FloatArray, float, bool]:
+        """Each row's signed weight, the intercept, and whether the solver converged."""
+        machine = SVC(**self.get_params() | {"gamma": self.gamma_}, max_iter=MOST_ITERATIONS, random_state=0)
+        machine.fit(X, is_target)
+        dual = np.zeros(len(X))
+        dual[machine.support_] = machine.dual_coef_[0]
+        return dual, machine.intercept_[0], not machine.fit_status_
+
+    def _solve_few(self, X: FloatArray, is_target: BoolArray) -> tuple[FloatArray, float, bool]:
+        from aliquot.models.svm_solver import solve
+
+        gram = self._kernel(X, X)
+        if not np.isfinite(gram).all():
+            raise ValueError("The values are too large for this kernel. Put `scale` before the SVM.")
+        sizes, sides = np.bincount(is_target), 1 - 2.0 * is_target  # `SVC`'s, so that it takes the same steps
+        limits = self.C * sides * ((sizes.mean() / sizes)[1 * is_target] if self.class_weight else 1)
+        dual = np.zeros(len(X))
+        intercept, converged = solve(
+            gram, np.minimum(limits, 0), np.maximum(limits, 0), dual, sides, MOST_ITERATIONS
+        )
+        return -dual, -intercept, converged
 
     def _proba(self, X: FloatArray) -> FloatArray:
         return probabilities(self._margins(X))
@@ -115,13 +143,16 @@ class Svm(Classifier):
     def _margins(self, X: FloatArray) -> FloatArray:
         if not self.embeds_rows:
             return X @ self.coef_.T + self.intercept_
-        # Centred, since the expanded square loses the digits that an offset takes up.
-        centre = self.support_vectors_.mean(axis=0) if self.kernel == "rbf" else 0
-        settings = {"gamma": self.gamma_, "degree": self.degree, "coef0": self.coef0}
-        kernel = pairwise_kernels(
-            X - centre, self.support_vectors_ - centre, self.kernel, filter_params=True, **settings
-        )
-        return kernel @ self.dual_coef_.T + self.intercept_
+        return self._kernel(X, self.support_vectors_) @ self.dual_coef_.T + self.intercept_
+
+    def _kernel(self, X: FloatArray, vectors: FloatArray) -> FloatArray:
+        """As `pairwise_kernels`, whose checks cost more than a small machine's fit."""
+        if self.kernel == "linear":
+            return X @ vectors.T
+        if self.kernel == "rbf":
+            return np.exp(-self.gamma_ * cdist(X, vectors, "sqeuclidean"))
+        products = self.gamma_ * (X @ vectors.T) + self.coef0
+        return products**self.degree if self.kernel == "poly" else np.tanh(products)
 
     def _kernel_to_onnx(self, graph: "Graph", x: str) -> str:
         vectors, gamma = self.support_vectors_, self.gamma_

@@ -1,11 +1,10 @@
 """Boruta (Kursa and Rudnicki, 2010) on the compiled forest, intersected over seeds."""
 
 import warnings
-from contextlib import suppress
 from functools import cache
 from math import isqrt
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from boruta import BorutaPy
@@ -15,12 +14,13 @@ from sklearn.utils import check_scalar
 
 from aliquot.estimators.notes import FitNote
 from aliquot.models.forest.classifier import FastForestClassifier, draw_seed
-from aliquot.models.forest.growth import Ranked, grow, inverted
+from aliquot.models.forest.growth import Race, Ranked
 from aliquot.selection.base import MaskSelector
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 CONFIRMED, TENTATIVE, REJECTED = 1, 0, -1  # BorutaPy's codes
 FEWEST_SHADOWS = 5  # BorutaPy doubles the shadows until there are this many
+FIRST_LOOK = 30  # iterations, which decide most features and show which are doubtful
 
 NONE_CONFIRMED = "Boruta confirmed no feature, so those that a forest found most important were kept."
 NONE_SHARED = "No feature was confirmed by every Boruta seed, so those that lasted longest were kept."
@@ -29,7 +29,7 @@ NONE_SHARED = "No feature was confirmed by every Boruta seed, so those that last
 class BorutaSelector(MaskSelector):
     """Keeps the features that beat their shuffled copies in each of `seeds` runs of BorutaPy.
 
-    A decision is final, so a run stops once it has decided the features that all earlier runs confirmed.
+    A decision is final, so a run stops once it has decided the features that no other run has dropped.
     The selection is never empty: `confirmed_` is Boruta's own verdict, and where that is empty a note says
     what was kept instead. `n_iter_` is the number of iterations of the longest run.
 
@@ -62,22 +62,19 @@ class BorutaSelector(MaskSelector):
         if self.max_depth is not None:
             check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
         matrix, labels = self._training_data(X, y)
-        forest = _ShadowedForest(Ranked.of(matrix), labels, self.max_depth)
-        seed = draw_seed(self.random_state)
-        self.confirmed_, self.n_iter_ = np.ones(matrix.shape[1], dtype=bool), 0
-        for number in range(self.seeds):
-            run = _Run(forest, self.confirmed_, np.random.PCG64([seed, number]), self.max_iter, self.alpha)
-            with suppress(_Decided):
-                run.fit(matrix, labels)
-            self.confirmed_ = self.confirmed_ & (run.decisions == CONFIRMED)
-            self.n_iter_ = max(self.n_iter_, run.iterations)
-            if self.confirmed_.any():
-                self.support_ = self.confirmed_
-                continue
-            if number == 0:
-                self.support_ = self._most_important(matrix, labels, seed)
-            warnings.warn(NONE_SHARED if number else NONE_CONFIRMED, FitNote, stacklevel=2)
-            break
+        ranked, seed = Ranked.of(matrix), draw_seed(self.random_state)
+        seeds = np.random.default_rng(seed).integers(2**62, size=self.seeds).tolist()
+        runs = [_Run(self, ranked, labels, each) for each in seeds]
+        first = runs[0].advance(np.ones(matrix.shape[1], dtype=bool))
+        self.support_ = self.confirmed_ = _confirmed_by_all(runs[1:], first)
+        if not self.confirmed_.any():
+            self.support_ = (
+                _longest_lasting(runs[1:], first)
+                if first.any()
+                else self._most_important(matrix, labels, seed)
+            )
+            warnings.warn(NONE_SHARED if first.any() else NONE_CONFIRMED, FitNote, stacklevel=2)
+        self.n_iter_ = max(run.iterations for run in runs)
         return self
 
     def _most_important(self, X: FloatArray, y: IntArray, seed: int) -> BoolArray:
@@ -86,73 +83,79 @@ class BorutaSelector(MaskSelector):
         return np.isin(np.arange(X.shape[1]), best)
 
 
-class _ShadowedForest:
-    """BorutaPy's estimator. A shuffled column's ranks are the shuffled ranks, so no iteration sorts."""
+class _Run(BorutaPy):
+    """One seed, which can be paused. BorutaPy sizes each forest and makes each decision.
 
-    def __init__(self, ranked: Ranked, labels: IntArray, max_depth: int | None) -> None:
-        self.ranked, self.labels = ranked, labels
-        self.params: dict[str, Any] = {"max_depth": max_depth}
+    It does so in two private methods, so the tests hold this class to the unchanged BorutaPy.
+    """
 
-    def get_params(self) -> dict[str, Any]:
-        return self.params
+    def __init__(self, selector: BorutaSelector, ranked: Ranked, labels: IntArray, seed: int) -> None:
+        super().__init__(selector, alpha=selector.alpha)  # it reads only `max_depth` of its estimator
+        self.ranked, self.labels, self.seed = ranked, labels, seed
+        self.decisions, self.hits = np.zeros((2, len(ranked.rank)), dtype=np.int64)
+        self.iterations, self.limits = (
+            0,
+            _decisive_hits(selector.max_iter - 1, selector.alpha),
+        )  # it makes one fewer
 
-    def set_params(self, **params: Any) -> None:
-        self.params |= params
+    def advance(self, wanted: BoolArray, pause: int | None = None) -> BoolArray:
+        """Go on until the wanted features are decided. Returns those that it has confirmed, or still may."""
+        while True:
+            spare = (
+                self.hits + len(self.limits) - self.iterations - self.limits[-1, 1]
+            )  # misses it can afford
+            is_open = wanted & (self.decisions == TENTATIVE) & (spare >= 0)
+            if not (is_open.any() and len(limits := self.limits[self.iterations : pause])):
+                return wanted & (
+                    (self.decisions == CONFIRMED) | is_open & (self.iterations < len(self.limits))
+                )
+            self._iterate(limits[: spare[is_open].max() + 1])
 
-    def importances(self, columns: IntArray, shuffler: np.random.Generator) -> FloatArray:
-        """Of the columns, then of their shadows."""
-        shadows = columns
+    def lowest_hit_rate(self, wanted: BoolArray) -> float:
+        """Among the wanted features that it has yet to decide."""
+        return (self.hits[wanted & (self.decisions == TENTATIVE)] / self.iterations).min(initial=np.inf)
+
+    def _iterate(self, limits: IntArray) -> None:
+        """A shuffled column's ranks are the shuffled ranks, so no iteration sorts."""
+        shadows = columns = np.flatnonzero(self.decisions != REJECTED)
         while len(shadows) < FEWEST_SHADOWS:
             shadows = np.tile(shadows, 2)
-        both = np.concatenate([columns, shadows])
-        rank = self.ranked.rank[both]
-        shuffler.permuted(rank[len(columns) :], axis=1, out=rank[len(columns) :])
-        nodes = grow(
-            Ranked(inverted(rank), rank, self.ranked.values[both]),
-            self.labels,
-            trees=max(1, self.params["n_estimators"]),
-            seed=draw_seed(self.params["random_state"]),
-            max_depth=self.params["max_depth"],
-            max_features=isqrt(len(both)),
-        )
-        return nodes.importances(len(both))
+        both, trees = np.concatenate([columns, shadows]), max(1, self._get_tree_num(len(columns)))
+        race = Race(self.hits[columns], self.decisions[columns] == TENTATIVE, limits, np.empty(len(both)))
+        ranked = Ranked._make(array[both] for array in self.ranked)
+        made = race.run(ranked, self.labels, trees, self.seed + self.iterations, self.estimator.max_depth)
+        self.hits[columns], self.iterations = race.hits, self.iterations + made
+        (few, many), hits = limits[made - 1], race.hits[race.is_open]
+        if hits.min() <= few or hits.max() >= many:
+            self.decisions = self._do_tests(self.decisions, self.hits, self.iterations)
 
 
-class _Decided(Exception):
-    """Ends a run before BorutaPy ranks the rejected features, which is slow and not needed."""
+def _confirmed_by_all(runs: list[_Run], kept: BoolArray) -> BoolArray:
+    """The order of the work cannot change the result, so the run likeliest to drop a feature goes first.
+
+    The others are then spared the hundreds of iterations that it takes to decide a doubtful one.
+    """
+    for run in runs:
+        kept = run.advance(kept, pause=FIRST_LOOK)
+    waiting = list(runs)
+    while waiting and kept.any():
+        likeliest = np.argmin([run.lowest_hit_rate(kept) for run in waiting])
+        kept = waiting.pop(likeliest).advance(kept)
+    return kept
 
 
-class _Run(BorutaPy):
-    """One seed. It overrides two private methods, so the tests hold it to the unchanged BorutaPy."""
-
-    def __init__(
-        self, forest: _ShadowedForest, wanted: BoolArray, bits: np.random.PCG64, max_iter: int, alpha: float
-    ) -> None:
-        state = np.random.RandomState(bits)
-        super().__init__(forest, n_estimators="auto", alpha=alpha, max_iter=max_iter, random_state=state)
-        self.wanted = wanted
-        self.shuffler = np.random.Generator(bits)  # shuffles all columns in one call, with the same draws
-
-    def _add_shadows_get_imps(self, X: FloatArray, y: IntArray, dec_reg: IntArray) -> tuple[FloatArray, ...]:
-        columns = np.flatnonzero(dec_reg != REJECTED)
-        importances = self.estimator.importances(columns, self.shuffler)
-        real = np.full(len(dec_reg), np.nan)
-        real[columns] = importances[: len(columns)]
-        return real, importances[len(columns) :]
-
-    def _do_tests(self, dec_reg: IntArray, hit_reg: IntArray, _iter: int) -> IntArray:
-        if _decisive(_iter, self.alpha)[hit_reg[dec_reg == TENTATIVE]].any():
-            dec_reg = super()._do_tests(dec_reg, hit_reg, _iter)
-        # Read here and not from `support_`, which marks every feature when none is rejected.
-        self.decisions, self.iterations = dec_reg, _iter
-        if (dec_reg[self.wanted] != TENTATIVE).all() or _iter + 1 == self.max_iter:
-            raise _Decided
-        return dec_reg
+def _longest_lasting(runs: list[_Run], kept: BoolArray) -> BoolArray:
+    for run in runs:
+        if not (fewer := run.advance(kept)).any():
+            break
+        kept = fewer
+    return kept
 
 
 @cache
-def _decisive(iterations: int, alpha: float) -> BoolArray:
-    """For each number of hits, whether it passes the Bonferroni test that every decision must pass."""
-    hits = np.arange(iterations + 1)
-    tail = np.minimum(binom.sf(hits - 1, iterations, 0.5), binom.cdf(hits, iterations, 0.5))
-    return tail <= alpha / iterations
+def _decisive_hits(iterations: int, alpha: float) -> IntArray:
+    """After each iteration, the most and the fewest hits that pass the Bonferroni test of a decision."""
+    made = np.arange(1, iterations + 1)
+    few = binom.ppf(alpha / made, made, 0.5)
+    few -= binom.cdf(few, made, 0.5) > alpha / made
+    return np.column_stack([few, made - few]).astype(np.int64)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from math import isqrt
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,14 +26,10 @@ class Ranked(NamedTuple):
     @classmethod
     def of(cls, X: FloatArray) -> Self:
         columns = as_float32(X.T)
-        order = np.argsort(columns, axis=1).astype(np.uint32)
-        return cls(order, inverted(order), np.sort(columns, axis=1))
-
-
-def inverted(permutations: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    inverse = np.empty(permutations.shape, dtype=np.uint32)
-    kernels.invert(permutations, inverse)
-    return inverse
+        order = np.argsort(columns, axis=1)
+        rank = np.empty(order.shape, np.uint32)
+        np.put_along_axis(rank, order, np.arange(len(X), dtype=np.uint32), axis=1)
+        return cls(order.astype(np.uint32), rank, np.sort(columns, axis=1))
 
 
 class Nodes(NamedTuple):
@@ -44,6 +41,12 @@ class Nodes(NamedTuple):
     left: NDArray[np.int32]  # the right child follows it
     counts: FloatArray  # draws of the bootstrap, by class; or all draws, then their sum of each response
     credit: FloatArray  # a split's share of its tree's fall in impurity
+
+    @classmethod
+    def room_for(cls, trees: int, most_nodes: int, sums: int) -> Self:
+        room = trees * most_nodes
+        splits = np.empty(room, np.int32), np.empty(room, np.float32), np.empty(room, np.int32)
+        return cls(np.empty(trees, np.int64), *splits, np.empty((room, sums)), np.empty(room))
 
     def importances(self, width: int) -> FloatArray:
         """Each column's mean share of a tree's fall in impurity."""
@@ -104,10 +107,31 @@ class _Rules(NamedTuple):
     labels: NDArray[np.uint32]
     chances: FloatArray  # of being drawn, cumulative; empty if all are equal
     x_log_x: FloatArray  # empty for Gini
-    seed: int
+    lower: NDArray[np.uint64]  # see `kernels.mark_lower`; empty unless `kernels._best_of_few` applies
     max_depth: int
     max_features: int
     min_leaf: int
+
+    @classmethod
+    def of(
+        cls, ranked: Ranked, labels: IntArray, max_depth: int | None, max_features: int, min_leaf: int = 1,
+        entropy: bool = False, weights: FloatArray | None = None,
+    ) -> Self:  # fmt: skip
+        width, rows = ranked.rank.shape
+        chances = np.empty(0) if weights is None else np.cumsum(weights)
+        chances /= chances[-1:]
+        x_log_x = _x_log_x(rows) if entropy else np.empty(0)
+        are_few = rows <= 64 and labels.max(initial=0) == 1 and min_leaf == 1 and not entropy
+        lower = np.empty((width if are_few else 0, rows, 2), np.uint64)
+        if are_few:
+            kernels.mark_lower(ranked.order, ranked.values, lower)
+        limits = int(max_depth or UNLIMITED), int(max_features), int(min_leaf)
+        return cls(labels.astype(np.uint32), chances, x_log_x, lower, *limits)
+
+    @property
+    def most_nodes(self) -> int:
+        """Of a tree."""
+        return min(2 * self.lower.shape[1], 2 ** min(self.max_depth + 1, 32))
 
 
 class _Work(NamedTuple):
@@ -120,15 +144,16 @@ class _Work(NamedTuple):
     ranks: NDArray[np.uint32]
     columns: NDArray[np.uint32]
     bits: NDArray[np.uint64]
+    cuts: NDArray[np.uint64]  # the rows left of each cut that is tried
     queue: IntArray  # each node's start and stop in `rows`, and its depth
 
     @classmethod
-    def sized(cls, rows: int, width: int, classes: int) -> Self:
+    def sized(cls, ranked: Ranked, rules: _Rules, classes: int) -> Self:
+        (width, rows), cuts = ranked.rank.shape, rules.lower[: rules.max_features].size
         numbers = np.empty(rows), np.empty(rows), np.empty(classes)
         positions = np.empty(rows, np.uint32), np.empty(rows, np.uint32), np.empty(width, np.uint32)
-        return cls(
-            *numbers, *positions, np.zeros(rows // 32 + 2, np.uint64), np.empty((2 * rows, 3), np.int64)
-        )
+        words = np.zeros(rows // 32 + 2, np.uint64), np.empty(cuts, np.uint64)
+        return cls(*numbers, *positions, *words, np.empty((2 * rows, 3), np.int64))
 
 
 def grow(
@@ -145,34 +170,40 @@ def grow(
     threads: int = 1,
 ) -> Nodes:
     """`labels` are 0, 1, ...; `weights` are the rows' relative chances of being drawn into a bootstrap."""
-    rows, depth = ranked.rank.shape[1], max_depth or UNLIMITED
     if isinstance(labels, Responses):
-        responses, codes, sums = labels, np.empty(0, np.uint32), labels.columns.shape[1] + 1
+        responses, classes, sums = labels, np.empty(0, np.int64), labels.columns.shape[1] + 1
     else:
-        responses, codes, sums = None, labels.astype(np.uint32), int(labels.max()) + 1
-    chances = np.empty(0) if weights is None else np.cumsum(weights)
-    chances /= chances[-1:]
-    x_log_x = _x_log_x(rows) if entropy else np.empty(0)
-    limits = int(depth), int(max_features), int(min_leaf)
-    rules = _Rules(codes, chances, x_log_x, int(seed), *limits)
-    most_nodes = min(2 * rows, 2 ** min(depth + 1, 32))
-    batch = max(1, min(BATCH_NODES // most_nodes, -(-trees // threads)))
+        responses, classes, sums = None, labels, int(labels.max()) + 1
+    rules = _Rules.of(ranked, classes, max_depth, max_features, min_leaf, entropy, weights)
+    batch = max(1, min(BATCH_NODES // rules.most_nodes, -(-trees // threads)))
 
     def grow_batch(first: int) -> Nodes:
-        sizes = np.empty(min(batch, trees - first), dtype=np.int64)
-        room = len(sizes) * most_nodes
-        feature, left = np.empty(room, np.int32), np.empty(room, np.int32)
-        arrays = feature, np.empty(room, np.float32), left, np.empty((room, sums)), np.empty(room)
-        work = _Work.sized(rows, len(ranked.rank), sums)
-        kernels.grow(ranked, rules, responses and _Numbers.of(responses), work, first, Nodes(sizes, *arrays))
-        used = sizes.sum()
-        return Nodes._make([sizes, *(array[:used].copy() for array in arrays)])
+        nodes = Nodes.room_for(min(batch, trees - first), rules.most_nodes, sums)
+        numbers = responses and _Numbers.of(responses)
+        kernels.grow(ranked, rules, numbers, _Work.sized(ranked, rules, sums), int(seed), first, nodes)
+        used = nodes.sizes.sum()
+        return Nodes._make([nodes.sizes, *(array[:used].copy() for array in nodes[1:])])
 
     if batch >= trees:
         return grow_batch(0)
     with ThreadPoolExecutor(threads) as pool:
         batches: Iterator[Nodes] = pool.map(grow_batch, range(0, trees, batch))
         return Nodes(*map(np.concatenate, zip(*batches, strict=True)))
+
+
+class Race(NamedTuple):
+    """Boruta's columns against their shadows, which follow them in a `Ranked`."""
+
+    hits: IntArray  # the iterations in which each column was more important than every shadow
+    is_open: BoolArray  # whether it is still undecided
+    limits: IntArray  # iterations x 2: the hits at and beyond which an open column ends the race
+    shares: FloatArray  # scratch, for the columns and their shadows
+
+    def run(self, ranked: Ranked, labels: IntArray, trees: int, seed: int, max_depth: int | None) -> int:
+        """Add to `hits`, and count the iterations made. Their seeds are `seed`, `seed` + 1, ..."""
+        rules, classes = _Rules.of(ranked, labels, max_depth, isqrt(len(ranked.rank))), int(labels.max()) + 1
+        work, tree = _Work.sized(ranked, rules, classes), Nodes.room_for(1, rules.most_nodes, classes)
+        return kernels.race_shadows(ranked, rules, work, seed, trees, tree, self)
 
 
 def _x_log_x(largest: int) -> FloatArray:

@@ -10,14 +10,15 @@ numba then compiles a version without its branches.
 from typing import Any
 
 import numpy as np
-from numba import boolean, njit
+from numba import boolean, int64, njit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 u64: Any = np.uint64
-ZERO, ONE, SIX, LOW_SIX = u64(0), u64(1), u64(6), u64(63)
+ZERO, ONE, TWO, SIX, LOW_SIX = u64(0), u64(1), u64(2), u64(6), u64(63)
 STEP = u64(0x9E3779B97F4A7C15)
+GAIN_UNITS, PLACE_BITS = 2.0**24, 27  # of 64 rows, gains are at most 2^10, and two differ by 2^-20 or more
 
 # Callers allocate everything, so numba's reference counts, a large cost in small nodes, can be off.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -33,7 +34,23 @@ def _count_trailing_zeros(_typing: Any, word: Any) -> Any:
     return word(word), emit
 
 
+def _count_leading_zeros(_typing: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], context.get_constant(boolean, True))
+
+    return word(word), emit
+
+
+def _count_set_bits(_typing: Any, word: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return int64(word), emit
+
+
 _lowest_bit: Any = intrinsic(_count_trailing_zeros)
+_highest_zeros: Any = intrinsic(_count_leading_zeros)
+_set_bits: Any = intrinsic(_count_set_bits)
 
 
 @helper
@@ -198,6 +215,71 @@ def _scan(
 
 
 @helper
+def _draw_column(state: Any, columns: Array, tried: Any) -> Any:
+    """One of those after the first `tried`, which it then joins."""
+    pick = tried + _below(state, u64(len(columns)) - tried)
+    column = u64(columns[pick])
+    columns[pick] = columns[tried]
+    columns[tried] = column
+    return column
+
+
+@helper
+def _weight_in(word: Any, digits: Any) -> Any:
+    """Of a set of rows. `digits` are the sets whose weight has a 1, a 2 and a 4 in binary."""
+    return _set_bits(word & digits[0]) + 2 * _set_bits(word & digits[1]) + 4 * _set_bits(word & digits[2])
+
+
+@helper
+def _best_of_few(state: Any, ranked: Any, rules: Any, work: Any, rows: Array, counts: Array) -> Any:
+    """`_best_split` for Gini, two classes and at most 64 rows, where a set of rows is one word.
+
+    The best cut lies next to a row of the rarer class (Fayyad and Irani 1992), so only those are tried, and
+    a side is weighed by counting bits. Also returns the columns tried: none, if a weight is above 7.
+    """
+    rarer, total = u64(counts[1] < counts[0]), np.int64(counts[0] + counts[1])
+    ones, twos, fours, heavy, rare, found = ZERO, ZERO, ZERO, ZERO, ZERO, ZERO
+    for at in range(u64(len(rows))):
+        row = u64(rows[at])
+        weight, is_rare = u64(np.int64(work.weight[row])), u64(rules.labels[row] == rarer)
+        ones |= (weight & ONE) << row
+        twos |= (weight >> ONE & ONE) << row
+        fours |= (weight >> TWO) << row
+        heavy |= weight
+        rare |= is_rare << row
+        work.ranks[found] = row
+        found += is_rare
+    if heavy > 7:
+        return state, -1.0, ZERO, ZERO, ZERO, ZERO
+    tried, listed = u64(min(rules.max_features, len(work.columns))), ZERO
+    for number in range(tried):
+        state += STEP
+        column = _draw_column(state, work.columns, number)
+        for at in range(found):
+            work.cuts[listed] = rules.lower[column, work.ranks[at], 0]
+            work.cuts[listed + ONE] = rules.lower[column, work.ranks[at], 1]
+            listed += TWO
+    # A gain and its place share one integer, so that the processor can take several cuts at a time.
+    digits, rare_total, best = (ones, twos, fours), np.int64(counts[rarer]), 0
+    for at in range(listed):
+        on_left = _weight_in(work.cuts[at], digits)
+        excess = float(_weight_in(work.cuts[at] & rare, digits) * total - on_left * rare_total)
+        sides = on_left * (total - on_left)
+        gain = np.int64(excess * excess / max(sides, 1) * GAIN_UNITS) + np.int64(sides > 0)
+        best = max(best, gain << PLACE_BITS | np.int64(listed - at))
+    if best >> PLACE_BITS == 0:
+        return state, -1.0, ZERO, ZERO, ZERO, tried
+    place = listed - u64(best & (1 << PLACE_BITS) - 1)
+    column, left, taken = u64(work.columns[place // (found + found)]), work.cuts[place], ZERO
+    for at in range(u64(len(rows))):
+        taken |= ONE << u64(ranked.rank[column, rows[at]])
+    boundary = u64(_set_bits(left))
+    above = _lowest_bit(taken >> boundary) + boundary
+    below = LOW_SIX - _highest_zeros(taken & (ONE << boundary) - ONE)
+    return state, ((best >> PLACE_BITS) - 1) / GAIN_UNITS / total, column, below, above, tried
+
+
+@helper
 def _weigh_classes(rules: Any, work: Any, rows: Array, counts: Array) -> Any:
     """Set the pulls. Returns whether one does for a row, the node's weight and purity, and the most gain."""
     is_entropy = len(rules.x_log_x) > 0
@@ -234,17 +316,20 @@ def _best_split(
 ) -> Any:
     """The gain (negative if nothing splits), the column, and the ranks on either side of the cut."""
     size, width, leaf = u64(len(rows)), u64(len(work.columns)), u64(rules.min_leaf)
+    best, best_column, below, above, tried = -1.0, ZERO, ZERO, ZERO, ZERO
     if numbers is None:
+        if len(rules.lower) and counts[0] and counts[1]:
+            state, best, best_column, below, above, tried = _best_of_few(
+                state, ranked, rules, work, rows, counts
+            )
+        if best >= 0 or (len(counts) == 2 and not counts[0] * counts[1]):
+            return state, best, best_column, below, above
         is_binary, total, purity, perfect = _weigh_classes(rules, work, rows, counts)
     else:
         is_binary, total, purity, perfect = _weigh_numbers(numbers, work, rows, counts)
-    best, best_column, below, above, tried = -1.0, ZERO, ZERO, ZERO, ZERO
     while tried < width and (tried < u64(rules.max_features) or best < 0) and best < perfect and perfect > 0:
         state += STEP
-        pick = tried + _below(state, width - tried)
-        column = u64(work.columns[pick])
-        work.columns[pick] = work.columns[tried]
-        work.columns[tried] = column
+        column = _draw_column(state, work.columns, tried)
         tried += ONE
         _arrange(ranked.rank[column], rows, work.bits, work.ranks)
         order, values, least = ranked.order[column], ranked.values[column], (leaf, leaf)
@@ -267,6 +352,28 @@ def _best_split(
 
 
 @helper
+def _add_up(labels: Array, numbers: Any, weight: Array, rows: Array, counts: Array) -> None:
+    """A node's `counts`. Sums are kept in registers where they can be, as memory makes each wait."""
+    if numbers is not None:
+        for column in range(u64(len(counts))):
+            total = 0.0
+            for row in rows:
+                total += weight[row] * numbers.summed[row, column]
+            counts[column] = total
+    elif len(counts) == 2:
+        total, second = 0.0, 0.0
+        for row in rows:
+            total += weight[row]
+            second += weight[row] * labels[row]
+        counts[0], counts[1] = total - second, second
+    else:
+        for label in range(len(counts)):
+            counts[label] = 0
+        for row in rows:
+            counts[labels[row]] += weight[row]
+
+
+@helper
 def _partition(rank: Array, rows: Array, below: Any) -> Any:
     """Move the rows up to the rank `below` to the front, and count them."""
     front = ZERO
@@ -279,7 +386,7 @@ def _partition(rank: Array, rows: Array, below: Any) -> Any:
 
 
 @kernel
-def grow(ranked: Any, rules: Any, numbers: Any, work: Any, first_tree: int, nodes: Any) -> None:
+def grow(ranked: Any, rules: Any, numbers: Any, work: Any, seed: int, first_tree: int, nodes: Any) -> None:
     """Fill `nodes` with trees.
 
     A tree depends on the seed and its number alone, and grows level by level. So a smaller or a shallower
@@ -287,7 +394,7 @@ def grow(ranked: Any, rules: Any, numbers: Any, work: Any, first_tree: int, node
     """
     root, queue = 0, work.queue
     for tree in range(len(nodes.sizes)):
-        state = _scramble(_scramble(u64(rules.seed)) + u64(first_tree + tree))
+        state = _scramble(_scramble(u64(seed)) + u64(first_tree + tree))
         if numbers is not None and len(numbers.patients):
             state, drawn = _bootstrap_patients(state, rules.chances, numbers, work.weight, work.rows)
         else:
@@ -301,14 +408,7 @@ def grow(ranked: Any, rules: Any, numbers: Any, work: Any, first_tree: int, node
             visited += 1
             rows, counts = work.rows[start:stop], nodes.counts[node]
             nodes.feature[node], nodes.threshold[node], nodes.left[node], nodes.credit[node] = -1, 0, -1, 0
-            for label in range(len(counts)):
-                counts[label] = 0
-            for row in rows:
-                if numbers is None:
-                    counts[rules.labels[row]] += work.weight[row]
-                else:
-                    for column in range(u64(len(counts))):
-                        counts[column] += work.weight[row] * numbers.summed[row, column]
+            _add_up(rules.labels, numbers, work.weight, rows, counts)
             if depth >= rules.max_depth or len(rows) < 2 * rules.min_leaf:
                 continue
             state, gain, column, below, above = _best_split(state, ranked, rules, numbers, work, rows, counts)
@@ -348,7 +448,59 @@ def add_leaves(
 
 
 @kernel
-def invert(permutations: Array, inverse: Array) -> None:
-    for column in range(permutations.shape[0]):
-        for at in range(u64(permutations.shape[1])):
-            inverse[column, permutations[column, at]] = at
+def mark_lower(order: Array, values: Array, lower: Array) -> None:
+    """For each column and row, as bits: the rows with a lower value, and those with no higher one."""
+    rows = u64(order.shape[1])
+    for column in range(u64(len(order))):
+        passed, start = ZERO, ZERO
+        before = passed
+        for at in range(rows):
+            passed |= ONE << u64(order[column, at])
+            if at + ONE == rows or values[column, at] < values[column, at + ONE]:
+                for tied in range(start, at + ONE):
+                    lower[column, order[column, tied], 0] = before
+                    lower[column, order[column, tied], 1] = passed
+                before, start = passed, at + ONE
+
+
+@kernel
+def shuffle(seed: int, order: Array, rank: Array) -> None:
+    """Fill each row of `order` with a random permutation, and of `rank` with its inverse."""
+    state = _scramble(~u64(seed))
+    for column in range(u64(len(order))):
+        for at in range(u64(order.shape[1])):
+            state += STEP
+            other = _below(state, at + ONE)
+            order[column, at] = order[column, other]
+            order[column, other] = at
+        for at in range(u64(order.shape[1])):
+            rank[column, order[column, at]] = at
+
+
+@kernel
+def race_shadows(ranked: Any, rules: Any, work: Any, seed: int, trees: int, tree: Any, race: Any) -> int:
+    """Boruta's iterations, until one may bring a decision. Returns how many it made.
+
+    The columns past those that `race.hits` counts for are shadows. `tree` has room for one.
+    """
+    real, shares = len(race.hits), race.shares
+    for done in range(len(race.limits)):
+        shuffle(seed + done, ranked.order[real:], ranked.rank[real:])
+        if len(rules.lower):
+            mark_lower(ranked.order[real:], ranked.values[real:], rules.lower[real:])
+        for column in range(len(shares)):
+            shares[column] = 0
+        for number in range(trees):
+            grow(ranked, rules, None, work, seed + done, number, tree)
+            for node in range(tree.sizes[0]):
+                shares[max(tree.feature[node], 0)] += tree.credit[node]  # a leaf has no credit
+        to_beat, is_decisive = 0.0, False
+        for column in range(real, len(shares)):
+            to_beat = max(to_beat, shares[column])
+        for column in range(real):
+            race.hits[column] += shares[column] > to_beat
+            is_between = race.limits[done, 0] < race.hits[column] < race.limits[done, 1]
+            is_decisive |= race.is_open[column] and not is_between
+        if is_decisive:
+            return done + 1
+    return len(race.limits)

@@ -25,7 +25,7 @@ class _Boosted(TreeRegression):
         max_depth: int = 3,
         learning_rate: float = 0.05,
         subsample: float = 0.8,
-        colsample_bytree: float = 0.8,
+        colsample_bytree: float | None = None,
         max_bin: int = 32,
         min_samples_leaf: int = 3,
         random_state: int | None = None,
@@ -48,8 +48,12 @@ class _Boosted(TreeRegression):
         # a leaf's hessian is one on its patients.
         _, patients, repeats = np.unique(groups, return_inverse=True, return_counts=True)
         weights = 1 / repeats[patients]
-        passed = ("max_depth", "learning_rate", "subsample", "colsample_bytree", "max_bin")
+        passed = ("max_depth", "learning_rate", "subsample", "max_bin")
+        share = float(np.clip(300 / X.shape[1], 0.05, 0.8))
         params = {name: getattr(self, name) for name in passed} | {
+            "colsample_bytree": share if self.colsample_bytree is None else self.colsample_bytree,
+            # Histograms are built of every column, even of those that a tree may not use.
+            "tree_method": "exact" if X.shape[1] > len(X) else "hist",
             "min_child_weight": self.min_samples_leaf - 0.99,
             "base_score": 0,
             "seed": self.random_state or 0,
@@ -79,8 +83,9 @@ class BoostedNumbers(OfNumbers, _Boosted):
         n_estimators: Rounds of boosting.
         max_depth: Of each tree; 0 sets no limit.
         learning_rate: Shrinks each tree's leaves. A lower one needs more rounds.
-        subsample, colsample_bytree: The share of the rows, and of the columns, that a tree sees.
-        max_bin: The most splits tried in a column.
+        subsample: The share of the rows that a tree sees.
+        colsample_bytree: That of the columns. None takes about 300, and between 5% and 80%.
+        max_bin: The most splits tried in a column. With more columns than rows, all are tried.
         min_samples_leaf: The fewest patients in a leaf.
         random_state: Seeds the sampling of rows and columns.
     """
@@ -99,8 +104,9 @@ class BoostedGrades(OfGrades, _Boosted):
         n_estimators: Rounds of boosting.
         max_depth: Of each tree; 0 sets no limit.
         learning_rate: Shrinks each tree's leaves. A lower one needs more rounds.
-        subsample, colsample_bytree: The share of the rows, and of the columns, that a tree sees.
-        max_bin: The most splits tried in a column.
+        subsample: The share of the rows that a tree sees.
+        colsample_bytree: That of the columns. None takes about 300, and between 5% and 80%.
+        max_bin: The most splits tried in a column. With more columns than rows, all are tried.
         min_samples_leaf: The fewest patients in a leaf.
         random_state: Seeds the sampling of rows and columns.
     """
@@ -114,8 +120,9 @@ class BoostedTimes(OfTimes, _Boosted):
         n_estimators: Rounds of boosting.
         max_depth: Of each tree; 0 sets no limit.
         learning_rate: Shrinks each tree's leaves. A lower one needs more rounds.
-        subsample, colsample_bytree: The share of the rows, and of the columns, that a tree sees.
-        max_bin: The most splits tried in a column.
+        subsample: The share of the rows that a tree sees.
+        colsample_bytree: That of the columns. None takes about 300, and between 5% and 80%.
+        max_bin: The most splits tried in a column. With more columns than rows, all are tried.
         min_samples_leaf: The fewest patients in a leaf.
         random_state: Seeds the sampling of rows and columns.
     """
@@ -128,7 +135,7 @@ class BoostedTimes(OfTimes, _Boosted):
         max_depth: int = 3,
         learning_rate: float = 0.03,
         subsample: float = 0.8,
-        colsample_bytree: float = 0.8,
+        colsample_bytree: float | None = None,
         max_bin: int = 32,
         min_samples_leaf: int = 5,
         random_state: int | None = None,

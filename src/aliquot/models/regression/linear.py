@@ -205,3 +205,7 @@ class LassoCox(_Cox, _Lasso):
         penalty: Times the absolute slopes, against the log-likelihood. None tunes it on inner folds.
         random_state: Seeds the inner folds.
     """
+
+    def _settings(self, centred: FloatArray, outcome: Outcome) -> Sequence[float]:
+        """With few events, inner folds would often choose a model without columns, which ranks no one."""
+        return super()._settings(centred, outcome)[2:]
