@@ -122,5 +122,5 @@ plots:
       y: {results/plots/calibration.csv: observed}
   - Leaderboard:
       template: bar_horizontal_sorted
-      x: auc
+      x: criterion
       y: {results/plots/leaderboard.csv: candidate}

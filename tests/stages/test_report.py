@@ -112,7 +112,7 @@ def test_every_figure_has_its_numbers_and_dvc_its_plots(study):
     assert {path.name: list(pd.read_csv(path)) for path in study.plots.iterdir()} == {
         "roc.csv": ["fpr", "tpr"],
         "calibration.csv": ["predicted", "observed"],
-        "leaderboard.csv": ["candidate", "auc"],
+        "leaderboard.csv": ["candidate", "criterion"],
     }
 
 

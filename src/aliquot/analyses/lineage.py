@@ -35,7 +35,7 @@ def render(facts: Facts) -> Section:
     libraries = ", ".join(f"{name} {version}" for name, version in versions.items() if version)
     text = (
         f"Aliquot {__version__} on Python {python}, with {libraries}. The seed was "
-        f"{settings.validation.seed}. On the rows tried, the exported graph's probabilities differ from the "
+        f"{settings.validation.seed}. On the rows tried, the exported graph's scores differ from the "
         f"tracked model's by at most {bundle.manifest.metrics['onnx_max_error']:.1e}."
     )
     table = TableBlock(["Part", "SHA-256"], list(hashes.items()), "What made this result.", "lineage")

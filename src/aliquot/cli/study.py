@@ -32,6 +32,23 @@ from aliquot_scorer.errors import InputError, listing
 @click.option("--samples", metavar="SHEET", help="The sample sheet of a matrix or a folder.")
 @click.option("--layout", metavar="LEVELS", help="What a folder's levels are, such as site/class/patient.")
 @click.option("--label", metavar="COL", help="The column to predict. A folder's names need none.")
+@click.option(
+    "--target", metavar="NAME", help="What the outcome is: classes (the default), ordered, number or time."
+)
+@click.option("--order", metavar="GRADE", multiple=True, help="For ordered: each grade, lowest first.")
+@click.option(
+    "--time",
+    metavar="COL",
+    multiple=True,
+    help="The follow-up until the event in --label. Twice, for two dates.",
+)
+@click.option(
+    "--horizon",
+    "horizons",
+    metavar="T",
+    multiple=True,
+    help="When to state the risk: in the unit of --time, or days.",
+)
 @click.option("--positive", metavar="VALUE", multiple=True, help="A label that counts as positive.")
 @click.option("--patient", metavar="COL", help="The column that names the patient.")
 @click.option("--site", metavar="COL", help="The column that names the hospital or batch.")
@@ -117,7 +134,9 @@ def check(as_json: bool) -> None:
     ]
     click.echo(f"Samples     {found['samples']}, of {found['patients']} patients")
     click.echo(f"Features    {found['features']} ({found['kind']})")
-    click.echo(f"Classes     {', '.join(classes)}")
+    if "outcome" in found:
+        click.echo(f"Outcome     {found['outcome']}")
+    click.echo(f"{'Groups' if 'outcome' in found else 'Classes':11} {', '.join(classes)}")
     for name, block in found.get("blocks", {}).items():
         size = f"{block['features']} features ({block['kind']})"
         lacking = f"; lacking: {listing(block['lacking'])}" * bool(block["lacking"])

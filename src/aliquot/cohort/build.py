@@ -48,7 +48,7 @@ def read_cohort(study: StudyFolder) -> Cohort:
         require_comparators(own, data)
         cohort = with_appended(study, cohort, name, own)
     findings = [
-        *checks.check_classes(cohort, sheet.name),
+        *checks.check_size(cohort, sheet.name),
         *check_absences(cohort, data),
         *(
             finding

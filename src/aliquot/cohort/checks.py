@@ -75,9 +75,6 @@ def check_size(cohort: Cohort, name: str) -> list[Finding]:
     return findings
 
 
-check_classes = check_size
-
-
 def check_sites(cohort: Cohort) -> list[Finding]:
     if cohort.sites is None:
         return []

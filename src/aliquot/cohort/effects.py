@@ -3,18 +3,37 @@
 from aliquot.cohort.block_checks import single_kinds
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.kind import kind_named
-from aliquot.study.effects import idle_error, refuse_if_chosen
+from aliquot.study.effects import idle_error, is_default, refuse_if_chosen
 from aliquot.study.folder import StudyFolder
+from aliquot.study.settings import Settings
+from aliquot.targets import all_targets
 from aliquot_scorer.errors import suggestion
 from aliquot_scorer.kinds.base import COVARIATES
 
 
+def foreign_settings(name: str) -> dict[str, list[str]]:
+    """The keys that this target does not read, each with the targets that do."""
+    readers: dict[str, list[str]] = {}
+    for other, target in all_targets().items():
+        for key in target.own_settings:
+            readers.setdefault(key, []).append(other)
+    return {key: names for key, names in readers.items() if name not in names}
+
+
+def check_target_effects(settings: Settings) -> None:
+    """Even a value that the recipe wrote is refused: it was written for classes."""
+    name = settings.data.target
+    for key, readers in foreign_settings(name).items():
+        if not is_default(settings, key):
+            reason = f"it is for the target {' or '.join(readers)}, and `data.target` is {name}"
+            raise idle_error(key, reason, "Remove it, or change `data.target`.")
+
+
 def check_cohort_effects(study: StudyFolder, cohort: Cohort) -> None:
     settings = study.settings
-    if cohort.target.has_classes and len(cohort.classes) > 2:
-        reason = f"it is for two classes, and of these {len(cohort.classes)} the likeliest is called"
-        for key in ("threshold", "min_sensitivity", "prevalence"):
-            refuse_if_chosen(settings, f"decision.{key}", reason)
+    check_target_effects(settings)
+    for key, reason in cohort.target.idle_settings().items():
+        refuse_if_chosen(settings, key, reason)
     if cohort.units is not None and cohort.unit_numbers.max() + 1 == len(cohort.ids):
         raise idle_error(
             "decision.unit", f"no {settings.decision.unit} has more than one sample", "Set it to sample."

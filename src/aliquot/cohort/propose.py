@@ -29,26 +29,48 @@ class Proposal(NamedTuple):
     reason: str
 
 
-def propose(settings: Settings, given: Mapping[str, object] | None = None) -> dict[str, Proposal]:
-    """Values for the keys of `data` that the user has not `given`, where the file suggests any."""
-    chosen = {name: value for name, value in (given or {}).items() if value}
+class LabelledSheet(NamedTuple):
+    kind: str  # that was chosen, or that read it
+    sheet: Table
+    title: str | None  # of its format, if that is a kind's own
+
+
+def labelled_sheet(settings: Settings, chosen: Mapping[str, object]) -> LabelledSheet:
+    """The rows of the study, in the file that holds their labels."""
     data, label = settings.data, settings.data.label
-    path, proposals = Path(data.samples or data.path), {}
-    kinds = [str(chosen["kind"])] if "kind" in chosen else KINDS[::-1]
+    path = Path(data.samples or data.path)
+    kinds = [str(chosen["kind"])] if chosen.get("kind") else KINDS[::-1]
     own = (
         (kind, *found)
         for kind in kinds
         if not data.samples and (found := kind_named(kind).read_labelled(path, path.name, settings))
     )
-    kind, sheet, title = next(own, None) or (kinds[0], read_table(path, path.name, [label]), None)
+    kind, sheet, title = next(own, None) or (
+        kinds[0],
+        read_table(path, path.name, data.outcome_columns()),
+        None,
+    )
     _check_label(sheet, label, title)
     check_where(sheet, data)
-    sheet = split_rows(sheet, data)[0]
+    return LabelledSheet(kind, split_rows(sheet, data)[0], title)
+
+
+def propose(
+    settings: Settings, given: Mapping[str, object] | None = None, labelled: LabelledSheet | None = None
+) -> dict[str, Proposal]:
+    """Values for the keys of `data` that the user has not `given`, where the file suggests any."""
+    chosen = {name: value for name, value in (given or {}).items() if value}
+    data, proposals = settings.data, {}
+    kind, sheet, title = labelled or labelled_sheet(settings, chosen)
     if "kind" not in chosen:
         matrix = Path(data.path) if data.samples else None
         proposals["kind"] = Proposal(kind, f"it is {title}") if title else kind_of(sheet, matrix)
         kind = proposals["kind"].value
-    taken = {sheet.find(str(name)) for name in (label, *map(chosen.get, ("id", "patient", "site"))) if name}
+    taken = {
+        sheet.find(str(name))
+        for name in (*data.outcome_columns(), *map(chosen.get, ("id", "patient", "site")))
+        if name
+    }
     for position, column in enumerate(sheet.header):
         if (
             position not in taken

@@ -25,15 +25,17 @@ def _blocks(cohort: Cohort) -> dict[str, Any]:
 
 
 def summary(cohort: Cohort) -> dict[str, Any]:
-    counts = np.bincount(cohort.labels, minlength=len(cohort.classes)).tolist()
+    target, names = cohort.target, cohort.target.stratum_names
+    counts = np.bincount(cohort.strata, minlength=len(names)).tolist()
     files = {f"{reason} (whole files)": count for reason, count in cohort.files_left_out.items()}
     return _blocks(cohort) | {
         "kind": cohort.kind,
         "samples": len(cohort.labels),
         "patients": len(np.unique(cohort.groups)),
         "features": next(iter(cohort.views.values())).matrix.shape[1],
-        "classes": dict(zip(cohort.classes, counts, strict=True)),
-        "positive": cohort.classes[1] if len(cohort.classes) == 2 else None,
+        **({} if target.has_classes else {"outcome": target.description}),
+        "classes": dict(zip(names, counts, strict=True)),
+        "positive": names[1] if target.has_classes and len(names) == 2 else None,
         "dropped": cohort.left_out.total(),
         "dropped_reasons": dict(cohort.left_out) | files,
         "warnings": [finding.message for finding in cohort.findings],

@@ -1,4 +1,4 @@
-"""Whether an ONNX graph gives the same probabilities as the model, on the rows most likely to differ."""
+"""Whether an ONNX graph gives the same scores as the model, on the rows most likely to differ."""
 
 from collections.abc import Callable
 
@@ -22,7 +22,7 @@ _BISECTIONS = 36  # ends well within one float32 step of a threshold
 
 
 def checked_error(graph: bytes, model: TrackedModel, view: View, allows_gaps: bool) -> float:
-    """The graph's largest error in a probability. One above `PARITY` stops the export."""
+    """The graph's largest error in a score. One above `PARITY` stops the export."""
     if allows_gaps:
         try:
             model.predict_prepared(np.full((1, len(model.positions)), np.nan))
@@ -36,7 +36,7 @@ def checked_error(graph: bytes, model: TrackedModel, view: View, allows_gaps: bo
     kind, error = max(largest_errors(graph, model.predict_prepared, used).items(), key=lambda item: item[1])
     if error > PARITY:
         raise InputError(
-            f"The winner was not exported: on {kind}, its ONNX graph's probabilities are off by {error:.1e}, "
+            f"The winner was not exported: on {kind}, its ONNX graph's scores are off by {error:.1e}, "
             f"where {PARITY:g} is allowed. Remove it from `candidates` in params.yaml."
         )
     return error

@@ -40,7 +40,5 @@ def unexportable(engine: Engine, candidates: Sequence[Candidate]) -> dict[str, s
             causes[candidate.name] = f"It cannot be exported to ONNX: {cause}"
         else:
             if error > PARITY:
-                causes[candidate.name] = (
-                    f"It cannot be exported to ONNX: its probabilities move by {error:.1e}."
-                )
+                causes[candidate.name] = f"It cannot be exported to ONNX: its scores move by {error:.1e}."
     return causes

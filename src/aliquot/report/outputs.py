@@ -47,7 +47,7 @@ def save_plots(account: Account, assessment: Assessed, folder: Path) -> None:
     write_csv(folder / "roc.csv", ["fpr", "tpr"], roc)
     write_csv(folder / "calibration.csv", ["predicted", "observed"], calibration)
     ranking = [(each.name, each.estimate.value) for each in assessment.leaderboard]
-    write_csv(folder / "leaderboard.csv", ["candidate", "auc"], ranking)
+    write_csv(folder / "leaderboard.csv", ["candidate", "criterion"], ranking)
 
 
 def _empty(folder: Path) -> None:

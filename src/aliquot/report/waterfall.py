@@ -48,10 +48,11 @@ class Waterfall:
         self.sample = f"sample {quoted(sample)}" if identified is None or identified[row] else sample
         truth = facts.cohort.target.outcome_text(facts.cohort.labels[row])
         self.truth = facts.account.class_titles.get(truth, truth)
+        self._truly = quoted(self.truth) if truth in facts.account.class_titles else truth
 
     def figure(self, name: str, introduction: str) -> Figure:
         caption = (
-            f"{introduction}: {self.sample}, truly {quoted(self.truth)}. Its features take "
+            f"{introduction}: {self.sample}, truly {self._truly}. Its features take "
             f"the {self.words.whole} {self.course}."
         )
         data = {

@@ -7,7 +7,7 @@ from aliquot.cohort import roles
 from aliquot.cohort.kind import kind_named
 from aliquot.scaffold.blocks import lists_replicates
 from aliquot.study.settings import Settings
-from aliquot.targets.classes.target import Classes
+from aliquot.targets import target_named
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.manifest import expanded
 from aliquot_scorer.io.table import read_table
@@ -24,7 +24,7 @@ def answers_for_patients(settings: Settings) -> bool:
     path = Path(data.samples or data.path)
     try:
         sheet = expanded(read_table(path, path.name, data.naming_columns()), path.parent)
-        labelling, rows = Classes.read(sheet, data, None)[1], defaultdict(list)
+        labelling, rows = target_named(data.target).read(sheet, data, None)[1], defaultdict(list)
         for row, patient in enumerate(roles.patients(sheet, data, roles.ids(sheet, data))):
             if patient and row not in labelling.reasons:
                 rows[patient].append(row)

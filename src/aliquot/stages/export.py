@@ -73,7 +73,7 @@ def run(study: StudyFolder) -> None:
             manifest, unit=msgspec.structs.replace(unit, names=names, patients=patients)
         )
     scorer = Scorer(Bundle(study.bundle, manifest, graph, card="", digest=""))  # its card needs these scores
-    externals = {name: assess_external(study, name, scorer) for name in data.external}
+    externals = {name: assess_external(study, name, scorer, cohort.target) for name in data.external}
     save_externals(externals, study)
     packing.save(added := added_value(study, cohort, search, externals, manifest), study.added_value)
     gains = answers_everywhere(added) if added else []

@@ -32,10 +32,14 @@ def check_effects(settings: Settings) -> None:
             raise idle_error(f"prepare.{data.kind}.{key}", reason)
 
 
+def is_default(settings: Settings, key: str) -> bool:
+    return bool(_value(settings, key) == _value(_defaults(), key))
+
+
 def refuse_if_chosen(settings: Settings, key: str, reason: str) -> None:
     """The default is nobody's choice, and neither is what the study's recipe wrote."""
     value = _value(settings, key)
-    if value != _value(_defaults(), key) and all(
+    if not is_default(settings, key) and all(
         value != _value(written, key) for written in _presets(settings.study.recipe)
     ):
         raise idle_error(key, reason)

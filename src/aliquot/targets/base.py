@@ -128,6 +128,7 @@ class Quantity(NamedTuple):
 
     title: str  # to follow "the"
     weights: tuple[float, ...]
+    note: str = ""  # a sentence on how to read it
 
 
 class HeldOut(NamedTuple):

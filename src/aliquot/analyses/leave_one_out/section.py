@@ -40,8 +40,8 @@ def render(facts: Facts, result: SeedResults) -> Section:
         Caution(
             "This is the paper's statistic, not an estimate for new patients. It is the best of many on "
             "the data that chose it, it pools scores from different models, and its IQR reflects the "
-            f"seed alone. Quote the headline instead: {interval(facts.assessment.auc)}. Everything in this "
-            "section uses uncalibrated scores, and none of it decides which model is shipped."
+            f"seed alone. Quote the headline instead: {interval(facts.assessment.corrected)}. Everything in "
+            "this section uses uncalibrated scores, and none of it decides which model is shipped."
         ),
         TableBlock(
             ("Configuration", "Median AUC", "IQR"), rows, "Over the seeds, best first.",

@@ -28,12 +28,14 @@ def render(facts: Facts, explained: Explained) -> Section:
         FeatureNames(facts),
     )
     samples, how = counted(len(explanation.rows), "sample"), joined(explanation.methods)
-    output = "probability" if explanation.is_of_classes else explanation.scale
+    output = "each probability" if explanation.is_of_classes else f"the {explanation.scale}"
     text = (
-        f"SHAP shares each {output} out among the features. These values are for {samples}, each from a "
+        f"SHAP shares {output} out among the features. These values are for {samples}, each from a "
         f"model that never saw its patient ({how}). They show what the model uses, not what causes disease, "
         "and correlated features share the credit."
-    ) + f" {facts.cohort.traits.values_note}".rstrip()
+    )
+    quantity = facts.cohort.target.explained
+    text = " ".join(filter(None, [text, quantity.note if quantity else "", facts.cohort.traits.values_note]))
     for whole in sorted(names.wholes.intersection(explanation.columns.names)):
         text += (
             f" The entry {quoted(whole)} sums many columns that mean nothing singly, so look at the tiles."

@@ -8,6 +8,7 @@ from aliquot.cohort.cohort import Finding, View
 from aliquot.cohort.source import PreparedSamples, Source
 from aliquot.kinds.omics.replicates import agreement, average
 from aliquot.kinds.omics.runs import Runs, joined_runs, own_runs, wide_runs
+from aliquot.targets import target_named
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.io.spelling import unify
@@ -62,13 +63,16 @@ def _specimens(source: Source, runs: Runs, usable: list[int]) -> list[tuple[str,
     if column and source.frozen and sheet.find(column) is None:
         column = None
     names = unify(sheet.text(column), key) if column else [""] * len(sheet)
+    outcomes: list[object] = source.strata.tolist()
+    if not target_named(settings.data.target).has_classes:  # then a stratum holds many outcomes
+        outcomes = [*zip(*(unify(sheet.text(each)) for each in settings.data.outcome_columns()), strict=True)]
     groups: dict[str | int, list[int]] = defaultdict(list)
     for run in sorted(usable, key=lambda run: runs.positions[run]):
         position = int(runs.positions[run])
         group = groups[names[position] or position]
         first = int(runs.positions[group[0]]) if group else position
         is_other_patient = settings.data.patient and source.patients[first] != source.patients[position]
-        if is_other_patient or source.strata[first] != source.strata[position]:
+        if is_other_patient or outcomes[first] != outcomes[position]:
             raise InputError(
                 f"{sheet.where(position)}: the specimen {names[position]!r} has another label or patient in "
                 f"row {sheet.lines[first]}. `prepare.omics.replicates` must name a column with one value "

@@ -110,7 +110,11 @@ class Ordered(MeasuredTarget, frozen=True, tag="ordered"):
 
     @property
     def explained(self) -> Quantity:
-        return Quantity("expected grade", tuple(map(float, range(len(self.grades)))))
+        note = (
+            f"The grades count from 0 for “{self.grades[0]}” to {len(self.grades) - 1} for "
+            f"“{self.grades[-1]}”."
+        )
+        return Quantity("expected grade", tuple(map(float, range(len(self.grades)))), note)
 
     def is_right(self, rule: GradeRule, scores: FloatArray, labels: IntArray) -> BoolArray:
         return np.equal(rule.calls(scores)[0], labels)

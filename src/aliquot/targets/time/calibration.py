@@ -37,7 +37,7 @@ class Calibration(RiskCalibration, frozen=True):
         )
         # The model has its own pace towards the last horizon, and the intercepts add only what it lacks.
         pace = relative @ np.exp(logs - logs[:, -1:]) / relative.sum()
-        return cls(fit.slope, tuple((np.log(baseline / pace) - fit.slope * centre).tolist()))
+        return cls(float(fit.slope), tuple((np.log(baseline / pace) - fit.slope * centre).tolist()))
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
         free = graph.op("Sub", np.array(1 - EPSILON), graph.op("Mul", x, np.array(1 - 2 * EPSILON)))
