@@ -71,6 +71,11 @@ from aliquot_scorer.errors import InputError, listing
 )
 @click.option("--external", metavar="NAME=PATH", multiple=True, help="A cohort to score once, at the end.")
 @click.option(
+    "--encoder",
+    metavar="MODEL",
+    help="A pretrained network for tiles: a hub's name, a folder or an ONNX file.",
+)
+@click.option(
     "--set", "assignments", metavar="KEY=YAML", multiple=True, help="Any key of params.yaml, dotted."
 )
 def init(
@@ -81,6 +86,7 @@ def init(
     external: tuple[str, ...],
     blocks: tuple[str, ...],
     external_blocks: tuple[str, ...],
+    encoder: str | None,
     assignments: tuple[str, ...],
     **data: Any,
 ) -> None:

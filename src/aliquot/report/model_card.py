@@ -55,7 +55,7 @@ def model_card(
         *_external(account, externals, unit),
         *["## Added value", markdown_bullets(gains)] * bool(gains),
         "## Input and output",
-        markdown_text(_inputs(manifest, cohort.traits.input_phrase)),
+        markdown_text(_inputs(manifest, cohort.traits.input_phrase) + _attached(manifest)),
         markdown_text(
             f"{account.answer(assessment)} The status is {uncertain}“unfamiliar” where the {unit} is unlike "
             f"those of training. {phrases.status_rates(account.statuses(statuses), unit)}"
@@ -129,6 +129,14 @@ def _disclosures(settings: Settings) -> list[str]:
         "filled with one.",
         "Someone who has a patient's values and outcome can often tell whether that patient was in training.",
     ]
+
+
+def _attached(manifest: Manifest) -> str:
+    if not (files := list(manifest.preparation.attachments())):
+        return ""
+    return (
+        f" It runs a pretrained model ({joined(files)}) that manifest.json names, and whose licence applies."
+    )
 
 
 def _inputs(manifest: Manifest, phrase: str | None) -> str:

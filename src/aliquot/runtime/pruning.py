@@ -9,12 +9,13 @@ from aliquot.runtime.store import Store
 _RUNS = 3
 _LEAST = 2**23  # bytes that a store may always hold
 _DOWNLOADS, _NEEDS = "versions", "needs"  # a server may be reading the first
+_ENCODERS = "encoders"  # one for each that the study has named; making it again may need PyTorch and a hub
 
 
 def prune(cache: Path, run_began: float) -> None:
     """Each store has its own bound, so that new fits never push out tiles."""
     needs = Store(cache / _NEEDS)
-    for folder in (each for each in cache.glob("*/") if each.name not in (_DOWNLOADS, _NEEDS)):
+    for folder in (each for each in cache.glob("*/") if each.name not in (_DOWNLOADS, _NEEDS, _ENCODERS)):
         entries = _latest_first(folder)
         used = sum(size for last_use, size, _ in entries if last_use >= run_began)
         # The most that any run has used, as a run that only draws the report uses nothing.

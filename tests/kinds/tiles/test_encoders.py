@@ -178,3 +178,18 @@ def test_the_recipe_tries_each_block_at_each_size_and_compares_channels_once(tmp
         (view, alone) for view in cohort.views for alone in ("features", "embedding", None)
     }
     assert {each.alone for each in candidates if each.compare_only} == {None}
+
+
+def test_blocks_of_tiles_have_an_encoder_of_their_own_but_not_two(tmp_path):
+    rows = [f"{row},{number}" for number, row in enumerate(images(tmp_path))]
+    (tmp_path / "ids.csv").write_text("\n".join(["file,id", *(f"{row[:6]},{row[-1]}" for row in rows)]))
+    write_encoder(tmp_path / "tiny.onnx")
+    write_encoder(tmp_path / "other.onnx", seed=1)
+    block = {"path": "ids.csv", "kind": "tiles", "prepare": ENCODED | {"encoder": "other.onnx"}}
+    given = tmp_path, rows, "file,patient,diagnosis,id", {"id": "id", "blocks": {"second": block}}
+    study = listed(*given)
+    (view,) = read_cohort(study).views.values()
+    assert kind_named("tiles").pins(study) == list(view.preparation.attachments().values()) != []
+    assert set(view.preparation.columns().wholes.values()) == {"second: embedding"}
+    with pytest.raises(InputError, match="its blocks have two"):
+        save_cohort(read_cohort(listed(*given, **ENCODED)), tmp_path / "cohort")

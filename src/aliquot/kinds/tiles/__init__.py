@@ -56,18 +56,18 @@ class TilesKind(Kind):
         return with_annotations([file for file in files if file.name.lower().endswith(_IMAGES)], files)
 
     def adopt_own_files(self, draft: "StudyFolder", settings: "Settings") -> dict[tuple[str, ...], str]:
-        if not (name := settings.prepare.tiles.encoder):
+        if not (named := _with_encoders(settings)):
             return {}
         from aliquot.kinds.tiles.encoders.adoption import adopt_encoder
 
-        return {("prepare", "tiles", "encoder"): adopt_encoder(draft, name, settings.prepare.tiles)}
+        return {keys: adopt_encoder(draft, str(own.encoder), own) for keys, own in named.items()}
 
     def pins(self, study: "StudyFolder") -> list[str]:
-        if not (name := study.settings.prepare.tiles.encoder):
+        if not (named := _with_encoders(study.settings)):
             return []
         from aliquot.kinds.tiles.encoders.lock import pin_of
 
-        return [pin_of(name, study).sha256]
+        return [pin_of(str(own.encoder), study).sha256 for own in named.values()]
 
     def check_effects(self, settings: "Settings", cohort: "Cohort") -> None:
         from aliquot.kinds.tiles.effects import check_effects
@@ -97,6 +97,15 @@ class TilesKind(Kind):
         if view.preparation.encoder:  # each is encoded four times more
             return 40
         return min(max(20, 2_000_000 // view.preparation.size**2), 100)
+
+
+def _with_encoders(settings: "Settings") -> dict[tuple[str, ...], TilesOptions]:
+    """The options that name an encoder, by the keys of that name."""
+    found: dict[tuple[str, ...], TilesOptions] = {("prepare", "tiles", "encoder"): settings.prepare.tiles}
+    for name, block in settings.data.blocks.items():
+        if "encoder" in block.prepare:
+            found["data", "blocks", name, "prepare", "encoder"] = settings.of_block(name).prepare.tiles
+    return {keys: options for keys, options in found.items() if options.encoder}
 
 
 KIND = TilesKind(

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.errors import listing
+from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.io.table import Table, stream_table
 from aliquot_scorer.kinds.base import Batch, Columns, Input, InputTraits, Preparation, Sample
@@ -235,7 +235,14 @@ class BlocksPreparation(Preparation, frozen=True, tag="blocks"):
         return block.preparation.write_maps(path, results, folder)
 
     def attachments(self) -> dict[str, str]:
-        return {name: sha for block in self.blocks for name, sha in block.preparation.attachments().items()}
+        found: dict[str, str] = {}
+        for block in self.blocks:
+            for name, sha256 in block.preparation.attachments().items():
+                if found.setdefault(name, sha256) != sha256:
+                    raise InputError(
+                        f"A model holds one {name}, and its blocks have two. Give them the same."
+                    )
+        return found
 
     def load(self) -> None:
         for block in self.blocks:

@@ -28,7 +28,7 @@ def encoder_of(study: StudyFolder, options: TilesOptions) -> Encoder | None:
     pin = pin_of(name, study)
     asked = options.model_dump(include={"encoder_input", "encoder_pooling"})
     key = digest(sources_digest(_CODE), pin.sha256, asked)
-    store, folder = Store(study.cache / "encoders"), study.cache / "encoders" / f"{key[:16]}-files"
+    store, folder = Store(study.cache / "encoders"), study.cache / "encoders" / digest(pin.sha256, asked)[:16]
     if (encoder := store.get(key)) is None or attachments.lacking(folder, encoder.files):
         store.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
