@@ -81,8 +81,8 @@ def _over_the_cohort(facts: Facts, names: FeatureNames, explanation: Explanation
         figures.append(
             shared_as(dots, binned[target].summary(name.replace("beeswarm", "bins", 1), size, _SHOWN))
         )
-    dots = dependence(explanation, names, targets[0], classes[targets[0]])
-    return [*figures, shared_as(dots, binned[targets[0]].dependence())] if dots else figures
+    panels = dependence(explanation, names, targets[0], classes[targets[0]])
+    return [*figures, shared_as(panels, binned[targets[0]].dependence())] if panels else figures
 
 
 def _by_class(facts: Facts, names: FeatureNames, explanation: Explanation) -> list[TableBlock]:
@@ -137,7 +137,8 @@ def _typical(facts: Facts, explanation: Explanation) -> dict[str, int]:
     """Places of the median sample of a few classes, and of the surest mistakes."""
     labels, output = facts.cohort.labels[explanation.rows], explanation.output
     order = np.argsort(output[np.arange(len(labels)), labels], kind="stable")
-    is_wrong = np.logical_not(facts.cohort.target.is_right(facts.assessment.of_samples.rule, output, labels))
+    is_right = facts.cohort.target.is_right(facts.assessment.of_samples.rule, output, labels)
+    assert is_right is not None
     is_binary, chosen = len(facts.class_names) == 2, {}
     for code in np.unique(labels)[::-1] if is_binary else np.unique(labels)[:_MOST_CLASSES]:
         members = order[labels[order] == code]
@@ -148,6 +149,6 @@ def _typical(facts: Facts, explanation: Explanation) -> dict[str, int]:
         else {"The worst mistake": True}
     )
     for what, among in mistakes.items():
-        if len(wrong := order[(is_wrong & among)[order]]):
+        if len(wrong := order[(~is_right & among)[order]]):
             chosen[what] = wrong[0]
     return chosen
