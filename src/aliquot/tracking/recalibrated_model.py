@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from aliquot.tracking.model_folder import BUNDLE, CODE, MODEL
 from aliquot_scorer.arrays import FloatArray
@@ -30,7 +31,7 @@ def change_tracked_model(folder: Path, changes: Mapping[str, Any], rows: FloatAr
     path = os.pathsep.join(filter(None, [str(folder / CODE), os.environ.get("PYTHONPATH")]))
     done = subprocess.run(
         [sys.executable, "-P", "-B", _SCRIPT, folder / MODEL],
-        input=json.dumps({"changes": changes, "rows": rows.tolist()}).encode(),
+        input=json.dumps({"changes": changes, "rows": rows.tolist()}, default=asdict).encode(),
         capture_output=True,
         env=os.environ | {"PYTHONPATH": path},
     )
