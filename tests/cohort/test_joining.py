@@ -9,6 +9,7 @@ from aliquot.cohort.identifiers import replicate_pattern
 from aliquot.cohort.kind import Origin, kind_named
 from aliquot.cohort.propose import kind_of
 from aliquot.cohort.summary import summary
+from aliquot.cohort.withdrawn import _HEAD
 from aliquot.scaffold.create import _fill, data_settings
 from aliquot.study import params
 from aliquot.study.folder import StudyFolder
@@ -61,7 +62,7 @@ def test_blocks_are_joined_whatever_their_order_and_spelling_and_no_patient_is_l
 def test_a_matrix_of_samples_in_columns_is_a_block_with_its_own_options(tmp_path):
     counts = (2 ** (values(1, "ABCDEFGH") + 12)).round().iloc[2:]
     (tmp_path / "data").mkdir()
-    (tmp_path / "data/withdrawn.txt").write_text("P39\n")
+    (tmp_path / "data/withdrawn.txt").write_text(f"{_HEAD}\nP39\n")
     logged = {"kind": "omics", "prepare": {"logged": True}}
     cohort = joined(tmp_path, raw=(counts.T, {"kind": "omics"}), kept=(counts, logged))
     assert cohort.ids.tolist() == NAMES[2:-1] and cohort.left_out["in no block"] == 2
