@@ -26,10 +26,14 @@ def visits(target, patients, seed):
     rng = np.random.default_rng(seed)
     own = rng.normal(size=(patients, 3))
     value = 50 + 10 * own[:, 0] + 3 * own[:, 2]
-    outcome = value.round(2) if target == "number" else np.array(["I", "II", "III"])[np.digitize(value, [45, 55])]
+    outcome = (
+        value.round(2) if target == "number" else np.array(["I", "II", "III"])[np.digitize(value, [45, 55])]
+    )
     features = own[:, :2].repeat(2, axis=0) + rng.normal(0, 0.1, (2 * patients, 2))
     names = np.repeat([f"P{seed}-{each}" for each in range(patients)], 2)
-    return pd.DataFrame(features.round(3), columns=["a", "b"]).assign(patient=names, outcome=outcome.repeat(2))
+    return pd.DataFrame(features.round(3), columns=["a", "b"]).assign(
+        patient=names, outcome=outcome.repeat(2)
+    )
 
 
 def built(folder, target, unit):
@@ -72,7 +76,9 @@ def printed(study, text, capsys):
 def test_a_number_is_answered_with_its_interval(number, capsys):
     usual, far, bad = printed(number, "a,b\n1,0\n900,0\nhigh,0\n", capsys)
     assert list(usual) == ["id", "prediction", "low", "high", "status", "reason"]
-    assert [float(usual[key]) for key in ("low", "prediction", "high")] == pytest.approx([55, 60, 65], abs=1.5)
+    assert [float(usual[key]) for key in ("low", "prediction", "high")] == pytest.approx(
+        [55, 60, 65], abs=1.5
+    )
     assert (usual["status"], far["status"], bad["status"], bad["low"]) == ("ok", "unfamiliar", "refused", "")
     rule = read_bundle(number.bundle).manifest.target
     answer = json.loads(msgspec.json.encode(rule.result("s", rule.answers[0], [0.0], True)))
@@ -88,7 +94,10 @@ def test_a_patient_gets_one_grade(grades, capsys):
 
 @pytest.mark.parametrize("name", ["number", "grades"])
 def test_a_recalibration_is_written_into_the_graph(name, request):
-    bundle, rows = read_bundle(request.getfixturevalue(name).bundle), np.random.default_rng(0).normal(size=(9, 2))
+    bundle, rows = (
+        read_bundle(request.getfixturevalue(name).bundle),
+        np.random.default_rng(0).normal(size=(9, 2)),
+    )
     shifts = (0.0, 0.4, -1.0)[-len(bundle.manifest.target.outputs) :]
     adjustment = target_of(bundle.manifest.target).recalibrator().adjustment({"slope": 0.7, "shifts": shifts})
     expected = adjustment.apply(run_graph(bundle.graph, rows))

@@ -1,5 +1,6 @@
 """How near the predictions come, and whether their intervals can be believed."""
 
+from aliquot.evidence.intervals import wilson
 from aliquot.report.blocks import Block, Paragraph, Section
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import aggregate, all_aggregate
@@ -17,7 +18,7 @@ _GLOSSARY = (
     "calibration line is that of the outcome on the prediction: a slope of 1 and an intercept of 0 are ideal."
 )
 _THIRDS = "lowest", "middle", "highest"
-_NOTABLE_SHORTFALL = 0.1
+_NOTABLE_SHORTFALL = 0.05
 
 
 def render(facts: Facts) -> Section:
@@ -35,11 +36,12 @@ def render(facts: Facts) -> Section:
             f"of the predictions, it held for {shares}."
         )
         blocks.append(aggregate(Paragraph(text), is_crowded))
-        if is_crowded and min(held.y) < rule.coverage - _NOTABLE_SHORTFALL:
+        least, third = min(zip(held.y, _THIRDS, strict=True))
+        is_sure = wilson(least, evidence.overall.patients / COVERAGE_BINS)[1] < rule.coverage
+        if is_crowded and is_sure and least < rule.coverage - _NOTABLE_SHORTFALL:
             concerns.append(
-                f"The interval is too narrow for the {_THIRDS[held.y.index(min(held.y))]} third of the "
-                f"predictions, where it held for {percent(min(held.y))}. If errors grow with the value, "
-                "predict its logarithm."
+                f"The interval is too narrow for the {third} third of the predictions, where it held for "
+                f"{percent(least)}." + " Predicting the logarithm may mend that." * (third == _THIRDS[-1])
             )
     blocks += agreement_figures(*facts.answers, rule, evidence.overall, "", "Held out in the first repeat")
     return all_aggregate(Section("Performance", blocks, concerns))
