@@ -46,7 +46,7 @@ def built(folder, target, unit):
             **{"path": "data/cohort.csv", "label": "outcome", "patient": "patient", "target": target},
             "external": {"other": "data/other.csv"},
         },
-        candidates={"portfolio": False, "families": [{"models": [MODELS[target]]}]},
+        candidates={"portfolio": False, "families": [{"steps": ["impute"], "models": [MODELS[target]]}]},
         validation={"repeats": 1, "folds": 3},
         decision={"unit": unit},
     )
