@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 
 from aliquot.export.parity import run_graph
 from aliquot.report.facts import Facts
@@ -76,9 +77,11 @@ def printed(study, text, capsys):
 def test_a_number_is_answered_with_its_interval(number, capsys):
     usual, far, bad = printed(number, "a,b\n1,0\n900,0\nhigh,0\n", capsys)
     assert list(usual) == ["id", "prediction", "low", "high", "status", "reason"]
-    assert [float(usual[key]) for key in ("low", "prediction", "high")] == pytest.approx(
-        [55, 60, 65], abs=1.5
-    )
+    cohort = visits("number", 50, 0)
+    plain = LinearRegression().fit(cohort[["a", "b"]].to_numpy(), cohort["outcome"])
+    low, value, high = (float(usual[key]) for key in ("low", "prediction", "high"))
+    assert value == pytest.approx(plain.predict([[1, 0]])[0], abs=0.3)
+    assert (value - low, high - value) == pytest.approx([1.645 * np.hypot(3, 1)] * 2, rel=0.2)
     assert (usual["status"], far["status"], bad["status"], bad["low"]) == ("ok", "unfamiliar", "refused", "")
     rule = read_bundle(number.bundle).manifest.target
     answer = json.loads(msgspec.json.encode(rule.result("s", rule.answers[0], [0.0], True)))
