@@ -73,7 +73,7 @@ def paired_gain(study: StudyFolder) -> None:
     raw = {
         each.name: scores
         for each, scores in zip(facts.search.candidates, facts.search.raw, strict=True)
-        if each.members
+        if each.fused or each.name.startswith(("average", "forest", "logistic"))
     }
     plain = next(each.name for each in facts.search.candidates if each.leads and each.alone == "features")
 

@@ -104,6 +104,8 @@ def init(
         blocks=(files := pairs(blocks, "--block NAME=PATH")),
         **data,
     )
+    if encoder is not None:
+        given["prepare", "tiles", "encoder"] = encoder
     for both, path in pairs(external_blocks, "--external-block COHORT:NAME=PATH").items():
         cohort, _, block = both.rpartition(":")
         if not cohort or block not in files:

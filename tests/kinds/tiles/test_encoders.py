@@ -5,9 +5,11 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from msgspec.structs import replace
 from pydantic import ValidationError
 
+from aliquot.cli.study import init
 from aliquot.cohort.blocks import blocks_of
 from aliquot.cohort.build import read_cohort
 from aliquot.cohort.kind import Origin, kind_named
@@ -15,9 +17,12 @@ from aliquot.cohort.storage import load_cohort, save_cohort
 from aliquot.kinds.tiles.encoders.build import encoder_of
 from aliquot.kinds.tiles.encoders.sources import is_on_hub
 from aliquot.kinds.tiles.pixels import tile_pixels
+from aliquot.runtime.store import file_digest
 from aliquot.search.plan import plan
 from aliquot.study.effects import check_effects
+from aliquot.study.folder import StudyFolder
 from aliquot.study.recipes import preset
+from aliquot.study.repository import ever_committed
 from aliquot.study.settings import Candidates
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.kinds.base import joined
@@ -193,3 +198,24 @@ def test_blocks_of_tiles_have_an_encoder_of_their_own_but_not_two(tmp_path):
     assert set(view.preparation.columns().wholes.values()) == {"second: embedding"}
     with pytest.raises(InputError, match="its blocks have two"):
         save_cohort(read_cohort(listed(*given, **ENCODED)), tmp_path / "cohort")
+
+
+def test_init_copies_and_pins_the_encoder_for_git(tmp_path):
+    listed(tmp_path, images(tmp_path))
+    options = [
+        "--data",
+        tmp_path / "m.csv",
+        "--label",
+        "diagnosis",
+        "--patient",
+        "patient",
+        "--positive",
+        "b",
+    ]
+    options += ["--encoder", write_encoder(tmp_path / "tiny.onnx")]
+    options += ["--set", f"prepare.tiles.encoder_input={json.dumps(INPUT)}"]
+    CliRunner().invoke(init, list(map(str, [tmp_path / "study", *options])), catch_exceptions=False)
+    study = StudyFolder(tmp_path / "study")
+    assert study.settings.prepare.tiles.encoder == "data/encoder/tiny.onnx"
+    assert file_digest(tmp_path / "tiny.onnx") in (study.root / "encoder.lock").read_text()
+    assert ever_committed(study.root, "encoder.lock")
