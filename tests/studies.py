@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from aliquot.study import params
+from tests.forks import can_fork, forked
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 QUICK = ["--set", "validation.repeats=1", "--set", "validation.folds=3", "--set", "compute.jobs=1"]
@@ -29,14 +30,20 @@ def command(program, *arguments, cwd=None, check=True, env=None):
     done = subprocess.run(
         [program, *map(str, arguments)], cwd=cwd, env=environment(env), capture_output=True, text=True
     )
+    return _checked(done, check)
+
+
+def _checked(done, check):
     assert not (check and done.returncode), done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     assert "could not be drawn" not in done.stdout, done.stderr
     return done
 
 
-def aliquot(*arguments, **options):
-    return command(sys.executable, "-m", "aliquot", *arguments, **options)
+def aliquot(*arguments, cwd=None, check=True, env=None):
+    if can_fork(env or {}):
+        return _checked(forked(list(map(str, arguments)), cwd, environment(env)), check)
+    return command(sys.executable, "-m", "aliquot", *arguments, cwd=cwd, check=check, env=env)
 
 
 def run_study(folder, *init_options):

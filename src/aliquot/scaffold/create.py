@@ -46,7 +46,8 @@ _ENTRIES = (
     ".dvc",
     ".dvcignore",
 )
-_DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
+# Without `autostage`, DVC's advice on git would follow the result of a plain `dvc repro`.
+_DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n    autostage = true\n"
 
 Keys = tuple[str, ...]
 
