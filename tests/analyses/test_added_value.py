@@ -41,7 +41,7 @@ def found_for(root, logits, comparators=None, lacking=0):
         Candidate(f"model {at}", "table", model=Step("logistic"), blocks=blocks)
         for at, (blocks, _) in enumerate(logits)
     )
-    ill = np.array([[1 / (1 + np.exp(-each))] * len(FOLDS) for _, each in logits])
+    ill = np.array([np.broadcast_to(1 / (1 + np.exp(-each)), FOLDS.shape) for _, each in logits])
     search = SearchResult(candidates, (), {}, {}, np.stack([1 - ill, ill], axis=-1), FOLDS)
     study = study_at(root, data={"path": "none.csv", "label": "y", "comparators": list(comparators or ())})
     return added_value(study, cohort, search, {}, None), choice_of(search, cohort, study.settings)
@@ -95,6 +95,20 @@ def test_noise_does_not_add_to_a_rival_that_scores_below_chance(tmp_path):
 
     assert found.metrics()["added_auc_low"] > 0
     assert found.internal[0].verdict == "unclear"
+
+
+def test_noise_gains_nothing_by_breaking_the_ties_of_a_coarse_covariate(tmp_path):
+    stage = told(1, 1) > 0
+    calibrated = out_of_fold(np.where(stage, "late", "early"))[1][..., 1]
+    logits = np.log(calibrated / (1 - calibrated))
+    noisy, tests = stage + 0.01 * told(0, 2), [own == fold for own in FOLDS for fold in range(5)]
+    found, choice = found_for(tmp_path, [(ALONE, logits), (BOTH, noisy)])
+    within = np.mean(
+        [roc_auc_score(LABELS[at], noisy[at]) - roc_auc_score(LABELS[at], stage[at]) for at in tests]
+    )
+
+    assert choice.pooled[1] - choice.pooled[0] > within + 0.01
+    assert found.metrics()["added_auc"] < max(within, 0) + 0.005
 
 
 def test_a_rival_with_gaps_is_compared_on_the_patients_who_have_it(tmp_path):

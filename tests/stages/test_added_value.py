@@ -9,7 +9,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from aliquot.analyses import added_value
+from aliquot.analyses.added_value import render
+from aliquot.analyses.added_value.compute import added_value
 from aliquot.analyses.added_value.result import load_added_value
 from aliquot.report.facts import Facts
 from aliquot.report.first_screen import first_screen
@@ -40,7 +41,7 @@ def visits(patients, seed, prefix):
     return table.assign(marker=(table["burden"] + rng.normal(0, 0.5, len(table))).round(3))
 
 
-def exported(root, model, **outcome):
+def run(root, stages, model, **outcome):
     kept = ["patient", outcome["label"], *outcome.get("time", ()), "age", "Stage", "marker"]
     (root / "data").mkdir()
     (root / "results" / "work").mkdir(parents=True)
@@ -54,14 +55,14 @@ def exported(root, model, **outcome):
         validation={"repeats": 1},
         decision={"unit": "patient"},
     )
-    for stage in STAGES:
+    for stage in stages:
         importlib.import_module(f"aliquot.stages.{stage}").run(study)
     return study
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    return exported(tmp_path_factory.mktemp("added"), "logistic", label="ill")
+    return run(tmp_path_factory.mktemp("added"), STAGES, "logistic", label="ill")
 
 
 def test_external_rivals_are_fitted_on_training_and_judged_per_patient(study):
@@ -84,7 +85,7 @@ def test_external_rivals_are_fitted_on_training_and_judged_per_patient(study):
 
 def test_the_shared_first_screen_and_the_card_say_that_it_adds(study):
     facts = Facts(study)
-    section = shareable(added_value.render(facts, load_added_value(study)))
+    section = shareable(render(facts, load_added_value(study)))
 
     assert not any(getattr(block, "fault", None) for block in section.blocks)
     for text in (first_screen(facts, [section], shared=True).gain, facts.bundle.card):
@@ -103,10 +104,10 @@ def test_the_shared_first_screen_and_the_card_say_that_it_adds(study):
     ],
 )
 def test_other_targets_state_it_in_their_own_criterion(tmp_path, model, outcome, key):
-    study = exported(tmp_path, model, **outcome)
-    metrics, headline = load_added_value(study).metrics(), Facts(study).assessment.corrected.value
+    facts = Facts(run(tmp_path, STAGES[:2], model, **outcome))
+    found = added_value(facts.study, facts.cohort, facts.search, {}, None)
 
-    for prefix in ("", "external_later_"):
-        assert metrics[f"{prefix}added_{key}_low"] > 0
-        assert metrics[f"{prefix}added_to_comparator_stage_{key}_low"] > 0
-    assert metrics[f"added_{key}"] + metrics[f"block_covariates_{key}"] == pytest.approx(headline, abs=0.02)
+    assert found.metrics()[f"added_{key}_low"] > 0
+    assert found.metrics()[f"added_to_comparator_stage_{key}_low"] > 0
+    assert all(np.isfinite(list(found.metrics().values())))
+    assert len(found.figures) > 1

@@ -12,7 +12,7 @@ import numpy as np
 from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, percentiles
 from aliquot.evidence.leaderboard import LeaderboardRow
 from aliquot.evidence.patients import Counts, Patients
-from aliquot.evidence.scores import Scores
+from aliquot.evidence.scores import Criterion, Labels, Scores
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 CLEAR_LEAD = 2.0  # standard errors of the paired difference by which a rival must beat the preferred one
@@ -30,6 +30,15 @@ def choose(figures: FloatArray, eligible: BoolArray, preferred: int | None, marg
         contends = contends & (figures - figures[:, [preferred]] > margins)
         contends[:, preferred] = True
     return np.where(contends, figures, -np.inf).argmax(axis=1)
+
+
+def within_folds(target: Criterion, raw: FloatArray, labels: Labels, folds: IntArray) -> float:
+    """The mean of the test folds' own figures, which shifts between the folds' models cannot lower."""
+    figures = []
+    for repeat, fold in zip(raw, folds, strict=True):
+        names, units = np.unique(fold, return_inverse=True)
+        figures.append(target.criterion(repeat[None], labels, units, np.eye(len(names), dtype=np.uint8)))
+    return float(defined_mean(np.concatenate(figures)))
 
 
 @dataclass(frozen=True)
@@ -91,7 +100,7 @@ class ModelChoice:
         for position in np.argsort(-self.pooled.round(12), kind="stable").tolist():
             lead = value - self.pooled[position]
             gaps = judged - self.out_of_bag[: len(judged), position]
-            within = self._within_folds(position)
+            within = within_folds(scores.target, scores.raw[position], scores.labels, scores.folds)
             row = LeaderboardRow(
                 name=scores.names[position],
                 estimate=self.scores.target.interval(
@@ -107,15 +116,6 @@ class ModelChoice:
             )
             rows.append(row)
         return rows
-
-    def _within_folds(self, candidate: int) -> float:
-        """The mean of the test folds' own figures, which shifts between the folds' models cannot lower."""
-        scores, figures = self.scores, []
-        for repeat, fold in zip(scores.raw[candidate], scores.folds, strict=True):
-            names, units = np.unique(fold, return_inverse=True)
-            alone = np.eye(len(names), dtype=np.uint8)
-            figures.append(scores.target.criterion(repeat[None], scores.labels, units, alone))
-        return float(defined_mean(np.concatenate(figures)))
 
     @cached_property
     def _corrected(self) -> FloatArray:

@@ -13,7 +13,7 @@ from aliquot.cohort.comparators import are_enough
 from aliquot.cohort.familiarity import reasons_of
 from aliquot.cohort.units import by_unit
 from aliquot.evidence.choice import ModelChoice
-from aliquot.evidence.gain import adds, over_draws
+from aliquot.evidence.gain import adds, made_fair, over_draws
 from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, percentiles
 from aliquot.evidence.patients import Patients
 from aliquot.export.external import External
@@ -61,7 +61,10 @@ def added_value(
 def _in_folds(
     choice: ModelChoice, target: Target, measures: Sequence[Measure], winner: Side, rival: Rival
 ) -> Comparison:
-    ours, theirs = (side.judged(choice, target, measures, rival.has) for side in (winner, rival.side()))
+    sides = rival.side(), winner
+    theirs, ours = (side.judged(choice, target, measures, rival.has) for side in sides)
+    if target.criterion_ranks:
+        theirs[0] = made_fair(theirs[0], *(side.pooling_losses(choice, rival.has) for side in sides))
     patients = choice.patients.among(np.flatnonzero(rival.has))
     headline, own = (
         target.interval(float(defined_mean(each)), each, patients) for each in (ours[0], theirs[0])

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from aliquot.evidence.choice import ModelChoice
+from aliquot.evidence.gain import pooling_loss
 from aliquot.evidence.scores import Labels
 from aliquot.evidence.units import UnitChoice
 from aliquot.targets.base import Measure, Target
@@ -43,6 +44,9 @@ class Side:
                 scores = raw if place == 0 and target.criterion_ranks else calibrated
                 figures[place, draws] = measure.of(scores[:, has], labels, groups, left_out)
         return figures
+
+    def pooling_losses(self, choice: ModelChoice, has: BoolArray) -> FloatArray:
+        return np.array([pooling_loss(choice.scores, raw, has) for raw in self.raw])[self.picks]
 
 
 def calibrated_on(

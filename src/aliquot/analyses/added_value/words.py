@@ -2,7 +2,6 @@
 
 from aliquot.analyses.added_value.result import AddedValue, Comparison
 from aliquot.evidence.intervals import Estimate
-from aliquot.report.estimates import point
 from aliquot.report.wording import counted, decimal, joined, quoted
 
 _MOST_NAMED = 4
@@ -72,5 +71,6 @@ def _against(found: AddedValue, rival: Comparison, name: str) -> str:
 
 def _figures(found: AddedValue, rival: Comparison) -> str:
     among = f", among the {counted(rival.patients, 'patient')} with such data" * rival.is_partial
-    change = signed(rival.changes[found.criterion.key])
-    return f"a change in {found.criterion.title} of {change}, from {point(rival.own)}{among}"
+    change = rival.changes[found.criterion.key]
+    ours, theirs = (decimal(rival.own.value + each, 2) for each in (change.value, 0))
+    return f"{found.criterion.title} {ours} against {theirs}, a difference of {signed(change)}{among}"
