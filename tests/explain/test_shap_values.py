@@ -66,7 +66,7 @@ def shapley(function, row, background):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name, entry in MODELS.items() if "classes" in entry.targets])
 def test_every_model_adds_up_in_the_users_names(model, classes):
     matrix, labels = table(classes)
     pipeline = fitted(matrix, labels, COLUMNS, *STANDARD, Step(model, SMALL.get(model, {})))

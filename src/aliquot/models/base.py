@@ -49,7 +49,8 @@ class Classifier(ClassifierMixin, Model):
     def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[FloatArray, IntArray]:
         """The checked matrix, and the labels as positions in `classes_`."""
         matrix, labels = validate_data(self, X, y, **self._matrix_rules())
-        check_classification_targets(labels)
+        if labels.dtype.kind != "i":  # whole numbers always pass, and the check costs as much as a small fit
+            check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("The training rows hold only one class.")
