@@ -7,6 +7,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from docs.settings_reference import PAGE, page
@@ -49,6 +50,17 @@ def test_the_tutorial_runs_from_a_wheel(installed, tmp_path):
     assert scores.count("\n") == 81
     assert scores == (tmp_path / "same-scores.csv").read_text()
     assert "p_malignant" in printed
+
+
+@pytest.mark.xdist_group("manual")
+def test_the_tutorial_of_follow_up_runs_from_a_wheel(installed, tmp_path):
+    command("bash", "-ec", "".join(blocks("docs/tutorial-time.md", "sh")), cwd=tmp_path, env=installed)
+
+    before, after = (pd.read_csv(tmp_path / name) for name in ("risks.csv", "new-risks.csv"))
+    assert list(before) == ["id", "prediction", "risk_730", "risk_1825", "status"]
+    assert (before.risk_730 < before.risk_1825).all()
+    assert after.risk_1825.mean() > 1.2 * before.risk_1825.mean()
+    assert after.prediction.equals(before.prediction)
 
 
 def test_the_readmes_commands_are_the_tutorials_or_those_of_ci():

@@ -1,4 +1,4 @@
-"""A number and a grade, from a file through the stages to the scorer's answers and the report."""
+"""A number, a grade and a time, from a file through the stages to the scorer's answers and the report."""
 
 import csv
 import json
@@ -19,7 +19,7 @@ from aliquot_scorer.bundle import read_bundle
 from aliquot_scorer.scorer import Scorer
 from tests.cohorts import study_at
 
-MODELS = {"number": "ridge", "ordered": "cumulative-logit"}
+MODELS = {"number": "ridge", "ordered": "cumulative-logit", "time": "ridge-cox"}
 
 
 def visits(target, patients, seed):
@@ -32,9 +32,11 @@ def visits(target, patients, seed):
     )
     features = own[:, :2].repeat(2, axis=0) + rng.normal(0, 0.1, (2 * patients, 2))
     names = np.repeat([f"P{seed}-{each}" for each in range(patients)], 2)
-    return pd.DataFrame(features.round(3), columns=["a", "b"]).assign(
-        patient=names, outcome=outcome.repeat(2)
-    )
+    table = pd.DataFrame(features.round(3), columns=["a", "b"]).assign(patient=names)
+    if target == "time":  # the higher that value, the sooner the event
+        times, ends = np.exp((50 - value) / 10), rng.uniform(0, 5, patients)
+        return table.assign(years=np.minimum(times, ends).repeat(2), outcome=1 * (times < ends).repeat(2))
+    return table.assign(outcome=outcome.repeat(2))
 
 
 def built(folder, target, unit):
@@ -46,6 +48,7 @@ def built(folder, target, unit):
         data={
             **{"path": "data/cohort.csv", "label": "outcome", "patient": "patient", "target": target},
             "external": {"other": "data/other.csv"},
+            **({"time": "years", "horizons": ["1.50", "0.5"]} if target == "time" else {}),
         },
         candidates={"portfolio": False, "families": [{"steps": ["impute"], "models": [MODELS[target]]}]},
         validation={"repeats": 1, "folds": 3},
@@ -65,6 +68,11 @@ def number(tmp_path_factory):
 @pytest.fixture(scope="module")
 def grades(tmp_path_factory):
     return built(tmp_path_factory.mktemp("grades"), "ordered", "patient")
+
+
+@pytest.fixture(scope="module")
+def follow_up(tmp_path_factory):
+    return built(tmp_path_factory.mktemp("follow-up"), "time", "patient")
 
 
 def printed(study, text, capsys):
@@ -93,6 +101,23 @@ def test_a_patient_gets_one_grade(grades, capsys):
     assert (low["prediction"], high["prediction"], high["samples"]) == ("I", "III", "2")
     assert sum(float(high[f"p_{grade}"]) for grade in ("I", "II", "III")) == pytest.approx(1, abs=1e-5)
     assert read_bundle(grades.bundle).manifest.metrics["units"] == 50
+
+
+def test_a_patient_gets_a_risk_by_each_horizon(follow_up, capsys):
+    low, high = printed(follow_up, "patient,a,b\nx,-1.5,0\nx,-1.4,0\ny,1.5,0\ny,1.6,0\n", capsys)
+    assert (low["prediction"], high["prediction"], high["samples"]) == ("low risk", "high risk", "2")
+    assert (
+        float(low["risk_0.5"]) < float(low["risk_1.50"]) < float(high["risk_0.5"]) <= float(high["risk_1.50"])
+    )
+
+
+def test_the_report_draws_the_risks(follow_up):
+    facts, modules = Facts(follow_up), ("performance", "calibration")
+    sections = [import_module(f"aliquot.targets.time.analyses.{name}").render(facts) for name in modules]
+    figures = [each for section in sections for each in section.blocks if hasattr(each, "svg")]
+    assert [each.fault for each in figures] == [None] * 4
+    assert "events are few" in sections[0].concerns[0]
+    assert facts.externals["other"].evidence.overall.metrics["c_index"].value > 0.8
 
 
 @pytest.mark.parametrize("name", ["number", "grades"])

@@ -32,7 +32,7 @@ def check_target_effects(settings: Settings) -> None:
 def check_cohort_effects(study: StudyFolder, cohort: Cohort) -> None:
     settings = study.settings
     check_target_effects(settings)
-    for key, reason in cohort.target.idle_settings().items():
+    for key, reason in cohort.target.idle_settings(settings.decision).items():
         refuse_if_chosen(settings, key, reason)
     if cohort.units is not None and cohort.unit_numbers.max() + 1 == len(cohort.ids):
         raise idle_error(

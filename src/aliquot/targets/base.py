@@ -191,7 +191,7 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
         """Keys of `data` that it works out if they are not set. `init` writes them, for the user to see."""
         return {}
 
-    def idle_settings(self) -> dict[str, str]:
+    def idle_settings(self, decision: Decision) -> dict[str, str]:
         """Those of its own keys that have no effect on this cohort, and why."""
         return {}
 

@@ -75,7 +75,7 @@ class Classes(Target, frozen=True, tag="classes"):
         order = " in no order" * (len(self.classes) > 2)
         return f"{len(self.classes)} classes{order}: {listing(self.classes)}"
 
-    def idle_settings(self) -> dict[str, str]:
+    def idle_settings(self, decision: Decision) -> dict[str, str]:
         reason = f"it is for two classes, and of these {len(self.classes)} the likeliest is called"
         keys = ("threshold", "min_sensitivity", "prevalence") if len(self.classes) > 2 else ()
         return {f"decision.{key}": reason for key in keys}

@@ -94,6 +94,10 @@ class Time(MeasuredTarget, frozen=True, tag="time"):
     def settled(self) -> dict[str, list[str]]:
         return {"horizons": list(self.horizons)}
 
+    def idle_settings(self, decision: Decision) -> dict[str, str]:
+        reason = "risk groups are cut at a risk that it states, such as 0.2, or else at the thirds"
+        return {"decision.threshold": reason} if isinstance(decision.threshold, str) else {}
+
     @property
     def stratum_names(self) -> tuple[str, ...]:
         return STRATA
