@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,8 +18,11 @@ from aliquot.study.folder import StudyFolder
 from aliquot.study.recipes import preset
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.table import Table
+from aliquot_scorer.kinds.blocks.intake import BlocksIntake
+from aliquot_scorer.kinds.reading import Reading
 from tests import spectra_files
 from tests.sheets import cohort_of, features_of, said, sheet, study_of, view_of
+from tests.tile_files import tissue, write_image
 
 NAMES = [f"P{number:02}" for number in range(40)]
 LABELS = pd.DataFrame({"patient": NAMES, "diagnosis": np.resize(["benign", "malignant"], 40)})
@@ -201,3 +206,34 @@ def test_serial_codes_are_no_replicates_and_numbered_metabolites_no_spectrum():
     )
     table = Table("metabolome.csv", header, np.full((2, 400), "0.5"), np.arange(2), np.arange(2))
     assert kind_of(table, None).value == "table"
+
+
+def test_a_sample_sheets_columns_join_its_matrix_and_its_external_cohort(tmp_path):
+    ages = np.arange(40) % 23 + 50.5
+    for stem, names in ("data", NAMES), ("new", [f"E{number}" for number in range(40)]):
+        (2 ** (values(len(stem), "ABCDEFGH", names) + 12)).T.iloc[:, :0:-1].to_csv(tmp_path / f"{stem}.csv")
+        LABELS.assign(patient=names, age=ages).to_csv(tmp_path / f"{stem}-sheet.csv", index=False)
+    external = {"external": {"new": "new.csv"}, "external_samples": {"new": "new-sheet.csv"}}
+    data = {"kind": "omics", "samples": "data-sheet.csv", "id": "patient", "exclude": ["H"]}
+    cohort = cohort_of(tmp_path, covariates="age", **data, **external)
+    other = read_external(StudyFolder(tmp_path), "new", view_of(cohort).preparation, cohort.target)
+    for each, seed in (cohort, 4), (other, 3):
+        assert each.left_out == {"not in the matrix": 1}
+        np.testing.assert_allclose(view_of(each).matrix, np.c_[ages, values(seed, "ABCDEFGH") + 12][1:, :-1])
+
+
+def test_tiles_and_spectra_of_a_patient_are_paired_in_scoring_as_in_training(tmp_path):
+    files = [f"{number}.png" for number in range(36)]
+    for seed, file in enumerate(files):
+        write_image(tmp_path / file, tissue(64, seed))
+    tiles = pd.DataFrame({"file": files}, pd.Index(np.repeat(NAMES[:12], 3), name="patient"))
+    raman = spectra(np.repeat(NAMES[:12], 2)), {"kind": "spectra"}
+    labels, options = LABELS[:12].assign(age=np.arange(12) * 1.5), {"covariates": "age"}
+    view = next(
+        iter(joined(tmp_path, labels, options, he=(tiles, {"kind": "tiles"}), raman=raman).views.values())
+    )
+    intake = BlocksIntake(view.preparation, replace(Reading.of(view.preparation), patient="patient"))
+    (item,) = intake.items([(tmp_path / name, name) for name in ("raman.csv", "data.csv", "he.csv")])
+    (batch,) = intake.batches(item)
+    assert len(view.matrix) == 36
+    np.testing.assert_allclose(np.unique(batch.matrix, axis=0), np.unique(view.matrix, axis=0))
