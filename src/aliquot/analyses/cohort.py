@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from aliquot.cohort.blocks import BLOCKS, block_cohort, blocks_of
 from aliquot.cohort.cohort import Cohort
 from aliquot.report.blocks import Block, Bullets, Caution, Flow, Heading, Paragraph, Section, TableBlock
 from aliquot.report.crowds import crowded_levels, patients_by_class
@@ -14,6 +15,7 @@ from aliquot.report.phrases import INDEPENDENT_ROWS, cohort_size, what_was_left_
 from aliquot.report.sharing import aggregate, shared_as
 from aliquot.report.wording import counted, joined, percent, quoted
 from aliquot_scorer.arrays import StrArray
+from aliquot_scorer.kinds.base import COVARIATES
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 _MANY_LEFT_OUT = 0.2
@@ -29,8 +31,12 @@ def render(facts: Facts) -> Section:
     )
     if groupings:
         blocks.append(_groups(facts, groupings))
-    if cohort.traits.describes_inputs:
-        blocks.append(_inputs(facts))
+    if cohort.kind == BLOCKS:
+        blocks.append(_blocks(facts))
+        if any(each.name == COVARIATES for each in blocks_of(cohort)):
+            blocks.append(_inputs(facts, block_cohort(cohort, COVARIATES), "The covariates."))
+    elif cohort.traits.describes_inputs:
+        blocks.append(_inputs(facts, cohort, "The inputs."))
     blocks += [aggregate(Heading("Checks before fitting")), *_checks(cohort)]
     # A finding's text can name samples and quote their cells.
     urgent, losses = (
@@ -42,16 +48,39 @@ def render(facts: Facts) -> Section:
     )
 
 
-def _inputs(facts: Facts) -> TableBlock:
-    cohort, view = facts.cohort, next(iter(facts.cohort.views.values()))
-    members = {name: rows for name, rows in facts.class_members.items() if rows.any()}
+def _blocks(facts: Facts) -> TableBlock:
+    cohort, asked = facts.cohort, set(facts.bundle.manifest.preparation.columns().blocks or ())
+    rows = [
+        [
+            each.name,
+            each.kind,
+            len(each.positions),
+            len(np.unique(cohort.groups[each.present])),
+            "yes" if each.name in asked else "no",
+        ]
+        for each in blocks_of(cohort)
+    ]
+    header, caption = (
+        ["Block", "Kind", "Features", "Patients", "Asked for"],
+        "The blocks, and whether the model asks for them.",
+    )
+    # Without the numbers of patients, whose differences may be of a few.
+    shared = TableBlock(
+        [*header[:3], header[4]], [[*row[:3], row[4]] for row in rows], caption, "cohort-blocks"
+    )
+    return shared_as(TableBlock(header, rows, caption, "cohort-blocks"), shared)
+
+
+def _inputs(facts: Facts, cohort: Cohort, caption: str) -> TableBlock:
+    view, strata = next(iter(cohort.views.values())), cohort.strata
+    members = {name: strata == code for code, name in enumerate(facts.class_names) if code in strata}
     if len(members) > _MOST_CLASSES:
         members = {"All": np.ones(len(cohort.labels), dtype=bool)}
     matrices = {name: view.matrix[rows] for name, rows in members.items()}
     with_patients = {name: (matrices[name], cohort.groups[rows]) for name, rows in members.items()}
     return shared_as(
-        describe_inputs(view.preparation, matrices, "The inputs.", "cohort-inputs"),
-        describe_crowds(view.preparation, with_patients, "The inputs.", "cohort-inputs"),
+        describe_inputs(view.preparation, matrices, caption, "cohort-inputs"),
+        describe_crowds(view.preparation, with_patients, caption, "cohort-inputs"),
     )
 
 

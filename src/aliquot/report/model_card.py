@@ -13,9 +13,12 @@ from aliquot.report.blocks import TableBlock
 from aliquot.report.tables import performance_table, side_by_side
 from aliquot.report.wording import NOTICE, cell, counted, joined, quoted
 from aliquot.search.candidates import Candidate
+from aliquot.study.kinds import traits_of
 from aliquot.study.settings import Settings
 from aliquot.targets.base import Assessed
 from aliquot_scorer.bundle import Manifest
+from aliquot_scorer.kinds.base import Columns
+from aliquot_scorer.kinds.blocks.preparation import BlocksPreparation
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 _MOST_INPUTS = 40
@@ -140,16 +143,21 @@ def _attached(manifest: Manifest) -> str:
 
 
 def _inputs(manifest: Manifest, phrase: str | None) -> str:
-    columns = manifest.preparation.columns()
-    if columns.axis is not None:
-        return f"It takes a spectrum that covers {columns.axis.min():g} to {columns.axis.max():g} cm⁻¹."
-    if phrase:
-        return f"It takes {phrase}."
-    names = [quoted(name) for name in manifest.inputs[:_MOST_INPUTS]]
-    rest = [f"{len(manifest.inputs) - len(names):,} more, listed in manifest.json"] * (
-        len(manifest.inputs) > len(names)
+    if not isinstance(manifest.preparation, BlocksPreparation):
+        return f"It takes {_taken(manifest.preparation.columns(), phrase)}."
+    return " ".join(
+        f"In the block {quoted(block.name)}{', which may be missing,' * block.may_lack} it takes "
+        f"{_taken(block.columns, traits_of(block.kind).input_phrase)}."
+        for block in manifest.preparation.blocks
     )
-    return f"It takes {counted(len(manifest.inputs), 'input')}: {joined([*names, *rest])}."
+
+
+def _taken(columns: Columns, phrase: str | None) -> str:
+    if columns.axis is not None:
+        return f"a spectrum that covers {columns.axis.min():g} to {columns.axis.max():g} cm⁻¹"
+    count, names = len(columns.names), [quoted(name) for name in columns.names[:_MOST_INPUTS]]
+    rest = [f"{count - len(names):,} more, listed in manifest.json"] * (count > len(names))
+    return phrase or f"{counted(count, 'input')}: {joined([*names, *rest])}"
 
 
 def markdown_text(text: str) -> str:
