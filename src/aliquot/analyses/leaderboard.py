@@ -76,7 +76,9 @@ def _correction(facts: Facts) -> str:
         f"The winner's own {criterion} is {decimal(own, 3)}, and the headline is {decimal(headline, 3)}: "
         "quote the headline. "
     )
-    if len(contest.contenders(facts)) == 1 and not assessment.unit:
+    if is_recalibrated := not facts.cohort.target.criterion_ranks:
+        text += "It is of calibrated predictions, as they ship, and the candidates' own figures are not. "
+    if len(contest.contenders(facts)) == 1 and not assessment.unit and not is_recalibrated:
         return (
             f"{text}With nothing to choose there is nothing to correct; the headline is the mean over "
             "bootstrap draws of the patients that each left out, and differs by that resampling alone."
@@ -86,7 +88,7 @@ def _correction(facts: Facts) -> str:
         f"{' and pooling rule' * bool(assessment.unit)}, and the headline is their mean {criterion} on "
         "the patients that the draws left out."
     )
-    if round(headline, 3) > round(own, 3):
+    if round(headline, 3) > round(own, 3) and not is_recalibrated:
         text += (
             " Here it comes out higher, which is no gain: the choice cost next to nothing, and a figure "
             "averaged over small sets of patients is not quite that of all together, least of all where "

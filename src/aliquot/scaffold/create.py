@@ -13,11 +13,13 @@ from typing import Any
 
 from ruamel.yaml.comments import CommentedMap
 
+from aliquot.cohort.effects import check_target_effects
 from aliquot.cohort.kind import kind_named
-from aliquot.cohort.propose import propose
+from aliquot.cohort.propose import labelled_sheet, propose
 from aliquot.scaffold.blocks import propose_blocks
 from aliquot.scaffold.folders.manifest import adopt_folders
 from aliquot.scaffold.inputs import copy_input, external_home
+from aliquot.scaffold.outcome import settle_outcome, suit_to_target
 from aliquot.scaffold.unit import answers_for_patients
 from aliquot.search.grid import check_names
 from aliquot.study import params, repository
@@ -48,6 +50,7 @@ _ENTRIES = (
 )
 # Without `autostage`, DVC's advice on git would follow the result of a plain `dvc repro`.
 _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n    autostage = true\n"
+_USUAL_TARGET = Data.model_fields["target"].default
 
 Keys = tuple[str, ...]
 
@@ -110,15 +113,19 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
     given = dict(given)
     levels = given.pop(("data", "layout"), None)  # `init` alone reads it, so it is no setting
     if is_demo := ("data", "path") not in given:
-        if ("data", "label") in given:
-            raise InputError("--label needs --data. Without both, the study gets the recipe's demo cohort.")
-        demo = _write_demo(draft / "data", recipe, paper, given.get(("data", "target"), "classes"))
+        if named := [key for key in ("label", "time") if ("data", key) in given]:
+            raise InputError(
+                f"--{named[0]} needs --data. Without both, the study gets the recipe's demo cohort."
+            )
+        demo = _write_demo(draft / "data", recipe, paper, given.get(("data", "target"), _USUAL_TARGET))
     elif Path(given["data", "path"]).is_dir():
         given.setdefault(("data", "label"), "")
     elif ("data", "label") not in given and Path(given["data", "path"]).exists():
         raise InputError("Name the column to predict with --label.")
     for keys, value in ({("data", "label"): ""} | demo | given).items():
         params.assign(tree, keys, value)
+    suit_to_target(tree, demo | given, paper)
+    check_target_effects(params.validate(tree))
     check_names(params.validate(tree).candidates)
     is_kind_chosen = recipe != "auto" or ("data", "kind") in given
     adopted, notes = adopt_folders(params.validate(tree).data, draft, is_kind_chosen, levels, is_demo)
@@ -127,7 +134,7 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
     for keys, value in adopted.items():
         params.assign(tree, keys, value)
     given |= adopted
-    choices = [] if is_demo else _propose(tree, recipe, given)
+    outcome, choices = ([], []) if is_demo else _propose(tree, recipe, given)
     # A paper's protocol keeps the paper's unit.
     is_open = not (is_demo or paper or {("decision",), ("decision", "unit")} & given.keys())
     if is_open and answers_for_patients(params.validate(tree)):
@@ -159,11 +166,11 @@ def _fill(tree: CommentedMap, draft: Path, recipe: str, paper: bool, given: Mapp
                 home = top / "blocks" / keys[2]
             copy = copy_input(Path(path), home, path in settings.manifests(), kind_named(kind))
             params.assign(tree, keys, copy.relative_to(draft).as_posix())
-    return [*notes, *(f"Chose {choice}" for choice in choices)]
+    return [*notes, *outcome, *(f"Chose {choice}" for choice in choices)]
 
 
 def _write_demo(folder: Path, recipe: str, paper: bool, target: str) -> dict[Keys, Any]:
-    name = f"aliquot.scaffold.demos.{recipe.replace('-', '_')}{f'_{target}' * (target != 'classes')}"
+    name = f"aliquot.scaffold.demos.{recipe.replace('-', '_')}{f'_{target}' * (target != _USUAL_TARGET)}"
     if not find_spec(name):
         raise InputError(f"The recipe {recipe} has no demo cohort for the target {target}. Give --data.")
     demo = import_module(name)
@@ -173,19 +180,24 @@ def _write_demo(folder: Path, recipe: str, paper: bool, target: str) -> dict[Key
     return {tuple(key.split(".")): value for key, value in settings.items()}
 
 
-def _propose(tree: CommentedMap, recipe: str, given: Mapping[Keys, Any]) -> list[str]:
+def _propose(tree: CommentedMap, recipe: str, given: Mapping[Keys, Any]) -> tuple[list[str], list[str]]:
+    """Lines on the outcome, and on what else was chosen."""
     settings = params.validate(tree)
     data = settings.data
     chosen = {keys[1]: value for keys, value in given.items() if len(keys) == 2 and keys[0] == "data"}
     if recipe != "auto":
         chosen["kind"] = data.kind
-    proposals = propose(settings, chosen)
+    labelled = labelled_sheet(settings, chosen)
+    proposals = propose(settings, chosen, labelled)
     for key, proposal in proposals.items():
         tree["data"][key] = proposal.value
     for keys, proposal in propose_blocks(params.validate(tree)):
         params.assign(tree, ("data", *keys), proposal.value)
         proposals[".".join(keys)] = proposal
-    return [f"data.{key}: {proposal.value} ({proposal.reason})" for key, proposal in proposals.items()]
+    outcome = settle_outcome(tree, labelled.sheet, "target" in chosen)
+    return outcome, [
+        f"data.{key}: {proposal.value} ({proposal.reason})" for key, proposal in proposals.items()
+    ]
 
 
 def _version(draft: Path) -> None:
