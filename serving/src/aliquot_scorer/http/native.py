@@ -57,6 +57,7 @@ class ExplainedResult(Result, kw_only=True):
     base_value: float
     contributions: dict[str, float]
     values: dict[str, float | None]
+    by_block: dict[str, float] | None = None
     given: dict[str, float | None] | None = None  # of features that are inputs, on the file's scale
     spectrum: PreparedSpectrum | None = None
 

@@ -37,6 +37,7 @@ class Attribution(msgspec.Struct):
     base_value: float
     contributions: dict[str, float]
     values: dict[str, float | None]  # of each feature, as prepared; a category is the position of its level
+    by_block: dict[str, float] | None = None  # the contributions' sums, for a model of blocks
 
 
 class Explainer(Protocol):
