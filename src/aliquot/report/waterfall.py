@@ -138,7 +138,7 @@ def _drawn_sample(facts: Facts, sample: str, kind: str) -> bytes:
             each = ", ".join(
                 f"{shortened(name)} {decimal(value, waterfall.digits, '+')}" for name, value in sums
             )
-            axes.set_xlabel(f"{axes.get_xlabel()}\n{fill(f'By block: {each}', 60)}")
+            axes.set_xlabel(f"{axes.get_xlabel()}\n{fill(f'By block: {each}', 80)}")
         for picture in pictures:
             draw_picture(axes.inset_axes((1.16, 0, 0.56, 1)), picture)
         truth = f"{shortened(sample, 40)}, truly {shortened(waterfall.truth)}"

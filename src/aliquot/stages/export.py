@@ -77,5 +77,6 @@ def run(study: StudyFolder) -> None:
     save_externals(externals, study)
     packing.save(added := added_value(study, cohort, search, externals, manifest), study.added_value)
     gains = answers_everywhere(added) if added else []
-    card = model_card(study.settings, cohort, assessment, winner, manifest, externals, statuses, gains)
+    shipped = winner.with_arms(model.ensemble.arms)
+    card = model_card(study.settings, cohort, assessment, shipped, manifest, externals, statuses, gains)
     write_bundle(study.bundle, manifest, graph, card)
