@@ -13,6 +13,7 @@ from aliquot.scaffold import create
 from aliquot.scoring.shap_process import attributions
 from aliquot.stages import STAGES, run_stage
 from aliquot.study.folder import StudyFolder
+from aliquot_scorer.scorer import Scorer
 from tests.outcomes import SETTINGS, outcome_table
 from tests.studies import metrics
 
@@ -58,6 +59,12 @@ def test_a_numbers_external_figure_is_scikit_learns(studies):
     external = studies["number"].externals["other"]
     expected = r2_score(outcome_table("number", 30, seed=1).dose, external.probabilities[:, 0])
     assert metrics(studies["number"].study.root)["external_other_r2"] == pytest.approx(expected)
+
+
+def test_the_tracked_model_calls_the_grade_that_the_scorer_does(studies):
+    facts, samples = studies["ordered"], outcome_table("ordered")[["sex", "a", "b"]].to_dict("records")
+    called = [each.prediction for each in Scorer(facts.bundle).predict(samples)]
+    assert facts.model.predict(samples).tolist() == called and len(set(called)) == 3
 
 
 def test_what_has_no_sound_method_is_left_out_by_name(studies):

@@ -7,13 +7,13 @@ import numpy as np
 import skl2onnx
 from onnx import TensorProto
 from skl2onnx.common.data_types import StringTensorType, guess_numpy_type
-from sklearn.base import is_classifier
 
 from aliquot.estimators.graph import Graph
 from aliquot.export.convert import write_calibrated
 from aliquot.export.stock import copy_graph, register_converters
 from aliquot.models.tracked import TrackedClassifier, TrackedModel
 from aliquot.models.tracked_steps import CalibratedEnsemble, CalibratedEnsembleClassifier, Prepare
+from aliquot.targets import target_of
 
 
 @cache
@@ -43,7 +43,7 @@ def _parse(scope: Any, model: Any, inputs: list[Any], custom_parsers: Any = None
     operator.inputs = inputs
     numbers = type(inputs[0].type)([None, len(model.rule.outputs)])
     outputs = {"label": StringTensorType([None]), "probabilities": numbers}
-    for name, tensor_type in (outputs if is_classifier(model) else {"scores": numbers}).items():
+    for name, tensor_type in (outputs if target_of(model.rule).has_classes else {"scores": numbers}).items():
         operator.outputs.append(scope.declare_local_variable(name, tensor_type))
     return list(operator.outputs)
 
@@ -57,7 +57,7 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     graph = Graph(prefix=scope.get_unique_operator_name("aliquot"))
     scores = write_calibrated(graph, model, graph.cast(given.full_name, np.float64))
     results = [graph.cast(scores, guess_numpy_type(given.type))]
-    if is_classifier(model):
+    if target_of(model.rule).has_classes:
         classes = [name.encode() for name in model.rule.classes]
         container.add_initializer(
             names := f"{graph.prefix}classes", TensorProto.STRING, [len(classes)], classes

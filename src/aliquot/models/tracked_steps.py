@@ -13,7 +13,7 @@ from aliquot.targets.base import Calibrator
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Preparation
 from aliquot_scorer.targets.base import DecisionRule
-from aliquot_scorer.targets.classes import ClassRule, predicted_classes
+from aliquot_scorer.targets.classes import ClassRule
 from aliquot_scorer.units import UnitRule
 
 
@@ -112,7 +112,7 @@ class CalibratedEnsemble(BaseEstimator):
 
 
 class CalibratedEnsembleClassifier(ClassifierMixin, CalibratedEnsemble):
-    """The same, with the names that scikit-learn expects. `predict` follows the study's threshold."""
+    """The same, with the names that scikit-learn expects. `predict` follows the study's rule."""
 
     rule: ClassRule
 
@@ -124,4 +124,4 @@ class CalibratedEnsembleClassifier(ClassifierMixin, CalibratedEnsemble):
         return self.scores(X)
 
     def predict(self, X: ArrayLike) -> NDArray[np.str_]:
-        return self.classes_[predicted_classes(self.scores(X), self.rule.threshold)]
+        return np.array([each.prediction for each in self.rule.answers])[self.rule.decide(self.scores(X))]

@@ -53,7 +53,7 @@ def render(facts: Facts) -> Section | None:
         f"{grid.step:g} cm⁻¹ from {typeset(grid.ranges)}. {_sentence(preparation)}"
     )
     after = class_moments(view.matrix, cohort.strata, len(names))
-    spread = f"each {facts.account.stratum}'s mean, with one standard deviation."
+    spread = f"the mean of each {facts.account.stratum}, with one standard deviation."
     blocks: list[Block] = [
         Paragraph(f"{methods} Every step looks at one spectrum only."),
     ]
