@@ -1,156 +1,77 @@
-"""Models of times and numbers beside scikit-survival's and scikit-learn's, in CPU time on one thread.
+"""The default portfolios on real cohorts whose outcome is no class, each with its fixed folds.
 
-    python -m venv /tmp/peer && /tmp/peer/bin/pip install scikit-survival xgboost-cpu
-    python -m benchmarks.outcomes /tmp/peer/bin/python
-
-scikit-survival is under the GPL, so it runs in an environment of its own. Times are for fitting and scoring
-in the first repeat of each cohort's folds. Forests have the same trees, leaves and columns tried.
+ALIQUOT_COHORTS=... python -m benchmarks.outcomes [COHORT]... [--keep FOLDER]
 """
 
+import argparse
 import json
-import subprocess
-import sys
 import tempfile
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-from sklearn.ensemble import RandomForestRegressor
-from sklearn.metrics import r2_score
+from benchmarks.common import ALIQUOT, aliquot, cohorts, cost_of, show
 
-from aliquot.cohort.build import read_cohort
-from aliquot.cohort.cohort import Cohort
-from aliquot.cohort.folds import Split, splits_of
-from aliquot.evidence.concordance import concordance
-from aliquot.features.one_hot import OneHot
-from aliquot.models.regression.forests import RegressionForest, SurvivalForest
-from aliquot.search.engine import Engine
-from aliquot.search.plan import plan
-from aliquot.search.result import search
-from aliquot.search.study_folds import study_folds
-from aliquot.study.folder import StudyFolder
-from benchmarks.common import aliquot, cohorts, cpu_seconds, show
 
-FOREST = {"n_estimators": 100, "min_samples_leaf": 15, "max_features": "sqrt", "random_state": 0}
-PEER = f"""
-import json, time
-import numpy as np
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sksurv.ensemble import GradientBoostingSurvivalAnalysis, RandomSurvivalForest
-from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
-from sksurv.util import Surv
-from xgboost import XGBRegressor
+class Case(NamedTuple):
+    file: str  # under the folder of cohorts, with `folds.csv` beside it
+    options: tuple[str, ...]  # of `aliquot init`
+    headline: str
+    external: str = ""  # a file beside it
 
-given = np.load("cohort.npz")
-X, (times, events), folds = given["matrix"], given["labels"].T, given["folds"]
-models = dict(
-    ridge=make_pipeline(StandardScaler(), CoxPHSurvivalAnalysis(alpha=X.shape[1])),
-    lasso=make_pipeline(StandardScaler(), CoxnetSurvivalAnalysis(l1_ratio=1.0)),
-    forest=RandomSurvivalForest(**{FOREST}, low_memory=True),  # it keeps no curves, which is quicker
-    boosting=GradientBoostingSurvivalAnalysis(random_state=0),
-    xgboost=XGBRegressor(
-        objective="survival:cox", n_estimators=200, max_depth=3, learning_rate=0.03, n_jobs=1
+
+NUMBER, ORDERED = ("--target", "number"), ("--target", "ordered")
+CASES = {
+    "retinopathy-grade": Case(
+        "graded/retinopathy-grade/cohort.csv", ("--label", "grade", *ORDERED), "c_index"
     ),
-)
-found = dict()
-for name, model in models.items():
-    y = np.where(events, times, -times) if name == "xgboost" else Surv.from_arrays(events > 0, times)
-    risks, start = np.empty(len(X)), time.process_time()
-    for fold in np.unique(folds):
-        risks[folds == fold] = model.fit(X[folds != fold], y[folds != fold]).predict(X[folds == fold])
-    found[name] = risks.tolist(), time.process_time() - start
-print(json.dumps(found))
-"""
+    "raman-fishoil": Case(
+        "graded/raman-fishoil/cohort.csv.gz",
+        ("--label", "iodine", *NUMBER, "--set", "prepare.spectra.crop=[800, 1800]"),
+        "r2",
+    ),
+    "parkinsons-telemonitoring": Case(
+        "graded/parkinsons-telemonitoring/cohort.csv",
+        ("--label", "total_UPDRS", *NUMBER, "--set", "stress.leak_audit=true"),
+        "r2",
+    ),
+}
+TIME = "--label", "event", "--set", "data.time=time"
+CASES |= {
+    "nki70": Case("survival/nki70/cohort.csv", TIME, "c_index"),
+    "pbc": Case("survival/pbc/cohort.csv", TIME, "c_index"),
+    "dlbcl": Case("survival/dlbcl/cohort.csv.gz", TIME, "c_index"),
+    "metabric": Case("survival/metabric/cohort.csv", TIME, "c_index"),
+    "rotterdam": Case("survival/rotterdam-gbsg/cohort.csv", TIME, "c_index", "external.csv"),
+}
 
 
-def study_of(scratch: Path, name: str, *options: str) -> tuple[StudyFolder, Cohort, np.ndarray]:
-    data, study = cohorts() / name, StudyFolder(scratch / Path(name).name)
-    settings = "--set", "compute.jobs=1", "--set", f"validation.folds_file={data / 'folds.csv'}"
-    aliquot("init", study.root, "--data", data / "cohort.csv", "--patient", "patient", *options, *settings)
-    cohort = read_cohort(study)
-    return study, cohort, study_folds(cohort, study)[0]
-
-
-def coded(cohort: Cohort) -> np.ndarray:
-    (view,) = cohort.views.values()
-    return OneHot().fit(view.matrix, columns=view.preparation.columns()).transform(view.matrix)
-
-
-def timed(model: Any, X: np.ndarray, y: np.ndarray, splits: list[Split]) -> tuple[np.ndarray, float]:
-    """Held-out predictions, and their CPU seconds."""
-    predicted = np.empty(len(y))
-
-    def cross_validate() -> None:
-        for train, test in splits:
-            predicted[test] = model.fit(X[train], y[train]).predict(X[test]).ravel()
-
-    model.fit(X[::20], y[::20]).predict(X[:1])  # loads the compiled code
-    return predicted, cpu_seconds(cross_validate)
-
-
-def beside(job: str, measure: Callable[[Any], float], ours: Any, theirs: Any) -> list[object]:
-    return [job, measure(ours[0]), measure(theirs[0]), ours[1], theirs[1], theirs[1] / ours[1]]
-
-
-def survival(python: str, scratch: Path) -> list[list[object]]:
-    study, cohort, folds = study_of(scratch, "survival/rotterdam-gbsg", "--label", "event", "--time", "time")
-    X, y, splits = coded(cohort), cohort.labels, splits_of(folds)
-
-    def c_within_folds(risks: Any) -> float:
-        each = [concordance(-np.take(risks, test), y[test, 0], y[test, 1] > 0) for _, test in splits]
-        return float(np.mean(each))
-
-    forest = timed(SurvivalForest([1825], **FOREST), X, y, splits)
-    engine, candidates = Engine(cohort, study), plan(cohort, study.settings.candidates)
-    engine.fit(candidates[0], [np.arange(0, len(y), 20)])
-    run = partial(search, engine, candidates, folds[None])
-    seconds = cpu_seconds(run)
-
-    np.savez(scratch / "cohort.npz", matrix=X, labels=y, folds=folds)
-    printed = subprocess.run([python, "-c", PEER], cwd=scratch, capture_output=True, text=True, check=True)
-    peers = json.loads(printed.stdout)
-    show(
-        "The peer's models",
-        ["model", "C", "CPU s"],
-        [(k, c_within_folds(r), s) for k, (r, s) in peers.items()],
-    )
-    ranks = np.mean([np.argsort(np.argsort(risks)) for risks, _ in peers.values()], axis=0)
-    all_five = ranks, sum(each for _, each in peers.values())
-    return [
-        beside("Survival forest, Rotterdam (C)", c_within_folds, forest, peers["forest"]),
-        beside(
-            "The search; five models' mean rank", c_within_folds, (run().raw[0, 0, :, -1], seconds), all_five
-        ),
+def result(name, folder):
+    case, file = CASES[name], cohorts() / CASES[name].file
+    if not folder.exists():
+        folds = f"validation.folds_file={file.with_name('folds.csv')}"
+        external = ["--set", f"data.external.other={file.parent / case.external}"] * bool(case.external)
+        aliquot("init", folder, "--data", file, *case.options, "--set", folds, *external)
+    cost = cost_of(*ALIQUOT, "run", cwd=folder)
+    metrics = json.loads((folder / "results" / "metrics.json").read_text(encoding="utf-8"))
+    estimates = [
+        "{:.3f} ({:.3f} to {:.3f})".format(*(metrics[key + end] for end in ("", "_low", "_high")))
+        if key in metrics
+        else ""
+        for key in (case.headline, f"external_other_{case.headline}")
     ]
+    return [name, metrics["patients"], metrics["winner"], case.headline, *estimates, round(cost.cpu_seconds)]
 
 
-def regression(scratch: Path) -> list[list[object]]:
-    options = "--label", "total_UPDRS", "--target", "number"
-    _, cohort, folds = study_of(scratch, "graded/parkinsons-telemonitoring", *options)
-    rng, rows = np.random.default_rng(0), []
-    wide = rng.normal(size=(300, 1000))
-    tables = {
-        "5,875 x 19, real": (coded(cohort), cohort.labels, folds),
-        "300 x 1,000, simulated": (wide, wide[:, :3].sum(axis=1), np.arange(300) % 5),
-    }
-    for name, (X, y, fold) in tables.items():
-        settings = FOREST | {"min_samples_leaf": 3}
-        both = [
-            timed(kind(**settings), X, y, splits_of(fold))
-            for kind in (RegressionForest, RandomForestRegressor)
-        ]
-        rows.append(beside(f"Regression forest, {name} (R2)", partial(r2_score, y), *both))
-    return rows
-
-
-def main(python: str) -> None:
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(CASES), metavar="COHORT")
+    parser.add_argument("--keep", type=Path, help="a folder for the studies, in which they are run again")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        rows = survival(python, Path(scratch)) + regression(Path(scratch))
-    show("Beside the peers", ["job", "accuracy", "the peer's", "CPU s", "the peer's", "ratio"], rows)
+        rows = [result(name, (options.keep or Path(scratch)).resolve() / name) for name in options.names]
+    header = ["cohort", "patients", "winner", "headline", "95% interval", "external", "CPU s"]
+    show("Whole studies", header, rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

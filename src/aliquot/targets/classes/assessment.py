@@ -9,10 +9,10 @@ import msgspec
 from aliquot.evidence.figures import CohortFigures, Figures
 from aliquot.evidence.intervals import Estimate
 from aliquot.evidence.leaderboard import LeaderboardRow
-from aliquot.evidence.unit_findings import OF_SAMPLES, UnitFindings
+from aliquot.evidence.unit_findings import UnitFindings, beside_units
 from aliquot.targets.classes.calibration import Calibration
 from aliquot_scorer.targets.classes import ClassRule
-from aliquot_scorer.units import PATIENT, SAMPLE
+from aliquot_scorer.units import SAMPLE
 
 
 class Performance(Figures, frozen=True, kw_only=True):
@@ -135,18 +135,7 @@ class Assessment(msgspec.Struct, frozen=True):
     def _beside_units(self) -> dict[str, float]:
         if not (self.unit and self.samples):
             return {}
-        units, own = flat_metrics(self.evidence), self.samples.headline()
-        figures = {
-            key: value for key, value in own.items() if not key.startswith("patient") and key != "samples"
-        }
-        per_patient = {key: units[key] for key in figures if key in units and self.unit.rule.name == PATIENT}
-        return {
-            "samples": own["samples"],
-            "units": units["samples"],
-            "least_samples": self.unit.rule.least_samples,
-            **{f"{OF_SAMPLES}{key}": value for key, value in figures.items()},
-            **{f"patient_{key}": value for key, value in per_patient.items()},
-        }
+        return beside_units(self.unit, flat_metrics(self.evidence), self.samples.headline())
 
     def headline(self) -> dict[str, float]:
         """The figures of `metrics.json`."""

@@ -61,7 +61,7 @@ def at_cuts(
     found: Measured = {}
     grades, called = rule.classes, rule.calls(probabilities)[0]
     for cut in cuts:
-        risks, is_reached = probabilities[:, cut:].sum(axis=1), 1.0 * (labels >= cut)
+        risks, is_reached = probabilities[:, cut:].sum(axis=1), (labels >= cut).astype(float)
         slope, intercept = slope_and_intercept(risks, is_reached)
         own = {
             "auc": concordance(risks, is_reached),
