@@ -1,6 +1,6 @@
 """From one calibration's risks to another's, and the closed test that says how far to go."""
 
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -24,7 +24,9 @@ class HazardAdjustment(LineAdjustment, frozen=True):
     graph_end: ClassVar[tuple[str, ...]] = "Mul", "Add", "Add", "Min", "Exp", "Neg", "Exp", "Neg", "Add"
 
     @classmethod
-    def supported_by(cls, rule: TimeRule, risks: FloatArray, labels: FloatArray, groups: IntArray) -> Self:
+    def supported_by(
+        cls, rule: TimeRule, risks: FloatArray, labels: FloatArray, groups: IntArray
+    ) -> "HazardAdjustment":
         """None, a shift, or a shift and a slope, by closed testing of Poisson models of the events against
         those expected. So unfinished follow-up counts for its length. A patient counts once."""
         weights, logs = 1 / np.bincount(groups)[groups], log_hazards(risks[:, -1])
@@ -34,15 +36,15 @@ class HazardAdjustment(LineAdjustment, frozen=True):
         if not (count and expected.sum()):
             return none
 
-        def with_slope(slope: float) -> Self:
+        def with_slope(slope: float) -> HazardAdjustment:
             shift = np.log(count / (expected @ np.exp((slope - 1) * logs)))
             return cls(slope, (float(shift),) * len(rule.horizons))
 
-        def deviance(each: Self) -> float:
+        def deviance(each: HazardAdjustment) -> float:
             factors = (each.slope - 1) * logs + each.shifts[-1]
             return float(2 * (expected @ np.exp(factors) - events @ factors))
 
-        def is_better(richer: Self, simpler: Self, freedom: int) -> bool:
+        def is_better(richer: HazardAdjustment, simpler: HazardAdjustment, freedom: int) -> bool:
             return bool(chdtrc(freedom, max(deviance(simpler) - deviance(richer), 0)) < LEVEL)
 
         shifted = with_slope(1.0)

@@ -10,7 +10,7 @@ from aliquot.targets.time.risk_sets import RiskSets
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
-_ROUND = {
+_ROUND: dict[str, Sequence[float]] = {
     "days": (1, 2, 3, 7, 14, 30, 90, 180, 365, 730, 1095, 1825, 3650),
     "weeks": (1, 2, 4, 12, 26, 52, 104, 260, 520),
     "months": (1, 3, 6, 12, 24, 36, 60, 120),
@@ -50,8 +50,10 @@ def default_horizon(sets: RiskSets, where: str, unit: str) -> str:
     aim = sets.times[np.flatnonzero(sets.at_risk >= (1 - _ENDED) * sets.at_risk[0])[-1]]
     plain = [digit * 10.0**power for power in range(-4, 10) for digit in (1, 2, 5)]
     for ladder in _ROUND[unit], plain, sorted({rounded_time(time) for time in sets.times if time}):
-        possible = [
-            time for time in ladder if min(_event_free(sets, time), sets.events_by(time)) >= FEWEST_PATIENTS
+        possible: list[float] = [
+            time
+            for time in ladder
+            if min(_event_free(sets, time), int(sets.events_by(time))) >= FEWEST_PATIENTS
         ]
         if possible:
             time = max((time for time in possible if time <= aim), default=possible[0])

@@ -22,7 +22,7 @@ class RiskSets:
     weights: FloatArray
 
     @classmethod
-    def of(cls, labels: FloatArray, weights: ArrayLike = 1.0) -> Self:
+    def of(cls, labels: FloatArray, weights: FloatArray | float = 1.0) -> Self:
         times, ranks = np.unique(labels[:, 0], return_inverse=True)
         return cls(times, ranks, labels[:, 1] == 1, np.ones(len(ranks)) * weights)
 
@@ -39,7 +39,7 @@ class RiskSets:
 
     def totals(self, values: FloatArray) -> FloatArray:
         """Of the samples that end at each time."""
-        return np.bincount(self.ranks, values, len(self.times))
+        return np.asarray(np.bincount(self.ranks, values, len(self.times)), float)
 
     def followed(self, until: ArrayLike) -> FloatArray:
         """How many were followed at least that long."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from aliquot.report.blocks import Paragraph, Section, TableBlock
+from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
 from aliquot.report.estimates import interval
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
@@ -26,7 +26,7 @@ def render(facts: Facts) -> Section:
         for horizon, risk in zip(target.horizons, acting_risks(assessment.rule), strict=True)
     ]
     caption = "Calibration, in groups with like risks. On the diagonal, the risks mean what they say."
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(
             f"By {target.when(last)}, the observed risk over the predicted one is "
             f"{interval(metrics.get(f'calibration_ratio_{last}'))} and the calibration slope "

@@ -33,7 +33,7 @@ def kaplan_meier_chart(stem: str, whose: str, rule: Any, cohort: Cohort, risks: 
     members = {name: given == at for at, name in enumerate(rule.groups) if (given == at).any()}
     sets = {name: RiskSets.of(labels[rows], weights[rows]) for name, rows in members.items()}
     end = max(rule.times[-1], float(np.quantile(labels[:, 0], 0.95)))
-    ticks = [tick for tick in MaxNLocator(7).tick_values(0, end).tolist() if 0 <= tick <= end]
+    ticks = [float(tick) for tick in MaxNLocator(7).tick_values(0, end) if 0 <= tick <= end]
     grid = (np.arange(1, 2 * len(ticks)) * ticks[1] / 2).round(9).tolist()
 
     def line(name: str, times: Any) -> Line:
@@ -83,7 +83,11 @@ def _survival(
         axes.set(xlim=(-0.02 * end, 1.02 * end), ylim=charts.UNIT)
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         for row, (name, counts) in enumerate(at_risk.items()):
-            look = {"transform": axes.get_xaxis_transform(), "color": _COLOURS[name], "fontsize": 8.5}
+            look: dict[str, Any] = {
+                "transform": axes.get_xaxis_transform(),
+                "color": _COLOURS[name],
+                "fontsize": 8.5,
+            }
             axes.text(1.04 * end, -0.26 - 0.07 * row, f"{name}, still followed", **look)
             for tick, count in zip(ticks, counts, strict=True):
                 axes.text(tick, -0.26 - 0.07 * row, f"{count:,}", ha="center", **look)

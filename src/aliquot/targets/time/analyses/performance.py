@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from aliquot.report.blocks import Paragraph, Section, TableBlock
+from aliquot.report.blocks import Block, Paragraph, Section, TableBlock
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import aggregate, all_aggregate
 from aliquot.report.tables import performance_table
@@ -24,7 +24,7 @@ _MEASURES = (
 def render(facts: Facts) -> Section:
     assessment: Any = facts.assessment
     target: Any = facts.cohort.target
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(f"{facts.account.answer(assessment)} {_MEASURES}"),
         performance_table(facts.account, assessment),
         kaplan_meier_chart("kaplan-meier", "the held-out patients", assessment.rule, *facts.answers),
