@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from aliquot.cohort.blocks import composed
 from aliquot.cohort.folds import Split, patient_folds
 from aliquot.estimators.graph import Graph
+from aliquot.explain.background import summarise
 from aliquot.explain.shap_values import ShapExplainer
 from aliquot.export.convert import to_onnx, write_pipeline
 from aliquot.export.parity import checked_error, run_graph
@@ -243,3 +245,14 @@ def test_a_panel_and_a_fusion_serve_every_target(name, gappy, tmp_path):
     output = write_pipeline(graph, ensemble.pipelines[1], INPUT, width)
     written, rows = graph.model(output, width, target.output.width).SerializeToString(), view_of(gappy).matrix
     np.testing.assert_allclose(run_graph(written, rows), ensemble.pipelines[1].scores(rows), atol=1e-9)
+
+    columns, unchanged = view_of(gappy).preparation.columns(), SimpleNamespace(apply=lambda raw: raw)
+    explanation = ShapExplainer(ensemble, summarise(rows, columns, 0), columns, unchanged).explain(rows[:3])
+    np.testing.assert_allclose(explanation.output, ensemble.scores(rows[:3]), atol=1e-6)
+
+
+def test_covariates_take_no_place_in_a_panel_of_limited_size(gappy, tmp_path):
+    study = study_at(tmp_path, candidates={"portfolio": True, "max_features": 2})
+    (preferred,) = (each for each in plan(gappy, study.settings.candidates) if each.preferred)
+    (ensemble,) = Engine(gappy, study).fit(preferred.members[0], [TRAIN])
+    assert ensemble.pipelines[0].inputs == ("markers: x0", "markers: x1", "x0", "x1")

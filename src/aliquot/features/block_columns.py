@@ -40,7 +40,7 @@ class BlockColumns:
         return replace(self, watched=narrowed.watched * can_tell)
 
     def has_any(self, matrix: FloatArray) -> BoolArray:
-        return ~self._absent(matrix).all(axis=1)
+        return np.count_nonzero(~self._absent(matrix), axis=1) > 0
 
     def transform(self, matrix: FloatArray) -> FloatArray:
         own = matrix[:, self.taken]

@@ -218,7 +218,7 @@ class Walk:
     def _call(self, estimator: Any, method: str, state: State) -> tuple[Any, tuple[str, ...]]:
         """Fit with whichever extras the estimator takes, and collect its notes."""
         named = _parameters(getattr(type(estimator), method))
-        extras = {name: getattr(state, name) for name in ("groups", "columns", "covariates") if name in named}
+        extras = {name: getattr(state, name) for name in named & {"groups", "columns", "covariates"}}
         if "response" in named and hasattr(self.data.output, "response"):
             extras["response"] = self.data.output.response(state.labels)
         self.caught.clear()

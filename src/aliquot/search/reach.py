@@ -36,7 +36,8 @@ def reaches(cohort: Cohort) -> list[Reach]:
     found, first = [], next(iter(cohort.views))
     for name, view in cohort.views.items():
         suffix = f" on {name}" if len(cohort.views) > 1 else ""
-        whole = Reach(name, kind_named(cohort.kind), *view.matrix.shape, name == first, suffix)
+        samples, width = view.matrix.shape
+        whole = Reach(name, kind_named(cohort.kind), samples, width, name == first, suffix)
         blocks = sorted(blocks_of(cohort, name), key=lambda block: block.name != COVARIATES)
         alone = {
             block.name: replace(
