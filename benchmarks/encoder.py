@@ -63,7 +63,7 @@ def compare_with_pytorch(study: StudyFolder) -> None:
 
 
 def paired_gain(study: StudyFolder) -> None:
-    """The portfolio's averages, which are fixed beforehand. Intervals resample the slides."""
+    """Of candidates that were fixed beforehand. Intervals resample the slides."""
     from scipy.stats import rankdata
 
     for stage in ("stamp", "ingest", "search"):
@@ -75,7 +75,7 @@ def paired_gain(study: StudyFolder) -> None:
         for each, scores in zip(facts.search.candidates, facts.search.raw, strict=True)
         if each.fused or each.name.startswith(("average", "forest", "logistic"))
     }
-    plain = next(each.name for each in facts.search.candidates if each.leads and each.alone == "features")
+    plain = [name for name in raw if "features alone" in name]
 
     def figures(scores: Any, rows: Any) -> Any:
         """Means over the repeats, and over the classes that these rows have."""
@@ -90,21 +90,23 @@ def paired_gain(study: StudyFolder) -> None:
     drawn = np.random.default_rng(0).integers(count, size=(DRAWS, count))
     samples = [everyone, *(np.concatenate([everyone[slides == slide] for slide in draw]) for draw in drawn)]
     found = {name: np.array([figures(scores, rows) for rows in samples]) for name, scores in raw.items()}
-    rows = []
-    for name, own in found.items():
-        gains = own - found[plain]
-        ends = np.quantile(gains[1:], [0.025, 0.975], axis=0).T
-        texts = [
-            f"{gain:+.3f} ({low:+.3f} to {high:+.3f})"
-            for gain, (low, high) in zip(gains[0], ends, strict=True)
-        ]
-        rows.append([name, own[0, 0], texts[0], own[0, 1], texts[1]])
-    show("Beside the features alone", ["", "Balanced accuracy", "Gain", "Macro AUC", "Gain"], rows)
+    for rival in (name for name in plain if not name.startswith("logistic")):
+        rows = []
+        for name, own in found.items():
+            gains = own - found[rival]
+            low, high = np.quantile(gains[1:], [0.025, 0.975], axis=0)
+            texts = [f"{gains[0, at]:+.3f} ({low[at]:+.3f} to {high[at]:+.3f})" for at in range(2)]
+            rows.append([name, own[0, 0], texts[0], own[0, 1], texts[1]])
+        show(f"Beside {rival}", ["", "Balanced accuracy", "Gain", "Macro AUC", "Gain"], rows)
 
 
 def main(parts: list[str]) -> None:
     data = cohorts() / "kather2016"
-    settings = {"prepare.tiles.encoder": MODEL, "validation.folds_file": str(data / "folds.csv")}
+    settings: dict[str, Any] = {
+        "prepare.tiles.encoder": MODEL,
+        "validation.folds_file": str(data / "folds.csv"),
+    }
+    settings["candidates.families"] = [{"models": [{"forest": {"n_estimators": 450}}]}]  # the paper's
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "study")
         Study.create(folder, data / "samples.csv", settings=settings, label="diagnosis", patient="patient")
