@@ -1,6 +1,7 @@
 """A study with an encoder, from `init` to MLflow's flavours and an explained patient."""
 
 import csv
+import json
 import shutil
 import sys
 from base64 import b64encode
@@ -123,3 +124,8 @@ def test_the_report_and_explain_draw_them_in_private(study, tmp_path):
         assert (tmp_path / "drawn.svg").read_text(encoding="utf-8").count("<image") == count
     assert "The tiles that drove" in study.report.read_text(encoding="utf-8")
     assert_shareable(study)
+
+
+def test_each_block_has_its_own_estimate(study):
+    found = json.loads(study.metrics.read_text(encoding="utf-8"))
+    assert found["block_embedding_auc"] > found["block_features_auc"]
