@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from rich.table import Table
 from threadpoolctl import threadpool_limits
 
 ALIQUOT = (sys.executable, "-m", "aliquot")
+ROOT = Path(__file__).parents[1]
 
 
 def cohorts() -> Path:
@@ -41,6 +43,30 @@ def show(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> No
     for row in rows:
         table.add_row(*(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row))
     Console(width=160, markup=False, highlight=False).print(table)
+
+
+def publish(
+    name: str, header: Sequence[str], rows: Iterable[Sequence[Any]], page: str | Path = "docs/performance.md"
+) -> None:
+    """Print a table, and write it into `page` between `<!-- NAME -->` and `<!-- /NAME -->`.
+
+    `name` is the benchmark's, as in `benchmarks.forest`; with several tables, `benchmarks.forest: Boruta`.
+    Floats keep two significant digits, which is all that a timing holds.
+    """
+    cells = [[two_digits(cell) if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    show(name, header, cells)
+    lines = (" | ".join(row) for row in (header, ["---"] * len(header), *cells))
+    table = "".join(f"| {line} |\n" for line in lines)
+    before, opening, rest = (ROOT / page).read_text(encoding="utf-8").partition(f"<!-- {name} -->")
+    _, closing, after = rest.partition(f"<!-- /{name} -->")
+    if not closing:
+        sys.exit(f"{page} has no place for this table. Add the lines <!-- {name} --> and <!-- /{name} -->.")
+    (ROOT / page).write_bytes(f"{before}{opening}\n\n{table}\n{closing}{after}".encode())
+
+
+def two_digits(number: float) -> str:
+    """As 0.051, 3.0, 17 or 1,200."""
+    return f"{Decimal(f'{number:.1e}'):,f}" if number else "0"
 
 
 def aliquot(*arguments: Any, cwd: Path | None = None) -> str:
