@@ -1,5 +1,6 @@
 """A labelled file that the study does not name, as registered versions answer it."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from aliquot.cohort.assembly import assemble, read_sheet
 from aliquot.cohort.build import unit_of
 from aliquot.cohort.cohort import Exclusion
 from aliquot.cohort.members import Members, Naming
+from aliquot.cohort.where import unapplied
 from aliquot.study.folder import StudyFolder
 from aliquot.targets import target_of
 from aliquot_scorer.errors import InputError, listing, suggestion
@@ -37,6 +39,8 @@ class LabelledFile(NamedTuple):
                 data.samples and not sheet
             )
             raise InputError(f"{table.name} has no column {data.label!r} with the true labels.{advice}")
+        for finding in unapplied(table, data):
+            logging.getLogger("aliquot").warning("Warning: %s", finding.message)
         cohort = assemble(
             study,
             name,

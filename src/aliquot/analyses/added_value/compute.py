@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from aliquot.analyses.added_value.result import AddedValue, Comparison, Figure, Verdict
+from aliquot.analyses.added_value.result import AddedValue, ComparedFigure, Rivalry, Verdict
 from aliquot.analyses.added_value.rivals import Rival, has_rivals, rivals
-from aliquot.analyses.added_value.sides import Side
+from aliquot.analyses.added_value.sides import Contender
 from aliquot.cohort.blocks import blocks_of
 from aliquot.cohort.cohort import Cohort
 from aliquot.cohort.comparators import are_enough
@@ -42,13 +42,13 @@ def added_value(
         Measure(target.figures.headline, target.figures.title, target.criterion, ""),
         *target.further_measures(units.labels, study.settings.decision),
     ]
-    winner = Side.chosen_by(choice, target, np.ones(len(units.ids), dtype=bool))
+    winner = Contender.chosen_by(choice, target, np.ones(len(units.ids), dtype=bool))
     compared = [each for each in rivals(study, cohort, search, choice) if are_enough(units, each.has)]
     if not compared:
         return None
     seed = study.settings.validation.seed
     return AddedValue(
-        [Figure(each.key, each.title, each.meaning) for each in measures],
+        [ComparedFigure(each.key, each.title, each.meaning) for each in measures],
         _covariates(cohort),
         [_in_folds(choice, target, measures, winner, rival) for rival in compared],
         {
@@ -59,8 +59,8 @@ def added_value(
 
 
 def _in_folds(
-    choice: ModelChoice, target: Target, measures: Sequence[Measure], winner: Side, rival: Rival
-) -> Comparison:
+    choice: ModelChoice, target: Target, measures: Sequence[Measure], winner: Contender, rival: Rival
+) -> Rivalry:
     sides = rival.side(), winner
     theirs, ours = (side.judged(choice, target, measures, rival.has) for side in sides)
     if target.criterion_ranks:
@@ -81,7 +81,7 @@ def _elsewhere(
     measures: Sequence[Measure],
     compared: Sequence[Rival],
     seed: int,
-) -> Iterator[Comparison]:
+) -> Iterator[Rivalry]:
     """Both sides are frozen, so only the new patients are resampled."""
     (units, answers), target = external.answers, external.cohort.target
     unfamiliar = np.isin(np.arange(len(external.cohort.ids)), list(reasons_of(external.cohort, manifest)))
@@ -115,7 +115,7 @@ def _comparison(
     headline: Estimate,
     own: Estimate,
     changes: dict[str, Estimate],
-) -> Comparison:
+) -> Rivalry:
     gained = changes[target.figures.headline]
     is_winner = rival.is_winner
     verdict: Verdict = "unclear"
@@ -123,7 +123,7 @@ def _comparison(
         verdict = "better"
     elif not is_winner and gained.high < 0:
         verdict = "worse"
-    return Comparison(rival.role, rival.name, len(patients), not has.all(), own, changes, verdict, is_winner)
+    return Rivalry(rival.role, rival.name, len(patients), not has.all(), own, changes, verdict, is_winner)
 
 
 def _covariates(cohort: Cohort) -> list[str]:

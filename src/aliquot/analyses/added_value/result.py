@@ -15,7 +15,7 @@ Role = Literal["block", "comparator"]
 Verdict = Literal["better", "unclear", "worse"]
 
 
-class Comparison(msgspec.Struct, frozen=True):
+class Rivalry(msgspec.Struct, frozen=True):
     """The winner and one rival, on the patients who have the rival's inputs."""
 
     role: Role
@@ -32,20 +32,20 @@ class Comparison(msgspec.Struct, frozen=True):
         return (self.role, self.name) == ("block", COVARIATES)
 
 
-class Figure(msgspec.Struct, frozen=True):
+class ComparedFigure(msgspec.Struct, frozen=True):
     key: str
     title: str
     meaning: str = ""
 
 
 class AddedValue(AnalysisResult):
-    figures: list[Figure]  # the criterion comes first
+    figures: list[ComparedFigure]  # the criterion comes first
     covariates: list[str]
-    internal: list[Comparison]
-    external: dict[str, list[Comparison]]  # by cohort, without the rivals that it cannot feed
+    internal: list[Rivalry]
+    external: dict[str, list[Rivalry]]  # by cohort, without the rivals that it cannot feed
 
     @property
-    def criterion(self) -> Figure:
+    def criterion(self) -> ComparedFigure:
         return self.figures[0]
 
     def metrics(self) -> Metrics:

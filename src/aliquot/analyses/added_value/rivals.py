@@ -9,7 +9,7 @@ import numpy as np
 
 from aliquot.analyses.added_value import comparator
 from aliquot.analyses.added_value.result import Role
-from aliquot.analyses.added_value.sides import Side, calibrated_on
+from aliquot.analyses.added_value.sides import Contender, calibrated_on
 from aliquot.cohort.blocks import blocks_of
 from aliquot.cohort.cohort import Cohort
 from aliquot.evidence.choice import ModelChoice
@@ -40,8 +40,8 @@ class BlockAlone:
 
     role: ClassVar[Role] = "block"
 
-    def side(self) -> Side:
-        return Side.chosen_by(self.choice, self.cohort.target, self.has)
+    def side(self) -> Contender:
+        return Contender.chosen_by(self.choice, self.cohort.target, self.has)
 
     def answers(self, name: str, external: Cohort, unfamiliar: BoolArray) -> Answers:
         """A unit pools the same samples for both sides, as far as they have this block."""
@@ -105,13 +105,13 @@ class Comparator:
     def has(self) -> BoolArray:
         return self._rows[1]
 
-    def side(self) -> Side:
+    def side(self) -> Contender:
         (rows, has), scores = self._rows, self.choice.scores
         raw, calibrated = np.zeros((2, *scores.raw.shape[1:]))
         raw[:, has], calibrated[:, has] = comparator.out_of_fold(
             self.cohort.target, rows[has], scores.labels[has], scores.folds[:, has]
         )
-        return Side(np.zeros_like(self.choice.winners), [raw], [calibrated])
+        return Contender(np.zeros_like(self.choice.winners), [raw], [calibrated])
 
     def answers(self, name: str, external: Cohort, unfamiliar: BoolArray) -> Answers:
         (rows, has), labels = self._rows, self.choice.scores.labels

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import astuple
 
-from aliquot.analyses.added_value.result import AddedValue, Comparison
+from aliquot.analyses.added_value.result import AddedValue, Rivalry
 from aliquot.analyses.added_value.words import answers, answers_everywhere, signed, title
 from aliquot.report import blocks
 from aliquot.report.blocks import Block, Bullets, Heading, Paragraph, Section, TableBlock
@@ -50,7 +50,7 @@ def _said(sentences: list[str]) -> list[Block]:
     return [Bullets(sentences)] if len(sentences) > 1 else list(map(Paragraph, sentences))
 
 
-def _exhibits(facts: Facts, found: AddedValue, comparisons: Sequence[Comparison], name: str) -> list[Block]:
+def _exhibits(facts: Facts, found: AddedValue, comparisons: Sequence[Rivalry], name: str) -> list[Block]:
     header = [
         "Against",
         "Patients",
@@ -74,12 +74,12 @@ def _exhibits(facts: Facts, found: AddedValue, comparisons: Sequence[Comparison]
     return [_chart(found, comparisons, name), TableBlock(header, rows, caption, f"{name}-table")]
 
 
-def _row_name(rival: Comparison) -> str:
+def _row_name(rival: Rivalry) -> str:
     name = title(rival).removeprefix("the ")
     return f"Comparator {name}" if rival.role == "comparator" else name[0].upper() + name[1:]
 
 
-def _chart(found: AddedValue, comparisons: Sequence[Comparison], name: str) -> blocks.Figure:
+def _chart(found: AddedValue, comparisons: Sequence[Rivalry], name: str) -> blocks.Figure:
     names, places = list(map(_row_name, comparisons)), np.arange(len(comparisons))
     colours = [_COLOURS[each.verdict] for each in comparisons]
     changes = {

@@ -15,7 +15,7 @@ from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
 
 @dataclass(frozen=True)
-class Side:
+class Contender:
     """Scores are repeats x rows x columns, for each candidate that some draw chose."""
 
     picks: IntArray  # each draw's

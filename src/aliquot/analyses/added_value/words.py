@@ -1,6 +1,6 @@
 """Whether it adds, in plain words: for the first screen, the model card and the end of a run."""
 
-from aliquot.analyses.added_value.result import AddedValue, Comparison
+from aliquot.analyses.added_value.result import AddedValue, Rivalry
 from aliquot.evidence.intervals import Estimate
 from aliquot.report.wording import counted, decimal, joined, quoted
 
@@ -16,7 +16,7 @@ def signed(change: Estimate) -> str:
     return f"{value} ({low} to {high})"
 
 
-def title(rival: Comparison) -> str:
+def title(rival: Rivalry) -> str:
     if rival.is_covariates:
         return "the covariates alone"
     return f"the block {quoted(rival.name)} alone" if rival.role == "block" else quoted(rival.name)
@@ -46,7 +46,7 @@ def answers_everywhere(found: AddedValue) -> list[str]:
     ]
 
 
-def _on_covariates(found: AddedValue, rival: Comparison) -> str:
+def _on_covariates(found: AddedValue, rival: Rivalry) -> str:
     names = found.covariates
     these = joined(map(quoted, names)) if len(names) <= _MOST_NAMED else f"the {len(names)} covariates"
     if rival.is_winner:
@@ -59,17 +59,17 @@ def _on_covariates(found: AddedValue, rival: Comparison) -> str:
     return f"{opening[rival.verdict]}: {_figures(found, rival)}."
 
 
-def _on_best_block(found: AddedValue, rival: Comparison) -> str:
+def _on_best_block(found: AddedValue, rival: Rivalry) -> str:
     if rival.is_winner:
         return f"The model uses {title(rival)}: joining the blocks did not do as well."
     return _against(found, rival, f"its best block, {quoted(rival.name)}, alone")
 
 
-def _against(found: AddedValue, rival: Comparison, name: str) -> str:
+def _against(found: AddedValue, rival: Rivalry, name: str) -> str:
     return f"The model is {_RELATIONS[rival.verdict]} {name}: {_figures(found, rival)}."
 
 
-def _figures(found: AddedValue, rival: Comparison) -> str:
+def _figures(found: AddedValue, rival: Rivalry) -> str:
     among = f", among the {counted(rival.patients, 'patient')} with such data" * rival.is_partial
     change = rival.changes[found.criterion.key]
     ours, theirs = (decimal(rival.own.value + each, 2) for each in (change.value, 0))
