@@ -18,7 +18,7 @@ C = TypeVar("C", bound=Calibrator)
 R = TypeVar("R", bound=DecisionRule)
 
 
-class Findings(CohortFigures, frozen=True):
+class MeasuredEvidence(CohortFigures, frozen=True):
     curves: dict[str, dict[str, Curve]]  # kind: title
 
 
@@ -27,7 +27,7 @@ class MeasuredAssessment(msgspec.Struct, Generic[C, R], frozen=True):
     calibration: C
     rule: R
     key: str  # of the headline in `metrics.json`
-    evidence: Findings
+    evidence: MeasuredEvidence
     naive: float  # the best eligible candidate's criterion, on the rows that made it the best
     leaderboard: list[LeaderboardRow]  # best first
     draws: int

@@ -14,7 +14,7 @@ from aliquot.evidence.intervals import Estimate, defined_mean, enclosing, percen
 from aliquot.evidence.patients import Patients, drawn
 from aliquot.evidence.statuses import Statuses
 from aliquot.targets.classes.assessment import Curve
-from aliquot.targets.measured.assessment import Findings
+from aliquot.targets.measured.assessment import MeasuredEvidence
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -43,7 +43,7 @@ def copies(patients: Patients, counts: Any) -> tuple[IntArray, IntArray]:
 
 
 @dataclass(frozen=True)
-class Evaluator:
+class DrawMeasurer:
     target: MeasuredTarget
     labels: Labels
     patients: Patients
@@ -66,7 +66,7 @@ class Evaluator:
 
     def findings(
         self, draws: Sequence[Evaluation], exact: Evaluation | None = None, share: float = 1.0
-    ) -> Findings:
+    ) -> MeasuredEvidence:
         """A frozen model's figures are `exact`. Its draws may be of only a `share` of the patients."""
 
         def of(level: Level | None, rows: IntArray) -> tuple[Figures, dict[str, dict[str, Curve]]]:
@@ -99,7 +99,7 @@ class Evaluator:
         for (column, level), members in self._levels.items():
             subgroups[column][level] = of((column, level), np.flatnonzero(members))[0]
         overall, curves = of(None, np.arange(len(self.labels)))
-        return Findings(overall, subgroups, curves)
+        return MeasuredEvidence(overall, subgroups, curves)
 
     @cached_property
     def _levels(self) -> dict[Level, BoolArray]:
@@ -112,13 +112,13 @@ class Evaluator:
 
 def corrected(
     target: MeasuredTarget, choice: ModelChoice, decision: Decision, subgroups: Mapping[str, StrArray]
-) -> tuple[Findings, list[LeaderboardRow]]:
+) -> tuple[MeasuredEvidence, list[LeaderboardRow]]:
     """Each draw chooses its own winner, calibration and rule, and is scored on the patients that it left out.
 
     The draws take the repeats in turn.
     """
     labels, patients, headline = choice.scores.labels, choice.patients, target.figures.headline
-    evaluator, evaluated = Evaluator(target, labels, patients, subgroups), []
+    evaluator, evaluated = DrawMeasurer(target, labels, patients, subgroups), []
     for draw, counts in enumerate(choice.counts[: evaluator.affordable_draws]):
         repeats, (rows, groups) = choice.raw_in(draw), copies(patients, counts)
         raw, left_out = repeats[draw % len(repeats)], patients.rows_of(np.flatnonzero(counts == 0))
@@ -141,10 +141,10 @@ def frozen(
     subgroups: Mapping[str, StrArray],
     seed: int,
     is_hurried: bool = False,
-) -> Findings:
+) -> MeasuredEvidence:
     """Patients are not drawn within strata: their mix is part of what is measured, as in a mean error."""
     patients, rng = target.patients(labels, groups), np.random.default_rng(seed)
-    evaluator, count = Evaluator(target, labels, patients, subgroups), len(patients)
+    evaluator, count = DrawMeasurer(target, labels, patients, subgroups), len(patients)
     draws, size = evaluator.affordable_draws, count
     if is_hurried:
         rarest = patients.per_class[patients.per_class > 0].min()

@@ -9,7 +9,7 @@ import numpy as np
 from aliquot.evidence.intervals import defined_mean, enclosing, percentiles
 from aliquot.evidence.scores import Labels
 from aliquot.targets.line_adjustment import LineAdjustment
-from aliquot.targets.measured.estimates import Evaluator, copies, status_shares
+from aliquot.targets.measured.estimates import DrawMeasurer, copies, status_shares
 from aliquot.targets.measured.target import MeasuredTarget
 from aliquot.targets.recalibration import Metrics, Observed, ProposedRule
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 FEWEST_IN_ALL, _DRAWS = 20, 200
 
 
-class Refit(NamedTuple):
+class Revision(NamedTuple):
     adjustment: Any
     rule: Any
     changes: list[str]  # as sentences; none, if the data support none
@@ -36,7 +36,7 @@ class MeasuredRecalibrator:
 
     def refit(
         self, rule: Any, scores: FloatArray, labels: Labels, groups: IntArray, decision: "Decision"
-    ) -> Refit:
+    ) -> Revision:
         """All that is chosen on the new patients, who are numbered from 0. Each draw chooses it again."""
         raise NotImplementedError
 
@@ -62,7 +62,7 @@ class MeasuredRecalibrator:
         self.require_enough(observed)
         target, scores, labels = self._target, observed.scores, observed.labels
         patients, rng = target.patients(labels, observed.groups), np.random.default_rng(seed)
-        evaluator, evaluated, parents = Evaluator(target, labels, patients, {}), [], []
+        evaluator, evaluated, parents = DrawMeasurer(target, labels, patients, {}), [], []
         for counts in rng.multinomial(len(patients), np.full(len(patients), 1 / len(patients)), _DRAWS):
             (rows, groups), left_out = copies(patients, counts), patients.rows_of(np.flatnonzero(counts == 0))
             if len(left_out):

@@ -10,7 +10,7 @@ import numpy as np
 from aliquot.evidence.intervals import Estimate, enclosing, percentiles
 from aliquot.targets.base import Live, Paired, Target
 from aliquot.targets.measured import estimates
-from aliquot.targets.measured.assessment import CALIBRATION, Findings, MeasuredAssessment
+from aliquot.targets.measured.assessment import CALIBRATION, MeasuredAssessment, MeasuredEvidence
 from aliquot_scorer.io.cells import key as name_key
 from aliquot_scorer.units import UnitNames
 
@@ -38,7 +38,7 @@ class Fitted(NamedTuple):
 class MeasuredTarget(Target, frozen=True):
     """In a bootstrap draw a patient's rows are repeated, and each copy is a patient of its own."""
 
-    evidence: ClassVar[type[Findings]] = Findings
+    evidence: ClassVar[type[MeasuredEvidence]] = MeasuredEvidence
     stored: ClassVar[Any]  # `MeasuredAssessment[its calibration, its rule]`
     unbiased: ClassVar[tuple[str, ...]] = (
         "calibration_",
@@ -136,7 +136,7 @@ class MeasuredTarget(Target, frozen=True):
 
     def assess_frozen(
         self, rule: Any, observed: Observed, subgroups: Mapping[str, StrArray], decision: Decision, seed: int
-    ) -> Findings:
+    ) -> MeasuredEvidence:
         return estimates.frozen(
             self, rule, observed.scores, observed.labels, observed.groups, subgroups, seed
         )

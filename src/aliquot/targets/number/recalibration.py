@@ -9,7 +9,7 @@ from scipy.special import fdtrc
 from aliquot.evidence.intervals import wilson
 from aliquot.targets.classes.adjustment import LEVEL
 from aliquot.targets.line_adjustment import LineAdjustment
-from aliquot.targets.measured.recalibration import MeasuredRecalibrator, Refit
+from aliquot.targets.measured.recalibration import MeasuredRecalibrator, Revision
 from aliquot.targets.number.rule import LEAST_SLOPE, line, reach_and_spread
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.targets.number import NumberRule
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class NumberRecalibrator(MeasuredRecalibrator):
     def refit(
         self, rule: NumberRule, scores: FloatArray, labels: FloatArray, groups: IntArray, decision: "Decision"
-    ) -> Refit:
+    ) -> Revision:
         """The interval stays, unless the line moves or its coverage is surely not the one asked for."""
         patients, changes = int(groups.max()) + 1, []
         adjustment = supported_line(scores[:, 0], labels, patients)
@@ -38,7 +38,7 @@ class NumberRecalibrator(MeasuredRecalibrator):
             if reach != rule.reach:
                 changes.append(f"The interval reaches {reach:g} to either side, in place of {rule.reach:g}.")
             rule = replace(rule, reach=reach, spread=spread, coverage=decision.coverage)
-        return Refit(adjustment, rule, changes)
+        return Revision(adjustment, rule, changes)
 
 
 def supported_line(predicted: FloatArray, values: FloatArray, patients: int) -> LineAdjustment:

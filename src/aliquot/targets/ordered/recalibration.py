@@ -8,7 +8,7 @@ from aliquot.evidence.intervals import wilson
 from aliquot.evidence.patients import Patients
 from aliquot.targets.classes.adjustment import OddsAdjustment
 from aliquot.targets.classes.recalibration import ClassRecalibrator
-from aliquot.targets.measured.recalibration import MeasuredRecalibrator, Refit
+from aliquot.targets.measured.recalibration import MeasuredRecalibrator, Revision
 from aliquot.targets.ordered.rule import tail_cutoff
 from aliquot.targets.recalibration import Observed
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -36,7 +36,7 @@ class GradeRecalibrator(MeasuredRecalibrator):
 
     def refit(
         self, rule: GradeRule, scores: FloatArray, labels: IntArray, groups: IntArray, decision: "Decision"
-    ) -> Refit:
+    ) -> Revision:
         """The cut-off stays, unless the calibration moves or the coverage is surely too low."""
         patients, changes = Patients(labels, groups, len(rule.classes)), []
         adjustment = OddsAdjustment.none(patients.width)
@@ -52,7 +52,7 @@ class GradeRecalibrator(MeasuredRecalibrator):
             cutoff = tail_cutoff(adjustment.apply(scores)[None], labels, groups, decision.coverage)
             rule = GradeRule(rule.classes, cutoff)
             changes.append("The cut-off for the status “uncertain” is set anew.")
-        return Refit(adjustment, rule, changes)
+        return Revision(adjustment, rule, changes)
 
     def reference(self, reference: Reference, adjustment: Any, scores: FloatArray | None) -> Reference:
         return ClassRecalibrator(self._target.stratum_names).reference(reference, adjustment, scores)

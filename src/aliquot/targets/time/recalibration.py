@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from aliquot.targets.measured.recalibration import MeasuredRecalibrator, Refit
+from aliquot.targets.measured.recalibration import MeasuredRecalibrator, Revision
 from aliquot.targets.recalibration import Metrics, Observed, ProposedRule
 from aliquot.targets.time.adjustment import HazardAdjustment
 from aliquot.targets.time.reading import FEWEST_EVENTS
@@ -28,9 +28,9 @@ class RiskRecalibrator(MeasuredRecalibrator):
 
     def refit(
         self, rule: TimeRule, scores: FloatArray, labels: FloatArray, groups: IntArray, decision: "Decision"
-    ) -> Refit:
+    ) -> Revision:
         adjustment = HazardAdjustment.supported_by(rule, scores, labels, groups)
-        return Refit(adjustment, adjustment.of_rule(rule), _changes(adjustment, rule))
+        return Revision(adjustment, adjustment.of_rule(rule), _changes(adjustment, rule))
 
     def from_outcomes(
         self, rule: TimeRule, promised: Metrics, observed: Observed, decision: "Decision", seed: int

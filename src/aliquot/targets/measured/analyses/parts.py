@@ -9,7 +9,7 @@ from aliquot.report.crowds import crowded_bins, hides_each
 from aliquot.report.facts import Facts
 from aliquot.report.tables import performance_table
 from aliquot.targets.classes.assessment import Curve
-from aliquot.targets.measured.assessment import CALIBRATION, Findings, MeasuredAssessment
+from aliquot.targets.measured.assessment import CALIBRATION, MeasuredAssessment, MeasuredEvidence
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
@@ -41,7 +41,7 @@ def crowded_curve(predicted: FloatArray, observed: FloatArray, patients: IntArra
     return Curve(*np.array([x, y, *(wilson(y, counts) if is_share else (y - reach, y + reach))]).tolist())
 
 
-def calibration_points(evidence: Findings) -> Points:
+def calibration_points(evidence: MeasuredEvidence) -> Points:
     """For `dvc plots`, which git holds: none if a bin would be of too few patients."""
     curves = evidence.curves.get(CALIBRATION, {}).values()
     crowded = (each for each in curves if evidence.overall.patients >= FEWEST_PATIENTS * max(len(each.x), 5))

@@ -11,7 +11,7 @@ from aliquot.report.estimates import SHARE
 from aliquot.report.wording import class_names, percent, quoted
 from aliquot.targets.classes.analyses.account import how_well
 from aliquot.targets.classes.calibration import Calibration
-from aliquot.targets.measured.assessment import Findings, MeasuredAssessment
+from aliquot.targets.measured.assessment import MeasuredAssessment, MeasuredEvidence
 from aliquot_scorer.targets.ordered import GradeRule
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class GradeAccount(Account):
     def external_blocks(self, facts: "Facts", name: str, external: "External", stem: str) -> list[Block]:
         from aliquot.targets.ordered.analyses.charts import grade_exhibits
 
-        evidence = cast(Findings, external.evidence)
+        evidence = cast(MeasuredEvidence, external.evidence)
         return grade_exhibits(self, evidence, *external.answers, f"{stem}-", f" on {quoted(name)}")
 
     def external_faults(self, internal: Figures, external: Figures) -> list[str]:

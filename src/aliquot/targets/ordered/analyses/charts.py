@@ -15,7 +15,7 @@ from aliquot.report.estimates import NAMES, interval
 from aliquot.report.sharing import aggregate, shared_as
 from aliquot.targets.classes.assessment import Curve
 from aliquot.targets.measured.analyses.parts import CROWDED, crowded_curve
-from aliquot.targets.measured.assessment import CALIBRATION, Findings
+from aliquot.targets.measured.assessment import CALIBRATION, MeasuredEvidence
 from aliquot.targets.ordered.keys import CALLS, cut_key, cut_title
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.summaries import FEWEST_PATIENTS
@@ -24,7 +24,12 @@ _AT_A_CUT = "auc", "calibration_slope", "calibration_intercept"
 
 
 def grade_exhibits(
-    account: Account, evidence: Findings, cohort: Cohort, probabilities: FloatArray, stem: str, where: str
+    account: Account,
+    evidence: MeasuredEvidence,
+    cohort: Cohort,
+    probabilities: FloatArray,
+    stem: str,
+    where: str,
 ) -> list[Block]:
     """`cohort` has a row for each of `probabilities`. `where` follows the first words of a caption."""
     grades, cuts, labels, groups = account.target.grades, account.target.cuts, cohort.labels, cohort.groups
