@@ -35,12 +35,14 @@ CASES = {
         "r2",
     ),
 }
-TIME = "--label", "event", "--set", "data.time=time"
+TIME = "--label", "event", "--time", "time"
 CASES |= {
     "nki70": Case("survival/nki70/cohort.csv", TIME, "c_index"),
     "pbc": Case("survival/pbc/cohort.csv", TIME, "c_index"),
     "dlbcl": Case("survival/dlbcl/cohort.csv.gz", TIME, "c_index"),
-    "metabric": Case("survival/metabric/cohort.csv", TIME, "c_index"),
+    "metabric": Case(
+        "survival/metabric/cohort.csv", (*TIME, "--set", "data.categorical=intclust"), "c_index"
+    ),
     "rotterdam": Case("survival/rotterdam-gbsg/cohort.csv", TIME, "c_index", "external.csv"),
 }
 
