@@ -1,6 +1,7 @@
 """The monitor's figures, page and MLflow runs, from made-up ledgers of real bundles."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -23,6 +24,7 @@ from aliquot_scorer.ledger.recording import RecordingScorer
 from aliquot_scorer.ledger.records import Outcome
 from aliquot_scorer.ledger.store import Location
 from aliquot_scorer.scorer import Scorer
+from tests.cohorts import study_at
 from tests.scorer.bundles import table_bundle
 from tests.scorer.ledger.test_alarm import RULE, patients
 from tests.scorer.ledgers import CLASSES, MODEL, entry
@@ -34,7 +36,7 @@ DAY = 86400
 class Clinic:
     """A ledger, and as much of a registry as the survey asks for: one version, which learnt from `T1`."""
 
-    name = MODEL
+    name, study = MODEL, study_at(Path())
 
     def __init__(self, ledger, made):
         self.ledger, self.made, self.count = ledger, made, 0

@@ -18,6 +18,7 @@ from aliquot_scorer.scorer import Scorer
 from aliquot_scorer.targets.base import Result
 
 _MOST_NOTICES = 5
+_NO_MAPS = "Maps are drawn for classes and grades only."
 
 
 def predict_to_csv(
@@ -51,6 +52,8 @@ def _print(
         raise InputError(
             "--maps has no effect: only a slide that a tile model scores has maps. Leave it out."
         )
+    if maps and not scorer.classes:
+        raise InputError(f"--maps has no effect. {_NO_MAPS} Leave it out.")
     if intake.passed_over:
         click.echo(f"Not read, as in training: {listing(intake.passed_over, 4)}.", err=True)
     if intake.unused:
@@ -96,7 +99,9 @@ def _results(
         return
     tiles = list(results)
     yield from tiles
-    if all(tile.probabilities for tile in tiles):  # a map with holes could hide the lesion
+    if not scorer.classes:
+        click.echo(f"{item.name} gets no map. {_NO_MAPS} Each tile's id holds its place.", err=True)
+    elif all(tile.probabilities for tile in tiles):  # a map with holes could hide the lesion
         click.echo(scorer.preparation.write_maps(item.path, tiles, maps or Path()), err=True)
 
 

@@ -49,7 +49,7 @@ def evaluate(
         click.echo(
             f"{gap}Version {number}, in {figures['samples']:,} answers for {figures['patients']:,} patients"
         )
-        _print_rows(figure_rows(figures, changes), f"Paired change from version {first}")
+        _print_rows(figure_rows(found.account, figures, changes), f"Paired change from version {first}")
 
 
 @click.command()
@@ -96,7 +96,9 @@ def recalibrate(
     else:
         click.echo(f"Recalibrated version {done.parent} on {done.source}.")
         click.echo("\n".join([*proposal.changes, *proposal.limits, "", proposal.basis]))
-        _print_rows(figure_rows(proposal.metrics, proposal.gains), f"Change from version {done.parent}")
+        _print_rows(
+            figure_rows(done.account, proposal.metrics, proposal.gains), f"Change from version {done.parent}"
+        )
         click.echo(f"\nVersion {done.version} is the challenger. Commit versions/. Next: aliquot promote")
 
 
@@ -142,8 +144,11 @@ def _tell_of_omitted(set_aside: Sequence[str], left_out: Mapping[str, int]) -> N
 
 def _print_rows(rows: Sequence[Sequence[str]], changes: str) -> None:
     header = ["", "Estimate (95% interval)", changes * any(row[2] for row in rows)]
+    first, second = (
+        max(least, *(len(row[at]) for row in (header, *rows))) for at, least in enumerate((22, 26))
+    )
     for name, estimate, change in (header, *rows):
-        click.echo(f"{name:22} {estimate:26} {change}".rstrip())
+        click.echo(f"{name:{first}} {estimate:{second}} {change}".rstrip())
 
 
 COMMANDS = [evaluate, recalibrate, withdraw]

@@ -9,6 +9,7 @@ from aliquot.cohort.answers import LabelledAnswers, answering_rule, new_to_all
 from aliquot.cohort.build import unit_of
 from aliquot.evidence.intervals import Estimate, flat
 from aliquot.monitoring.labelled import LabelledFile
+from aliquot.report.account import Account, account_of
 from aliquot.targets import target_of
 from aliquot.tracking.members import require_members
 from aliquot.tracking.registry import Registry, Version
@@ -22,6 +23,7 @@ class Evaluation:
     set_aside: list[str]  # the patients that some version has learnt from
     set_aside_samples: int
     left_out: dict[str, int]  # a cause: its number of rows
+    account: Account
 
     def as_dict(self) -> dict[str, Any]:
         """Flat for one version; for several, the same under `versions`, with `change_auc` and so on."""
@@ -72,4 +74,5 @@ def evaluate(registry: Registry, versions: Sequence[Version], file: LabelledFile
         if version is not versions[0]:
             paired = target.paired([rule, rules[0]], [own.scores, new[0].scores], own.labels, own.groups)
             changes[version.number] = paired.changes
-    return Evaluation(figures, changes, set_aside, len(old.keys), dict(Counter(left_out.values())))
+    causes = dict(Counter(left_out.values()))
+    return Evaluation(figures, changes, set_aside, len(old.keys), causes, account_of(target, study.settings))

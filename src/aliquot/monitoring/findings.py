@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from aliquot.evidence.intervals import Estimate
 from aliquot.monitoring.periods import Calendar
+from aliquot.report.account import Account
 from aliquot.targets.base import Live, Target
 from aliquot_scorer.drift import Shift
 from aliquot_scorer.ledger.alarm import Chart
@@ -27,7 +28,12 @@ class Group:
     figures: dict[str, float]  # under the keys of metrics.json, and `followed_up`
     calls: dict[str, CallFigures]
     is_withheld: bool  # follow-up differs by call, so the figures that this biases are absent
-    live: Live | None  # None without an outcome
+    live: Live | None  # None without an outcome that counts
+    waiting: int = 0  # outcomes that count only in part or not yet, as others' follow-up lags behind them
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self.waiting) and self.live is None
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class VersionFindings:
     number: str
     aliases: list[str]
     unit: str  # what one answer is for: `sample`, `patient` or a column
-    target: Target
+    account: Account
     promised: dict[str, Any]  # its metrics.json
     knows_members: bool
     set_aside: Mapping[Cause, int]
@@ -57,6 +63,11 @@ class VersionFindings:
     drift: RecentDrift
     chart: Chart
 
+    @property
+    def target(self) -> Target:
+        target: Target = self.account.target
+        return target
+
     def flat(self) -> dict[str, Any]:
         alarm, whole = self.chart.alarm, self.whole
         return {
@@ -66,9 +77,10 @@ class VersionFindings:
             "alarm": bool(alarm.standing),
             "alarm_level": alarm.level,
             "past_alarms": len(alarm.episodes) - len(alarm.standing),
-            "withheld": whole.is_withheld,
+            "withheld": whole.is_withheld or whole.is_waiting,
             "drifted": bool(self.drift.drifted),
             "set_aside": sum(self.set_aside.values()),
+            **({"waiting": whole.waiting} if whole.waiting else {}),
             **whole.figures,
         }
 

@@ -10,7 +10,7 @@ from aliquot.targets.base import Live
 from aliquot_scorer.arrays import BoolArray, IntArray
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.ledger.counting import Counted
-from aliquot_scorer.ledger.follow_up import differs
+from aliquot_scorer.ledger.follow_up import calls_of, differs
 from aliquot_scorer.targets.base import DecisionRule
 
 NO_SITE, OTHER_SITES = "(no site)", "(other sites)"
@@ -20,15 +20,17 @@ _MOST_SITES = 20
 class Groups:
     def __init__(self, rule: DecisionRule, counted: Counted) -> None:
         self._rule, self._cases, self._patients = rule, counted.cases, counted.patients
-        self._call_names = list(dict.fromkeys(each.prediction for each in rule.answers))
+        calls, thirds = calls_of(self._cases)
+        self._call_names = thirds or list(dict.fromkeys(each.prediction for each in rule.answers))
         places: dict[object, int] = {name: place for place, name in enumerate(self._call_names)}
         answers = [case.answer for case in self._cases]
-        self._calls = np.array([places[each.prediction] for each in answers], np.int64)
+        self._calls = np.array([places[each] for each in calls], np.int64)
         self._statuses = {
             status: np.array([each.status == status for each in answers], bool)
             for status in ("uncertain", "unfamiliar")
         }
         self._is_known = np.array([case.outcome is not None for case in self._cases], bool)
+        self._is_waiting = np.array([case.held_back is not None for case in self._cases], bool)
         self.whole = self._of(np.arange(len(answers)), False)
 
     def by_period(self, calendar: Calendar) -> dict[int, Group]:
@@ -59,14 +61,15 @@ class Groups:
         """Where the whole is known to be selected, a part need not prove so again."""
         if not len(rows):
             return Group(0, 0, {}, {}, False, None)
-        calls, is_known = self._calls[rows], self._is_known[rows]
+        calls, is_known, is_waiting = self._calls[rows], self._is_known[rows], self._is_waiting[rows]
+        is_recorded = is_known | is_waiting
         patients = int(np.count_nonzero(np.bincount(self._patients[rows])))
 
         def share(flags: BoolArray) -> Estimate:
             return enclosing(flags.mean(), wilson(flags.mean(), patients * len(flags) / len(rows)))
 
         figures: dict[str, float] = {}
-        shares = {"followed_up": is_known} | {name: flags[rows] for name, flags in self._statuses.items()}
+        shares = {"followed_up": is_recorded} | {name: flags[rows] for name, flags in self._statuses.items()}
         for name, flags in shares.items():
             found = share(flags)
             figures |= {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}
@@ -77,8 +80,9 @@ class Groups:
             for place, name in enumerate(self._call_names)
             if (is_called := calls == place).any()
         }
+        figures = (live.figures if live else {}) | figures
         return Group(
-            len(rows), len(known), (live.figures if live else {}) | figures, by_call, is_withheld, live
+            len(rows), int(is_recorded.sum()), figures, by_call, is_withheld, live, int(is_waiting.sum())
         )
 
     def _against_outcomes(self, rows: IntArray, is_selected: bool) -> Live:

@@ -1,5 +1,6 @@
 """The monitor's page. It shows small groups and the names of sites, so it stays in the study."""
 
+import math
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import partial
@@ -9,10 +10,11 @@ from aliquot.monitoring import words
 from aliquot.monitoring.charts import Panel, alarm_figure, period_figure
 from aliquot.monitoring.findings import Findings, Group, VersionFindings, estimate
 from aliquot.monitoring.periods import day
+from aliquot.report.account import Account
 from aliquot.report.blocks import Block, Caution, Paragraph, Section, TableBlock
 from aliquot.report.charts import Line, calibration_figure, interval_figure
 from aliquot.report.drawing import BLUE, GREY, colour
-from aliquot.report.estimates import NAMES, interval, parts
+from aliquot.report.estimates import MEASURED
 from aliquot.report.page import FirstScreen, Gauge, render
 from aliquot.report.wording import percent, quoted
 from aliquot_scorer.drift import FEWEST_SAMPLES
@@ -39,12 +41,16 @@ def monitor_page(findings: Findings) -> tuple[str, list[Section]]:
 
 def _first_screen(findings: Findings) -> FirstScreen:
     version, figures, gauges = findings.main, findings.main.target.figures, []
-    for key in version.target.watched[:3]:
-        if (found := estimate(version.whole.figures, key)) and 0 <= found.low <= found.high <= 1:
-            promised, (shown, low, high) = estimate(version.promised, key), parts(found, key)
-            meaning = f"In validation: {interval(promised, key)}" if promised else ""
-            chance = figures.chance if key == figures.headline else None
-            gauges.append(Gauge(NAMES[key], meaning, shown, f"{low} to {high}", found, chance))
+    account, watched = version.account, version.target.watched
+    gauged = [key for key in watched[:3] if not key.startswith("calibration_")]
+    for key in gauged:
+        if found := estimate(version.whole.figures, key):
+            promised, (shown, low, high) = estimate(version.promised, key), account.parts(found, key)
+            meaning = f"In validation: {account.interval(promised, key)}" if promised else ""
+            chance, title = figures.chance if key == figures.headline else None, account.terms[key].title
+            gauges.append(
+                Gauge(title, meaning, shown, f"{low} to {high}", account.gauged(found, key), chance)
+            )
     if followed := estimate(version.whole.figures, "followed_up"):
         count = f"{version.whole.outcomes:,} of {version.whole.answers:,}"
         gauges.append(Gauge("With an outcome", "Of its answers", percent(followed.value), count, followed))
@@ -54,8 +60,10 @@ def _first_screen(findings: Findings) -> FirstScreen:
         preface=None,
         verdict=words.verdict(version),
         gauges=gauges,
-        how_good=words.comparisons(version, [figures.headline, *version.target.watched[3:]])
-        or ["That is not known without outcomes."],
+        how_good=words.comparisons(
+            version, [figures.headline, *(key for key in watched if key not in gauged)]
+        )
+        or ["That is not known without outcomes that count."],
         how_sure=[
             words.extent(version),
             "Each counts once, however often it was scored. Intervals are 95%, with the patient as the unit.",
@@ -77,6 +85,8 @@ def _alarm(version: VersionFindings) -> Section:
     if alarm.standing:
         advice = "Look for the cause, such as a new instrument or site. Then recalibrate or retrain."
         blocks.append(Caution(f"{words.verdict(version)} {advice}"))
+    if version.whole.waiting:
+        blocks.append(Caution(words.waiting(version)))
     if not alarm.outcomes:
         return Section(
             "The alarm", [*blocks, Paragraph("Give the true outcomes with `aliquot outcomes FILE`.")]
@@ -95,19 +105,26 @@ def _alarm(version: VersionFindings) -> Section:
 def _beside_validation(version: VersionFindings) -> Section | None:
     if not (live := version.whole.live):
         return None
+    account = version.account
     rows = [
-        [name, _cell(version.whole, key), interval(estimate(version.promised, key), key)]
-        for key, name in NAMES.items()
+        [
+            term.title,
+            _cell(account, version.whole, key),
+            account.interval(estimate(version.promised, key), key),
+        ]
+        for key, term in account.terms.items()
         if key in version.promised or key in version.whole.figures
     ]
     counts = ["Patients", live.figures["patients"], version.promised.get("patients")]
-    caption = "Predictive values and the Brier score also change with the mix of patients."
-    blocks: list[Block] = [TableBlock(["", "In use", "In validation"], [counts, *rows], caption)]
+    blocks: list[Block] = [TableBlock(["", "In use", "In validation"], [counts, *rows], account.mix_matters)]
     if version.whole.is_withheld:
         blocks.insert(0, Caution(words.withholding(version)))
-    if lines := [Line(name, curve, colour(at)) for at, (name, curve) in enumerate(live.calibration.items())]:
-        caption = "Calibration in use. On the diagonal, the probabilities mean what they say."
-        blocks.append(calibration_figure("calibration", caption, lines))
+    curves = enumerate(live.calibration.items())
+    if lines := [
+        Line(account.curve_title(name), curve, colour(at)) for at, (name, curve) in curves if curve.x
+    ]:
+        caption = "Calibration in use. On the diagonal, the predictions mean what they say."
+        blocks.append(calibration_figure("calibration", caption, lines, account.scale))
     return Section("Beside validation", blocks)
 
 
@@ -115,7 +132,7 @@ def _over_time(findings: Findings) -> Section | None:
     version, calendar = findings.main, findings.calendar
     if not (calendar and version.periods):
         return None
-    unit, names = calendar.unit, calendar.names
+    unit, names, terms = calendar.unit, calendar.names, version.account.terms
     table = _table(unit.capitalize(), version, ((names[at], each) for at, each in version.periods.items()))
     if len(names) == 1:
         return Section("Over time", [table])
@@ -124,7 +141,10 @@ def _over_time(findings: Findings) -> Section | None:
     ]
     outcomes = [
         Panel(
-            NAMES[key], partial(_figure, key), estimate(version.promised, key), _LIMITS.get(key, (0.0, 1.0))
+            terms[key].title,
+            partial(_figure, key),
+            estimate(version.promised, key),
+            _limits(version.account, key),
         )
         for key in shown
     ]
@@ -137,6 +157,7 @@ def _over_time(findings: Findings) -> Section | None:
         *(
             Panel(key.capitalize(), partial(_figure, key), estimate(version.promised, key))
             for key in ("uncertain", "unfamiliar")
+            if version.account.doubt or key != "uncertain"
         ),
         Panel("With an outcome", partial(_figure, "followed_up")),
     ]
@@ -155,7 +176,8 @@ def _by_version(findings: Findings) -> Section | None:
     header, rows = _header("Version", findings.main), []
     for version in findings.versions:
         name = words.title(version) + ", alarm" * bool(version.chart.alarm.standing)
-        promised = [interval(estimate(version.promised, key), key) for key in findings.main.target.watched]
+        account, watched = findings.main.account, findings.main.target.watched
+        promised = [account.interval(estimate(version.promised, key), key) for key in watched]
         rows += [
             _row(name, version.whole, findings.main),
             [
@@ -181,9 +203,10 @@ def _by_site(version: VersionFindings) -> Section | None:
     blocks: list[Block] = [_table("Site", version, version.sites.items())]
     rows = [(name, found, BLUE) for name, group in version.sites.items() if (found := _figure(key, group))]
     if len(rows) > 1 and (promised := estimate(version.promised, key)):
-        caption = f"The {NAMES[key]} at each site, beside that of validation."
+        title = version.account.terms[key].title
+        caption = f"The {title} at each site, beside that of validation."
         rows.append(("Validation", promised, GREY))
-        blocks.append(interval_figure("sites", caption, rows, promised.value, NAMES[key]))
+        blocks.append(interval_figure("sites", caption, rows, promised.value, title))
     return Section("By site", blocks)
 
 
@@ -195,7 +218,7 @@ def _follow_up(version: VersionFindings) -> Section | None:
         for name, call in version.whole.calls.items()
     ]
     text = (
-        "If one call leads to a biopsy and the other to none, the patients with an outcome are no fair "
+        "If one call leads to a further test and another to none, the patients with an outcome are no fair "
         "sample. Calibration and the alarm still hold then, as long as follow-up goes by the answer alone."
     )
     return Section(
@@ -240,16 +263,32 @@ def _table(heading: str, version: VersionFindings, groups: Iterable[tuple[str, G
 
 
 def _header(heading: str, version: VersionFindings) -> list[str]:
-    return [heading, "Answers", "Outcomes", *(NAMES[key] for key in version.target.watched)]
+    return [
+        heading,
+        "Answers",
+        "Outcomes",
+        *(version.account.terms[key].title for key in version.target.watched),
+    ]
 
 
 def _row(name: str, group: Group, main: VersionFindings) -> list[object]:
-    return [name, group.answers, group.outcomes, *(_cell(group, key) for key in main.target.watched)]
+    return [
+        name,
+        group.answers,
+        group.outcomes,
+        *(_cell(main.account, group, key) for key in main.target.watched),
+    ]
 
 
-def _cell(group: Group, key: str) -> str:
-    is_withheld = group.live and key in group.live.withheld
-    return _WITHHELD if is_withheld else interval(_figure(key, group), key)
+def _cell(account: Account, group: Group, key: str) -> str:
+    is_withheld = group.is_waiting or (group.live and key in group.live.withheld)
+    return _WITHHELD if is_withheld else account.interval(_figure(key, group), key)
+
+
+def _limits(account: Account, key: str) -> tuple[float, float]:
+    if account.terms[key].form == MEASURED:
+        return -math.inf, math.inf
+    return _LIMITS.get(key, (0.0, 3.0) if key.startswith("calibration_") else (-1.0, 1.0))
 
 
 def _figure(key: str, group: Group) -> Estimate | None:

@@ -38,6 +38,8 @@ def _of_crowds(groups: dict[str, Group], last: Callable[[str], float]) -> dict[s
     figures: dict[str, float] = {}
     for prefix in set(crowded) & set(crowded_levels({each: [*own.values()] for each, own in sizes.items()})):
         group = groups[prefix]
-        own = group.figures | {"outcomes": group.outcomes, "withheld": float(group.is_withheld)}
+        private = group.live.private if group.live else ()
+        own = {key: value for key, value in group.figures.items() if key not in private}
+        own |= {"outcomes": group.outcomes, "withheld": float(group.is_withheld)}
         figures |= sizes[prefix] | {prefix + key: value for key, value in own.items()}
     return figures

@@ -19,6 +19,7 @@ from aliquot.estimators.graph import PARITY
 from aliquot.evidence.intervals import flat
 from aliquot.monitoring.labelled import LabelledFile
 from aliquot.monitoring.ledger import open_ledger
+from aliquot.report.account import Account, account_of
 from aliquot.report.recalibrated_card import recalibrated_card
 from aliquot.runtime.store import digest
 from aliquot.targets import target_of
@@ -52,6 +53,7 @@ class Recalibration:
     parent: str
     source: str
     proposal: ProposedRule
+    account: Account
     set_aside: list[str] = field(default_factory=list)  # patients that the parent has learnt from
     left_out: dict[str, int] = field(default_factory=dict)
 
@@ -67,6 +69,7 @@ def recalibrate(
     settings, scorer = registry.study.settings, registry.scorer(parent.number)
     recalibrator, promised = target_of(scorer.rule).recalibrator(), registry.metrics(parent.number)
     rule, earlier = answering_rule(scorer), descent.descent_of(registry, parent)
+    account = account_of(target_of(scorer.rule), settings)
     set_aside, left_out, scores = [], dict[str, int](), None
     if isinstance(given, float):
         if not 0 < given < 1:
@@ -89,7 +92,7 @@ def recalibrate(
         place = "the ledger" if isinstance(given, FromLedger) else "a labelled file"
         source = f"{new.patient_count:,} patients of {place}"
     if not proposal.changes:
-        return Recalibration(None, parent.number, source, proposal, set_aside, left_out)
+        return Recalibration(None, parent.number, source, proposal, account, set_aside, left_out)
     before = recalibrator.adjustment(earlier.adjustment if earlier else None)
     record = descent.Descent(
         source=source,
@@ -100,12 +103,12 @@ def recalibrate(
     )
     with tempfile.TemporaryDirectory(dir=registry.study.private) as scratch:
         copy_model(registry.fetch(parent.number), folder := Path(scratch, "model"))
-        metrics = _write_model(folder, scorer, promised, proposal, record, scores)
+        metrics = _write_model(folder, scorer, promised, proposal, record, scores, account)
         run = log_recalibration(registry, parent, folder, source)
     if members:
         record_members(registry.study, run.data.tags[RESULT_TAG], members)
     number, _ = register(registry, run, metrics)
-    return Recalibration(number, parent.number, source, proposal, set_aside, left_out)
+    return Recalibration(number, parent.number, source, proposal, account, set_aside, left_out)
 
 
 def _answers(
@@ -125,9 +128,11 @@ def _answers(
     ledgers = LedgerAnswers(registry, found, lambda version: registry.scorer(version.number))
     if (recorded := ledgers.of(parent, members)) is None:
         chosen = " from that time or site" * (given != FromLedger())
+        other = " or --prevalence" * (len(scorer.classes) == 2)
+        lacking = " that counts: those without the event need follow-up too" * scorer.rule.has_follow_up
         raise InputError(
-            f"The ledger has no answer of version {parent.number}{chosen} with an outcome. Record some with "
-            "`aliquot outcomes`, or give a labelled file or --prevalence."
+            f"The ledger has no answer of version {parent.number}{chosen} with an outcome{lacking}. "
+            f"Record some with `aliquot outcomes`, or give a labelled file{other}."
         )
     return recorded, {}
 
@@ -139,6 +144,7 @@ def _write_model(
     proposal: ProposedRule,
     record: descent.Descent,
     scores: FloatArray | None,
+    account: Account,
 ) -> dict[str, Any]:
     """The bundle, the tracked model and the metrics, which are returned. `scores` are the parent's."""
     manifest, graph, changes = _changed(parent.bundle, proposal, scores)
@@ -162,7 +168,9 @@ def _write_model(
         provenance=manifest.provenance | provenance,
     )
     unit = manifest.unit.name if manifest.unit else None
-    card = recalibrated_card(parent.bundle.card, parent.bundle.digest[:12], record.source, proposal, unit)
+    card = recalibrated_card(
+        account, parent.bundle.card, parent.bundle.digest[:12], record.source, proposal, unit
+    )
     write_bundle(folder / BUNDLE, manifest, graph, card)
     (folder / METRICS_FILE).write_bytes(json.dumps(metrics, indent=2).encode() + b"\n")
     (folder / descent.FILE).write_bytes(msgspec.json.encode(record) + b"\n")

@@ -8,6 +8,7 @@ from aliquot.monitoring.findings import Findings, VersionFindings
 from aliquot.monitoring.groups import Groups
 from aliquot.monitoring.periods import Calendar
 from aliquot.monitoring.screen import MemberScreen
+from aliquot.report.account import account_of
 from aliquot.targets import target_of
 from aliquot.tracking.members import members_of
 from aliquot.tracking.registry import CHALLENGER, CHAMPION, Registry, Version
@@ -58,7 +59,7 @@ def _of_version(
         number=version.number,
         aliases=sorted(alias for alias, number in registry.aliases().items() if number == version.number),
         unit=scorer.manifest.unit.name if scorer.manifest.unit else "sample",
-        target=target_of(counting.rule),
+        account=account_of(target_of(counting.rule), registry.study.settings),
         promised=registry.metrics(version.number),
         knows_members=members is not None,
         set_aside=counted.set_aside,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from aliquot.monitoring.findings import Findings, VersionFindings, estimate
 from aliquot.monitoring.periods import day
-from aliquot.report.estimates import NAMES, has_fallen, in_prose, interval, point
+from aliquot.report.estimates import has_fallen
 from aliquot.report.wording import counted, joined, percent, quoted, shortened
 from aliquot.tracking.registry import CHAMPION
 
@@ -28,6 +28,8 @@ def verdict(version: VersionFindings) -> str:
             f"Alarm: {found}. The change began near {day(first.began)}, and was clear from the patients "
             f"scored by {day(first.raised)}."
         )
+    if version.whole.is_waiting:
+        return "The figures and the alarm are withheld until those without the event are followed up too."
     if not alarm.outcomes:
         return "No outcome counts yet, so nothing shows whether it is still right."
     return f"No alarm after {counted(alarm.outcomes, 'outcome')}."
@@ -45,12 +47,12 @@ def extent(version: VersionFindings) -> str:
 
 
 def comparisons(version: VersionFindings, keys: Sequence[str]) -> list[str]:
-    lines = []
+    account, lines = version.account, []
     for key in keys:
-        if (found := estimate(version.whole.figures, key)) and interval(found, key)[-1] == ")":
+        if (found := estimate(version.whole.figures, key)) and account.interval(found, key)[-1] == ")":
             promised = estimate(version.promised, key)
-            beside = f"; in validation, {point(promised, key)}" if promised else ""
-            lines.append(f"{NAMES[key]} {interval(found, key)}{beside}.")
+            beside = f"; in validation, {account.point(promised, key)}" if promised else ""
+            lines.append(f"{account.terms[key].title} {account.interval(found, key)}{beside}.")
     return lines
 
 
@@ -65,16 +67,27 @@ def withholding(version: VersionFindings) -> str:
     )
 
 
+def waiting(version: VersionFindings) -> str:
+    return (
+        f"Follow-up is out of step: {counted(version.whole.waiting, 'outcome')} can count only in part or "
+        "not yet, as too many who were scored at the same time have no follow-up, or one from before the "
+        "last event. That would look like a higher risk. Give everyone's follow-up, also without an event."
+    )
+
+
 def concerns(findings: Findings) -> list[str]:
     version, found = findings.main, []
     if version.whole.is_withheld:
         found.append(withholding(version))
-    figures = version.target.figures
+    if version.whole.waiting:
+        found.append(waiting(version))
+    account, figures = version.account, version.target.figures
     for key in (figures.headline, *figures.rates):
         new, old = estimate(version.whole.figures, key), estimate(version.promised, key)
         if new and old and new.high < old.value and has_fallen(new, old):
             found.append(
-                f"Its {in_prose(key)} fell from {point(old, key)} in validation to {point(new, key)}."
+                f"Its {account.terms[key].in_prose} fell from {account.point(old, key)} in validation to "
+                f"{account.point(new, key)}."
             )
     if past := [each for each in version.chart.alarm.episodes if each.ended is not None]:
         found.append(

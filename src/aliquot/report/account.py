@@ -57,6 +57,7 @@ class Account:
         "Sample size": "Riley's criteria are worked out for a diagnosis only. Go by the headline's interval."
     }
     measured_by: ClassVar[str] = "Discrimination and calibration"
+    mix_matters: ClassVar[str] = "These figures also change with the mix of patients."
 
     # What each target must say.
 
@@ -100,6 +101,10 @@ class Account:
     def calling_rule(self, assessment: Any) -> str:
         """The part of `answer` that differs between units and their samples."""
         return self.answer(assessment)
+
+    def gives(self, rule: Any) -> str:
+        """`answer` in short, for a rule that was not assessed with the model."""
+        return f"It {self.target.purpose}."
 
     def limits(self, assessment: Any) -> list[str]:
         """For the model card."""
@@ -162,8 +167,17 @@ class Account:
 
     @property
     def class_titles(self) -> dict[str, str]:
-        """For the scorer's page: how to write each prediction."""
+        """For the scorer's page: how to write each prediction, or each horizon."""
         return {}
+
+    def curve_title(self, name: str) -> str:
+        """Of a calibration curve, by its name among the estimates."""
+        return name
+
+    @property
+    def scale(self) -> str | None:
+        """What the scores are values of, unless they are probabilities."""
+        return None
 
     # What follows from those.
 
@@ -214,6 +228,12 @@ class Account:
 
     def interval(self, estimate: Estimate | None, key: str = "") -> str:
         return estimates.interval(estimate, self._form(key))
+
+    def gauged(self, estimate: Estimate, key: str) -> Estimate | None:
+        """As far as it lies between 0 and 1. A figure in the outcome's unit is not drawn."""
+        if self._form(key) == estimates.MEASURED:
+            return None
+        return Estimate(*(min(max(each, 0), 1) for each in (estimate.value, estimate.low, estimate.high)))
 
     def has_signal(self, headline: Estimate) -> bool:
         return estimates.has_signal(headline, self.target.figures.chance)

@@ -94,8 +94,16 @@ def roc_figure(name: str, caption: str, lines: Sequence[Line], calls: Sequence[P
     return figure(name, caption, curve_data(lines, "fpr", "tpr"), draw)
 
 
-def calibration_figure(name: str, caption: str, lines: Sequence[Line]) -> Figure:
+def calibration_figure(name: str, caption: str, lines: Sequence[Line], scale: str | None = None) -> Figure:
+    """`scale` names what is predicted, unless that is a probability."""
+
     def draw(axes: Axes) -> None:
+        if scale:
+            ends = [end(x for line in lines for x in line.curve.x) for end in (min, max)]
+            axes.plot(ends, ends, color=GREY, linewidth=0.8, linestyle="--", zorder=1)
+            draw_lines(axes, lines, as_points=True)
+            axes.set(xlabel=f"Predicted {shortened(scale, 32)}", ylabel=f"Observed {shortened(scale, 32)}")
+            return
         diagonal(axes)
         draw_lines(axes, lines, as_points=True)
         axes.set(xlabel="Predicted probability", ylabel="Observed share", xlim=UNIT, ylim=UNIT)

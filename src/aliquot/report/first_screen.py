@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from msgspec.structs import astuple
-
 from aliquot.evidence.intervals import Estimate
 from aliquot.export.external import External
 from aliquot.report.account import Account, Term
 from aliquot.report.blocks import Section
 from aliquot.report.contest import contenders
-from aliquot.report.estimates import MEASURED
 from aliquot.report.facts import Facts
 from aliquot.report.page import FirstScreen, Gauge
 from aliquot.report.phrases import SIMULATED, cohort_size, model_kind
@@ -79,8 +76,9 @@ def _like_headline(account: Account, label: str, meaning: str, estimate: Estimat
 
 def _gauge(account: Account, term: Term, estimate: Estimate, key: str) -> Gauge:
     shown, low, high = account.parts(estimate, key)
-    drawn = None if term.form == MEASURED else Estimate(*(min(max(each, 0), 1) for each in astuple(estimate)))
-    return Gauge(term.title, term.meaning, shown, f"{low} to {high}", drawn, term.chance)
+    return Gauge(
+        term.title, term.meaning, shown, f"{low} to {high}", account.gauged(estimate, key), term.chance
+    )
 
 
 def _how_good(facts: Facts) -> list[str]:

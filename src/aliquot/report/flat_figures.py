@@ -4,24 +4,31 @@ from collections.abc import Mapping
 from typing import Any
 
 from aliquot.evidence.intervals import Estimate
-from aliquot.report.estimates import NAMES, interval
-from aliquot.report.wording import decimal
+from aliquot.report.account import Account, Term
+from aliquot.report.estimates import MEASURED, SHARE, interval
+from aliquot.report.wording import decimal, measured
 
-_STATUSES = {"uncertain": "Uncertain", "unfamiliar": "Unfamiliar"}
+_STATUSES = {"uncertain": Term("Uncertain", form=SHARE), "unfamiliar": Term("Unfamiliar", form=SHARE)}
 
 
-def figure_rows(metrics: Mapping[str, Any], changes: Mapping[str, Estimate]) -> list[list[str]]:
+def figure_rows(
+    account: Account, metrics: Mapping[str, Any], changes: Mapping[str, Estimate]
+) -> list[list[str]]:
     """Each figure's name, its estimate, and its change from another version."""
     rows = []
-    for key, name in (NAMES | _STATUSES).items():
+    for key, term in (account.terms | _STATUSES).items():
         values = [metrics[key + end] for end in ("", "_low", "_high") if key + end in metrics]
         estimate = Estimate(*values) if len(values) == 3 else None
-        if estimate or key in changes:
-            form = "accuracy" if key in _STATUSES else key  # as a percentage
-            rows.append([name, interval(estimate, form), _change(changes[key]) if key in changes else ""])
+        if (estimate or key in changes) and (account.doubt or key != "uncertain"):
+            change = _change(changes[key], term.form) if key in changes else ""
+            rows.append([term.title, interval(estimate, term.form or key), change])
     return rows
 
 
-def _change(change: Estimate) -> str:
+def _change(change: Estimate, form: str) -> str:
     values = change.value, change.low, change.high
-    return "{} ({} to {})".format(*(decimal(each, 3, "+") for each in values)) if any(values) else "none"
+    texts = (
+        ("−" if each < 0 else "+") + measured(abs(each)) if form == MEASURED else decimal(each, 3, "+")
+        for each in values
+    )
+    return "{} ({} to {})".format(*texts) if any(values) else "none"

@@ -2,6 +2,7 @@
 
 import re
 
+from aliquot.report.account import Account
 from aliquot.report.blocks import TableBlock
 from aliquot.report.flat_figures import figure_rows
 from aliquot.report.model_card import markdown_bullets, markdown_table, markdown_text
@@ -14,7 +15,7 @@ _OF_TRAINING = re.compile("simulated|serious warning|are few|no evidence|chance"
 
 
 def recalibrated_card(
-    parents: str, parent: str, source: str, proposal: ProposedRule, unit: str | None
+    account: Account, parents: str, parent: str, source: str, proposal: ProposedRule, unit: str | None
 ) -> str:
     """`parents` is the parent's card, and `parent` the start of its bundle's hash."""
     head, *rest = re.split(r"^## (.+)\n\n", parents, flags=re.MULTILINE)
@@ -26,7 +27,8 @@ def recalibrated_card(
         limits.append(f"Only the answers for a {unit} are recalibrated, and not those for its samples.")
     limits.append("A recalibration holds for the site and the time that it was made for.")
     inherited = [line for line in sections.get("Limits", "").splitlines() if _OF_TRAINING.search(line)]
-    threshold, rows = metrics.get("threshold"), figure_rows(metrics, proposal.gains)
+    rows = figure_rows(account, metrics, proposal.gains)
+    doubt = f"“uncertain” where {account.doubt}, and " * bool(account.doubt)
     parts = [
         head.strip(),
         "## Limits",
@@ -40,10 +42,8 @@ def recalibrated_card(
         "## Input and output",
         sections.get("Input and output", "").partition("\n\n")[0],
         markdown_text(
-            "It gives a calibrated probability for each class. "
-            + ("The likeliest is called. " if threshold is None else f"The threshold is {threshold:.3g}. ")
-            + "The status is “uncertain” where the other classes cannot be ruled out, and “unfamiliar” where "
-            "the sample is unlike those of training."
+            f"{account.gives(proposal.rule)} The status is {doubt}“unfamiliar” where the sample is unlike "
+            "those of training."
         ),
         *(part for title in _KEPT if title in sections for part in (f"## {title}", sections[title])),
     ]

@@ -153,6 +153,7 @@ class Live(NamedTuple):
     withheld: set[str]  # keys that are left out, as selective follow-up biases them
     patients: list[int]  # of each stratum
     calibration: dict[str, Curve]  # what was observed, by what was predicted
+    private: frozenset[str] = frozenset()  # keys that may describe few patients, and stay out of MLflow
 
 
 class Target(msgspec.Struct, frozen=True, tag_field="type"):
@@ -316,6 +317,20 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     def paired(self, rules: list[Any], scores: list[FloatArray], labels: Labels, groups: IntArray) -> Paired:
         """Two bundles' rules and outputs, compared on the same samples."""
         raise NotImplementedError
+
+    def outcomes_in(self, sheet: Table, data: Data, plain: list[Any]) -> list[Any]:
+        """Each row's as the ledger holds it, or None. `plain` is what the rule alone could read.
+
+        That holds by default, so a class's own name does where it stands for several labels.
+        """
+        cells = sheet.text(sheet.position(data.label))
+        if all(value is not None or not cell for value, cell in zip(plain, cells, strict=True)):
+            return plain
+        labelling, values = self.read(sheet, data, self)[1], list(plain)
+        rows = [row for row, value in enumerate(plain) if value is None and row not in labelling.reasons]
+        for row, value in zip(rows, self.outcome_columns(labelling.labels[rows])["label"], strict=True):
+            values[row] = value
+        return values
 
     def labels_of(self, values: Sequence[Any]) -> tuple[Labels, BoolArray]:
         """From outcomes as the ledger holds them, and which of those it could read."""

@@ -92,9 +92,10 @@ class Comparer:
             return comparisons
         if is_parent(other, version) or is_parent(version, other):
             return [*comparisons, self._as_recalibrated(version, other)]
+        enough = f"{FEWEST_PATIENTS} patients of each class" if target.has_classes else "enough patients"
         basis = (
             "by their own cross-validated estimates and not paired, as no external cohort with "
-            f"{FEWEST_PATIENTS} patients of each class is known to be new to both, and the ledger has too "
+            f"{enough} is known to be new to both, and the ledger has too "
             f"few that both have answered{unused}"
         )
         figures = [self._validated(version), self._validated(other)]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.ledger.cases import Case
-from aliquot_scorer.ledger.follow_up import differs_by_call
+from aliquot_scorer.ledger.follow_up import differs_by_call, in_step
 from aliquot_scorer.scorer import Scorer
 
 Scored = list[tuple[Case, FloatArray]]
@@ -41,6 +42,7 @@ class LedgerAnswers:
                 for case in given
                 if bool(case.answer.samples) == is_pooled and case.answer.origin.time >= since
             ]
+            cases = _in_step(self._load(version), cases, members)
             known = [case for case in cases if case.outcome and case.answer.id not in chosen]
             scored = score(known) if known else []
             chosen |= {str(case.answer.id): (case, scores) for case, scores in scored}
@@ -91,6 +93,14 @@ class LedgerAnswers:
         descents = (descent_of(self._registry, each) for each in (giver, version))
         old, new = (recalibrator.adjustment(each.adjustment if each else None) for each in descents)
         return list(zip(cases, new.after(old.undone()).apply(_scores(cases)), strict=True))
+
+
+def _in_step(scorer: Scorer, cases: list[Case], members: Members) -> list[Case]:
+    """Nobody follows up the patients of training again, so they must not hold the others back."""
+    if not scorer.rule.has_follow_up:
+        return cases
+    is_old = members.among(cases)
+    return [*compress(cases, is_old), *in_step(scorer.rule, list(compress(cases, ~is_old)))]
 
 
 def _is_selected(cases: list[Case], members: Members) -> bool:

@@ -94,14 +94,18 @@ def _respond(
 def model_metadata(call: Call) -> Response:
     """The tensors that the model takes and gives."""
     live = _addressed(call)
-    outputs = [tensor(OUTPUT, "FP64", len(live.scorer.rule.outputs), classes=live.scorer.classes)]
+    rule, classes = live.scorer.rule, live.scorer.classes
+    meaning = {"classes": classes} if classes else {"columns": rule.outputs}
+    types = dict.fromkeys(_TEXT_OUTPUTS, "BYTES")
+    types |= dict.fromkeys(rule.numbers(np.empty((0, len(rule.outputs)))), "FP64")
+    outputs = [tensor(OUTPUT, "FP64", len(rule.outputs), **meaning)]
     return answer(
         {
             "name": live.name.name,
             "versions": [live.name.version],
             "platform": "onnx_onnxv1",
             "inputs": live.schema.tensors(),
-            "outputs": outputs + [tensor(name, "BYTES") for name in _TEXT_OUTPUTS],
+            "outputs": outputs + [tensor(name, datatype) for name, datatype in types.items()],
         }
     )
 
@@ -179,21 +183,26 @@ def _outputs(request: InferenceRequest, scored: ScoredBatch) -> tuple[list[Tenso
         "status": statuses,
         "reason": [each or "" for each in reasons],
     }
-    picks = scored.picks
+    picks, own = scored.picks, scored.rule.numbers(scored.scores)
+    numbers = {OUTPUT: scored.scores, **own}
+    wanted = request.outputs or ([*_EVERY_OUTPUT, *map(RequestedOutput, own)] if own else _EVERY_OUTPUT)
     outputs, binary = [], []
-    for name, wish in {each.name: each.parameters for each in request.outputs or _EVERY_OUTPUT}.items():
-        if name == OUTPUT:
-            output = Tensor(name, list(scored.scores.shape), "FP64")
+    for name, wish in {each.name: each.parameters for each in wanted}.items():
+        if name in numbers:
+            output = Tensor(name, list(numbers[name].shape), "FP64")
         elif name in texts:
             output = Tensor(name, [len(picks)], "BYTES")
         else:
-            raise InputError(f"There is no output {name!r}. Choose from {listing([OUTPUT, *texts])}.")
+            raise InputError(f"There is no output {name!r}. Choose from {listing(numbers | texts)}.")
         if all_binary if wish is None or wish.binary_data is None else wish.binary_data:
-            numbers = scored.scores.astype("<f8", copy=False)
-            binary.append(numbers.tobytes() if name == OUTPUT else text_bytes(texts[name], picks))
+            binary.append(
+                numbers[name].astype("<f8", copy=False).tobytes()
+                if name in numbers
+                else text_bytes(texts[name], picks)
+            )
             output.parameters = TensorParameters(len(binary[-1]))
-        elif name == OUTPUT:
-            output.data = scored.scores.ravel().tolist()
+        elif name in numbers:
+            output.data = numbers[name].ravel().tolist()
         else:
             output.data = list(map(texts[name].__getitem__, picks))
         outputs.append(output)

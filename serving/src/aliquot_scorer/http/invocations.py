@@ -45,7 +45,7 @@ class Invocation(msgspec.Struct, forbid_unknown_fields=True):
 
 class InvocationAnswer(msgspec.Struct, omit_defaults=True):
     # As the tracked model gives them: by default, a probability for each of `classes`.
-    predictions: list[list[float] | str | dict[str, Any]]
+    predictions: list[list[float] | float | str | dict[str, Any]]
     classes: tuple[str, ...]
     model: ModelName
     results: list[Result]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
@@ -22,7 +23,7 @@ from aliquot_scorer.movement import moved
 from aliquot_scorer.pool import with_units
 from aliquot_scorer.scored import ScoredBatch
 from aliquot_scorer.scorer import Scorer
-from aliquot_scorer.targets.base import Result
+from aliquot_scorer.targets.base import Result, own_fields
 from aliquot_scorer.units import UNIT
 
 MOST_EXPLAINED = 100
@@ -131,7 +132,7 @@ def _explained(
     scorer = call.live.scorer
     axis, fields = scorer.columns.axis, msgspec.structs.asdict
     return [
-        ExplainedResult(
+        _explained_type(scorer.rule.result_type)(
             **fields(result),
             **fields(attribution),
             given=_given(scorer, row, attribution.values)
@@ -141,6 +142,13 @@ def _explained(
         )
         for result, attribution, row in zip(results, attributions, matrix, strict=True)
     ]
+
+
+@cache
+def _explained_type(result: type[Result]) -> Any:
+    """`ExplainedResult`, with the fields of a target's own results."""
+    fields = own_fields(result).items()
+    return msgspec.defstruct(ExplainedResult.__name__, fields, bases=(ExplainedResult,), kw_only=True)
 
 
 def _batch(call: Call) -> Batch:

@@ -10,10 +10,11 @@ from aliquot_scorer import __version__
 from aliquot_scorer.http.block_uploads import text_fields
 from aliquot_scorer.http.endpoint import JSON, Operation, Problem
 from aliquot_scorer.http.live import LiveModel
-from aliquot_scorer.http.native import MULTIPART, Samples
+from aliquot_scorer.http.native import MULTIPART, ExplainedResult, Samples
 from aliquot_scorer.http.query import SCHEMAS
 from aliquot_scorer.http.uploads import AXIS, FILE
 from aliquot_scorer.kinds.request import Schema
+from aliquot_scorer.targets.base import Result, own_fields
 from aliquot_scorer.units import UNIT
 
 _BINARY = {"type": "string", "format": "binary"}
@@ -36,6 +37,9 @@ def describe(operations: Sequence[Operation], live: LiveModel, has_key: bool) ->
     types = [form for form in dict.fromkeys(forms) if not isinstance(form, str)]
     references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     schemas = dict(zip(types, references, strict=True))
+    own = {name: msgspec.json.schema(kind) for name, kind in own_fields(live.scorer.rule.result_type).items()}
+    for result in (Result, ExplainedResult):
+        components[result.__name__]["properties"] |= own
     properties = live.schema.properties()
     names: Schema = {"id": {}} | ({UNIT: {"type": ["string", "number"]}} if live.scorer.manifest.unit else {})
     sample = {"type": "object", "properties": names | properties, "required": list(properties)}

@@ -1,7 +1,7 @@
 """The routes that tell about the server and its model."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -15,6 +15,7 @@ from aliquot_scorer.http.monitor import Drift
 from aliquot_scorer.http.native import MOST_EXPLAINED
 from aliquot_scorer.http.uploads import MOST_FILES
 from aliquot_scorer.kinds.base import InputTraits
+from aliquot_scorer.targets.base import DecisionRule
 from aliquot_scorer.units import UnitRule
 
 
@@ -63,7 +64,8 @@ class UnitDescription(msgspec.Struct):
     by_folder: bool
     file_name: str | None  # of the only file that is read in each folder
     axis_name: str | None  # of the file beside it that holds its axis
-    classes: tuple[str, ...] = ()  # this and the next two are the fields of the unit's own rule
+    target: dict[str, Any]  # the unit's own rule
+    classes: tuple[str, ...] = ()  # this and the next two repeat its fields, if it has them
     threshold: float | None = None
     cutoffs: tuple[float, ...] = ()
 
@@ -72,7 +74,8 @@ class ModelDescription(msgspec.Struct, kw_only=True):
     model: ModelName
     kind: str
     class_titles: dict[str, str]
-    classes: tuple[str, ...] = ()  # this and the next two are the fields of the target's rule
+    target: dict[str, Any]  # the rule: its `type`, and its fields
+    classes: tuple[str, ...] = ()  # this and the next two repeat its fields, if it has them
     threshold: float | None = None
     cutoffs: tuple[float, ...] = ()
     unit: UnitDescription | None = None
@@ -114,7 +117,7 @@ def model(call: Call) -> Response:
             model=call.live.name,
             kind=str(scorer.preparation.__struct_config__.tag),
             class_titles=manifest.class_titles,
-            **msgspec.structs.asdict(scorer.rule),
+            **_rule(scorer.rule),
             unit=_unit(manifest.unit) if manifest.unit else None,
             metrics=manifest.metrics,
             simulated=manifest.simulated,
@@ -138,12 +141,19 @@ def model(call: Call) -> Response:
     )
 
 
+def _rule(rule: DecisionRule) -> dict[str, Any]:
+    fields = msgspec.to_builtins(rule)
+    return {"target": fields} | {
+        key: fields[key] for key in fields.keys() & {"classes", "threshold", "cutoffs"}
+    }
+
+
 def _files(traits: InputTraits) -> Files:
     return Files(traits.invitation, traits.formats, traits.takes_axis, traits.has_pictures)
 
 
 def _unit(unit: UnitRule) -> UnitDescription:
-    names, rule = unit.names, msgspec.structs.asdict(unit.target)
+    names, rule = unit.names, _rule(unit.target)
     return UnitDescription(
         unit.name,
         unit.least_samples,

@@ -134,7 +134,7 @@ def _tell(location: Location, counting: Counting, connection: Connection) -> Non
     start = os.times().user
     try:
         with location.open(create=False) as ledger:
-            known = cases(ledger, counting.model, counting.bundle, with_outcomes=True)
+            known = cases(ledger, counting.model, counting.bundle, not counting.rule.has_follow_up)
         found: Alarm | str = chart(counting.rule, counting.count(known)).alarm
     except Exception as error:
         found = _cause(error)

@@ -12,14 +12,19 @@ class Case(msgspec.Struct, gc=False):
     answer: Answer
     outcome: Outcome | None = None  # as last corrected
     known_since: float | None = None  # when its first outcome was recorded
+    held_back: Outcome | None = None  # as it was recorded, if `outcome` is only a part of that, or None
+
+    @property
+    def recorded(self) -> Outcome | None:
+        return self.held_back or self.outcome
 
     @property
     def site(self) -> str | None:
-        return self.answer.site or (self.outcome.site if self.outcome else None)
+        return self.answer.site or (self.recorded.site if self.recorded else None)
 
     @property
     def patient(self) -> str | None:
-        return self.answer.patient or (self.outcome.patient if self.outcome else None)
+        return self.answer.patient or (self.recorded.patient if self.recorded else None)
 
 
 def cases(ledger: Ledger, model: str, bundle: str | None = None, with_outcomes: bool = False) -> list[Case]:

@@ -10,6 +10,7 @@ import numpy as np
 from aliquot_scorer.arrays import BoolArray, IntArray
 from aliquot_scorer.io.cells import key
 from aliquot_scorer.ledger.cases import Case
+from aliquot_scorer.ledger.follow_up import in_step
 from aliquot_scorer.scorer import Scorer
 from aliquot_scorer.targets.base import DecisionRule
 
@@ -64,4 +65,4 @@ class Counting:
                 who = bool(name), key(name) if name else answer.listed_as or answer.id or answer.input_hash
                 kept.append(case)
                 patients.append(numbers.setdefault(who, len(numbers)))
-        return Counted(kept, np.array(patients, np.int64), set_aside)
+        return Counted(in_step(self.rule, kept), np.array(patients, np.int64), set_aside)

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,6 @@ from aliquot_scorer.io.cells import is_gap, key
 from aliquot_scorer.io.manifest import FILE
 from aliquot_scorer.io.table import Table, read_table
 from aliquot_scorer.kinds.named import sample_ids
-from aliquot_scorer.kinds.table.preparation import level_key
 from aliquot_scorer.ledger.records import Answer, Outcome
 from aliquot_scorer.ledger.store import Ledger
 from aliquot_scorer.names import Place
@@ -26,14 +26,13 @@ LABEL, SITE = "label", "site"
 
 @dataclass(frozen=True)
 class OutcomeForm:
-    """How outcomes are written down. A bundle alone knows no more than its classes' names."""
+    """How outcomes are written down. A bundle alone knows no more than its rule does."""
 
     label: str = LABEL
 
     def values(self, table: Table, position: int, scorer: Scorer) -> list[Any]:
         """Each label as the model's target has it, or None."""
-        classes = {level_key(name): name for name in scorer.classes}
-        return [classes.get(level_key(cell)) for cell in table.text(position)]
+        return scorer.rule.read_outcomes(table, position)
 
 
 class LeftOut(msgspec.Struct):
@@ -49,6 +48,7 @@ class Receipt(msgspec.Struct):
     corrected: list[str] = []
     unmatched: list[str] = []  # no answer has these ids
     left_out: list[LeftOut] = []
+    updated: int | msgspec.UnsetType = msgspec.UNSET  # by longer follow-up, where outcomes have one
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class OutcomeDesk:
             self.id_column,
             self.label_column,
             self.form.label,
+            *self.scorer.rule.outcome_columns,
             manifest.id_column,
             manifest.patient_column,
         )
@@ -73,7 +74,7 @@ class OutcomeDesk:
 
     def take(self, table: Table) -> Receipt:
         receipt, now, model = Receipt(), time.time(), self.scorer.manifest.name
-        names, is_patient = self._names(table)
+        (names, is_patient), rule = self._names(table), self.scorer.rule
         labels, values = self._labels(table)
         sites = _column(table, self.scorer.manifest.site_column, SITE)
         patients = _column(table, self.scorer.manifest.patient_column)
@@ -83,34 +84,47 @@ class OutcomeDesk:
             if isinstance(name, Place):
                 receipt.left_out.append(LeftOut(str(name), "it has no id"))
             elif values[row] is None and not self.retract:
-                reason = "it has no label" if is_gap(labels[row]) else f"{labels[row]!r} is no known label"
+                reason = "it has no label" if is_gap(labels[row]) else rule.why_unread(labels[row])
                 receipt.left_out.append(LeftOut(name, reason))
             elif len(spellings := known.spellings(name, is_patient[row])) > 1:
                 receipt.left_out.append(LeftOut(name, f"it could be any of {listing(sorted(spellings))}"))
             elif not spellings:
                 receipt.unmatched.append(name)
             else:
+                text = "" if self.retract else rule.outcome_text(values[row], labels[row])
                 for each in sorted(*spellings.values()):
-                    given[each].append(
-                        Outcome(now, each, values[row], labels[row], sites[row], patients[row])
-                    )
-        outcomes = []
-        for name, (first, *others) in given.items():
-            if all(other.value == first.value for other in others):
-                outcomes.append(first)
-                receipt.repeated += len(others)
-            else:
-                found = listing(dict.fromkeys(each.label for each in (first, *others)))
-                receipt.left_out.append(LeftOut(name, f"it is given as {found}; keep the right one"))
+                    given[each].append(Outcome(now, each, values[row], text, sites[row], patients[row]))
+        outcomes, updated = self._one_each(given, receipt), 0
         for new, old in zip(outcomes, self.ledger.add_outcomes(model, outcomes), strict=True):
             if new.value == (old.value if old else None):
                 receipt.repeated += 1
             elif old is None or old.value is None:
                 receipt.new += 1
+            elif rule.extends(new.value, old.value):
+                updated += 1
             else:
                 receipt.corrected.append(new.id)
+        if rule.has_follow_up:
+            receipt.updated = updated
         receipt.unmatched = list(dict.fromkeys(receipt.unmatched))
         return receipt
+
+    def _one_each(self, given: dict[str, list[Outcome]], receipt: Receipt) -> list[Outcome]:
+        """Of an id's follow-ups the longest holds, so a row for each visit, or an old file, loses nothing."""
+        rule, outcomes = self.scorer.rule, []
+        held = self.ledger.outcomes(self.scorer.manifest.name, given) if rule.has_follow_up else {}
+        for name, own in given.items():
+            last = reduce(lambda best, each: each if rule.extends(each.value, best.value) else best, own)
+            if not all(each.value == last.value or rule.extends(last.value, each.value) for each in own):
+                found = listing(dict.fromkeys(each.label for each in own))
+                receipt.left_out.append(LeftOut(name, f"it is given as {found}; keep the right one"))
+            elif name in held and rule.extends(held[name][-1].value, last.value):
+                reason = "a longer follow-up is recorded; if that is wrong, take it back with --retract first"
+                receipt.left_out.append(LeftOut(name, reason))
+            else:
+                outcomes.append(last)
+                receipt.repeated += len(own) - 1
+        return outcomes
 
     def _names(self, table: Table) -> tuple[list[str], list[bool]]:
         """As scoring names a row; and whether that name is a patient's."""
@@ -140,14 +154,15 @@ class OutcomeDesk:
                     "A column of labels has no effect when outcomes are taken back. Leave it out."
                 )
             return [""] * len(table), [None] * len(table)
-        is_plain = table.find(self.form.label) is None and table.find(LABEL) is not None
-        position = table.position(self.label_column or (LABEL if is_plain else self.form.label))
+        rule = self.scorer.rule
+        usual = [name for name in (self.form.label, *rule.outcome_columns[:1]) if name != LABEL] + [LABEL]
+        found = next((name for name in usual if table.find(name) is not None), usual[0])
+        position = table.position(self.label_column or found)
         cells = table.text(position)
         values = self.form.values(table, position, self.scorer)
         if all(value is None for value in values):
             raise InputError(
-                f"{table.name}: none of the labels {listing(dict.fromkeys(cells))} is one of the model's "
-                f"classes, {listing(self.scorer.classes)}. Spell them alike."
+                f"{table.name}: none of the labels {listing(dict.fromkeys(cells))} is {rule.outcome_wanted}."
             )
         return cells, values
 

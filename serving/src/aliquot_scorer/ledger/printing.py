@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from aliquot_scorer.errors import listing
-from aliquot_scorer.ledger.audit import Audited
+from aliquot_scorer.ledger.audit import Audited, PastOutcome
 
 if TYPE_CHECKING:
     from aliquot_scorer.ledger.outcomes import Receipt
@@ -31,10 +31,7 @@ def print_audit(name: str, answers: list[Audited], as_json: bool) -> None:
     for row in rows:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
     for each in {(each.model, each.id): each for each in answers if each.outcomes}.values():
-        history = ", then ".join(
-            f"{'taken back' if past.value is None else _shown(past.value)} ({_clock(past.time)})"
-            for past in each.outcomes
-        )
+        history = ", then ".join(f"{_outcome(past)} ({_clock(past.time)})" for past in each.outcomes)
         click.echo(f"Outcome of {_shown(each.id)}: {history}.")
 
 
@@ -44,6 +41,7 @@ def print_receipt(receipt: "Receipt", as_json: bool) -> None:
         return
     counts = {
         "new": receipt.new,
+        **({} if receipt.updated is msgspec.UNSET else {"updated": receipt.updated}),
         "repeated": receipt.repeated,
         "corrected": len(receipt.corrected),
         "unmatched": len(receipt.unmatched),
@@ -56,6 +54,12 @@ def print_receipt(receipt: "Receipt", as_json: bool) -> None:
     for title, names in groups.items():
         if names:
             click.echo(f"{title}: {listing(names, len(names))}.")
+
+
+def _outcome(past: PastOutcome) -> str:
+    if past.value is None:
+        return "taken back"
+    return _shown(past.label if isinstance(past.value, list) else past.value)
 
 
 def _row(answer: Audited) -> tuple[str, ...]:
@@ -71,5 +75,5 @@ def _clock(moment: str) -> str:
 
 def _shown(value: object) -> str:
     """A line break or an escape code in an id must not pass for a line of the audit."""
-    text = "-" if value in (None, "") else str(value)
+    text = f"{value:.6g}" if isinstance(value, float) else "-" if value in (None, "") else str(value)
     return text if text.isprintable() else repr(text)

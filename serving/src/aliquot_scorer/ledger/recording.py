@@ -61,6 +61,8 @@ class Request(msgspec.Struct, gc=False):
         for pick in scored.picks:
             calls.append((answer := told[pick]).prediction or None)
             statuses.append(answer.status)
+        if numbers := scored.rule.numbers(scored.scores):
+            calls = numbers["prediction"].tolist()  # a refused sample's NaN is stored as a gap
         sites = about.get("site", [])
         if self.site:
             if others := {site for site in sites if site and key(site) != key(self.site)}:

@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray
-from aliquot_scorer.io.cells import key, parse_number
+from aliquot_scorer.io.cells import key, parse_number, parse_numbers
+from aliquot_scorer.io.table import Table
 from aliquot_scorer.targets.base import AnswerText, DecisionRule, Result
 
 _WITH_UNIT = re.compile(r"([-+−]?[\d.,'’ ]*\d) ?(%|‰|°?[^\W\d_]+[23²³]?(?:/[\w .²³]+)*)")
@@ -47,6 +48,8 @@ class NumberRule(DecisionRule, frozen=True, tag="number"):
     coverage: float  # how often the interval should hold the outcome
     spread: float  # the root mean squared error in validation
 
+    result_type: ClassVar[type[Result]] = NumberResult
+
     def __post_init__(self) -> None:
         if not (0 < self.reach < math.inf and 0 < self.spread < math.inf and 0 < self.coverage < 1):
             raise ValueError("the prediction interval is not one")
@@ -76,8 +79,32 @@ class NumberRule(DecisionRule, frozen=True, tag="number"):
         assert isinstance(result, NumberResult)
         return result.low, result.high
 
+    def numbers(self, scores: FloatArray) -> dict[str, FloatArray]:
+        values = scores[:, 0]
+        return {"prediction": values, "low": values - self.reach, "high": values + self.reach}
+
     def fault(self, scores: FloatArray) -> str | None:
         return None if not super().fault(scores) and np.isfinite(scores).all() else "one number"
+
+    @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @property
+    def outcome_wanted(self) -> str:
+        return f"a number{self._in_unit}. Give the values of {self.name!r}"
+
+    def read_outcomes(self, table: Table, position: int) -> list[Any]:
+        parts, units = map(split_unit, table.text(position)), ("", key(self.unit))
+        numbers = parse_numbers([number if key(own) in units else "" for number, own in parts], table.decimal)
+        return [each if math.isfinite(each) else None for each in numbers.tolist()]
+
+    def why_unread(self, label: str) -> str:
+        return f"{label!r} is no number{self._in_unit}"
+
+    @property
+    def _in_unit(self) -> str:
+        return f" in {self.unit}" * bool(self.unit)
 
     def foresees(self, outcome: Any) -> bool:
         return math.isfinite(outcome_value(outcome, self.unit))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class GradeRule(DecisionRule, frozen=True, tag="ordered"):
 
     classes: tuple[str, ...]  # the grades, lowest first
     cutoff: float  # a grade is ruled out if it and all beyond it are together less likely than this
+
+    result_type: ClassVar[type[Result]] = GradeResult
 
     def __post_init__(self) -> None:
         if not 0 <= self.cutoff <= 0.5:

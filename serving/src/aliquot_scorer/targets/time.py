@@ -1,14 +1,17 @@
 """From the risks of an event by each horizon to a risk group."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.errors import listing
+from aliquot_scorer.io.table import Table
 from aliquot_scorer.targets.base import AnswerText, DecisionRule, Result
 from aliquot_scorer.targets.follow_up import FollowUpForm, is_follow_up
 
@@ -18,6 +21,10 @@ GROUPS = {1: ("low risk", "high risk"), 2: ("low risk", "intermediate risk", "hi
 
 # What the alarm looks for: another hazard by this factor, or a calibration slope this low.
 _HAZARD, _SLOPE = 2.0, 0.25
+# The share of the event-free whose follow-up may lag. The hazard then seems at most 1.43 times as high, and
+# the alarm's sum only rises from 1 / ln 2 = 1.44.
+_LAGGING = 0.3
+_TIME = "time"  # the column of follow-up in a table that lacks the study's own
 
 
 class RiskCalibration(msgspec.Struct, frozen=True, tag="hazard"):
@@ -60,6 +67,9 @@ class TimeRule(DecisionRule, frozen=True, tag="time"):
         tuple[float, float], ...
     ]  # training's cumulative hazard at each horizon and some round times
 
+    result_type: ClassVar[type[Result]] = RiskResult
+    has_follow_up: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         if not self.horizons or len(self.cuts) not in GROUPS or list(self.cuts) != sorted(self.cuts):
             raise ValueError("it takes a horizon, and one or two ascending cuts between the risk groups")
@@ -100,6 +110,48 @@ class TimeRule(DecisionRule, frozen=True, tag="time"):
     def fault(self, scores: FloatArray) -> str | None:
         is_sound = not super().fault(scores) and (np.diff(scores, prepend=0, append=1) >= -1e-9).all()
         return None if is_sound else "a risk for each horizon that never falls with time"
+
+    @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        return self.form.event, *self.form.time
+
+    @property
+    def outcome_wanted(self) -> str:
+        return f"a status with a follow-up time. Give that in {listing(self.form.time)}"
+
+    def read_outcomes(self, table: Table, position: int) -> list[Any]:
+        is_plain = table.find(self.form.time[-1]) is None and table.find(_TIME) is not None
+        labels, reasons = self.form.under(table.header[position], [_TIME] * is_plain).read(table)
+        return [
+            None if row in reasons else [time, int(event)]
+            for row, (time, event) in enumerate(labels.tolist())
+        ]
+
+    def outcome_text(self, outcome: Any, label: str) -> str:
+        time, event = outcome
+        return f"the event at {time:g}" if event else f"no event until {time:g}"
+
+    def why_unread(self, label: str) -> str:
+        return "it lacks the status or the follow-up time"
+
+    def extends(self, later: Any, earlier: Any) -> bool:
+        return is_follow_up(later) and is_follow_up(earlier) and not earlier[1] and later > earlier
+
+    def in_step(self, outcomes: Sequence[Any], recorded: FloatArray) -> Sequence[Any]:
+        """An event is reported at once, and its absence only when someone asks.
+
+        Unless the event-free were brought up to date with the last event or after it, everyone counts only
+        up to the time that most of them have reached.
+        """
+        times, events = np.array([each or (0, 0) for each in outcomes], dtype=float).T
+        is_free = events == 0
+        is_current = (recorded >= recorded[~is_free].max(initial=0)) | (times >= self.times[-1])
+        allowed = math.floor(_LAGGING * is_free.sum())
+        if (is_free & ~is_current).sum() <= allowed:
+            return outcomes
+        if not (end := float(np.sort(times[is_free])[allowed])):
+            return [None] * len(outcomes)
+        return [[end, 0] if each and each[0] > end else each for each in outcomes]
 
     def foresees(self, outcome: Any) -> bool:
         return is_follow_up(outcome)

@@ -147,6 +147,11 @@ class Number(MeasuredTarget, frozen=True, tag="number"):
         """Those on one side of the median, which is what a class is to a diagnosis."""
         return len(np.unique(groups)) // 2
 
+    def outcomes_in(self, sheet: Table, data: Data, plain: list[Any]) -> list[Any]:
+        """With training's checks, since a code such as -99 reads as a number."""
+        numbers = read_values(sheet, data, self.unit).numbers
+        return [None if np.isnan(each) else each for each in numbers.tolist()]
+
     def labels_of(self, values: Sequence[Any]) -> tuple[FloatArray, BoolArray]:
         labels = np.array([outcome_value(each, self.unit) for each in values], float)
         return labels, np.isfinite(labels)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from aliquot.evidence.intervals import newcombe
-from aliquot.targets.base import GateFigures, Labelling, Measure, Part, Quantity
+from aliquot.targets.base import GateFigures, Labelling, Live, Measure, Part, Quantity
 from aliquot.targets.measured.assessment import MeasuredAssessment
 from aliquot.targets.measured.target import MeasuredTarget
 from aliquot.targets.time import reading
@@ -191,6 +191,15 @@ class Time(MeasuredTarget, frozen=True, tag="time"):
 
     def fewest_patients(self, labels: FloatArray, groups: IntArray) -> int:
         return len(np.unique(groups[labels[:, 1] == 1]))
+
+    def outcomes_in(self, sheet: Table, data: Data, plain: list[Any]) -> list[Any]:
+        return plain
+
+    def in_use(
+        self, rule: TimeRule, scores: FloatArray, labels: FloatArray, groups: IntArray, is_selected: bool
+    ) -> Live:
+        live = super().in_use(rule, scores, labels, groups, is_selected)
+        return live._replace(private=frozenset(key for key in live.figures if "_risk_" in key))
 
     def labels_of(self, values: Sequence[Any]) -> tuple[FloatArray, BoolArray]:
         rows = [each if is_follow_up(each) else (np.nan, np.nan) for each in values]

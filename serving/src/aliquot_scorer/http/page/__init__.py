@@ -14,6 +14,7 @@ _SCRIPTS = (
     "elements",
     "wording",
     "drawing",
+    "targets",
     "server",
     "files",
     "saving",

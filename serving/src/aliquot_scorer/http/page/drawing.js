@@ -19,7 +19,7 @@ function bar(style, ...ends) {
   return node;
 }
 
-function probabilityChart(probabilities, model, { threshold, noun }) {
+function probabilityChart(probabilities, model, { threshold = null, noun }) {
   const rows = model.classes.flatMap((name, at) => {
     const mark = threshold !== null && at === 1 && bar("mark", 100 * threshold);
     const track = html("span", { class: "track" }, bar("share", 0, 100 * probabilities[name]), mark);
@@ -41,12 +41,13 @@ function waterfall(result, model, describe, remark) {
   const levels = [result.base_value];
   for (const [, value] of steps) levels.push(levels.at(-1) + value);
   const x = linear(extent(levels), 0, 100);
+  const [target, places] = [targetOf(model), targetOf(model).places?.(model.target) ?? 3];
   const lane = (...marks) => html("span", { class: "lane" }, marks);
-  const level = (name, value) => barRow(html("b", {}, name), lane(bar("level", x(value))), html("b", {}, value.toFixed(3)));
+  const level = (name, value) => barRow(html("b", {}, name), lane(bar("level", x(value))), html("b", {}, fixed(value, places)));
   const rows = steps.flatMap(([text, value], row) =>
-    barRow(wrappable(text), lane(bar(value > 0 ? "up" : "down", x(levels[row]), x(levels[row + 1]))), signed(value)),
+    barRow(wrappable(text), lane(bar(value > 0 ? "up" : "down", x(levels[row]), x(levels[row + 1]))), signed(value, places)),
   );
-  const caption = `SHAP values: orange moves the score towards ${quoted(model, result.explained_class)}, blue away. Scale: ${result.scale}. ${remark}`;
+  const caption = `SHAP values: ${target.steps(result, model)} ${remark}`;
   return figure("waterfall", html("div", { class: "bars" }, level("Base value", levels[0]), rows, level("Score", levels.at(-1))), caption);
 }
 
@@ -87,7 +88,7 @@ function spectrumChart({ spectrum: { wavenumbers, intensities, positions }, cont
     marks.push(rule(x(at), 190, x(at), 195), label(x(at), 209, String(at), "middle", "faint"));
   }
   marks.push(label(width / 2, 227, "wavenumber (cm⁻¹)", "middle", "faint"));
-  let caption = `The ${isPooled ? "mean " : ""}spectrum as the model saw it. By their SHAP values, orange parts speak for ${quoted(model, explained_class)} and blue ones against.`;
+  let caption = `The ${isPooled ? "mean " : ""}spectrum as the model saw it. By their SHAP values, ${targetOf(model).shades(explained_class, model)}`;
   if (Object.values(positions).some((places) => places.length > 1)) caption += " A ratio's value is split between its bands.";
   return figure("spectrum", svg("svg", { viewBox: `0 0 ${width} 234`, role: "img", "aria-label": caption }, marks), caption);
 }

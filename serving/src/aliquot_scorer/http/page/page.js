@@ -15,9 +15,10 @@ async function describeModel() {
   part("unlock").hidden = true;
   if (model && versionOf(model) === versionOf(described)) return;
   model = described;
-  const { auc, auc_low, auc_high, patients } = model.metrics;
+  const [[key, title], { patients }] = [targetOf(model).headline, model.metrics];
+  const [value, low, high] = ["", "_low", "_high"].map((end) => model.metrics[key + end]);
   const facts = [`Version ${model.model.version}`];
-  if (auc_high) facts.push(`AUC ${auc.toFixed(2)} (${auc_low.toFixed(2)} to ${auc_high.toFixed(2)})${model.unit ? ` per ${model.unit.name}` : ""}`);
+  if (high != null) facts.push(`${title} ${fixed(value, 2)} (${fixed(low, 2)} to ${fixed(high, 2)})${model.unit ? ` per ${model.unit.name}` : ""}`);
   if (patients) facts.push(counted(patients, "patient"));
   document.title = part("name").textContent = model.model.name;
   part("headline").textContent = facts.join(" · ");

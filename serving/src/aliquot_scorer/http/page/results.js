@@ -39,7 +39,7 @@ function showResults(batch) {
       refused.length > 0 && refusals(refused),
       units.length > 0 && list("units", units, batch, model.unit.name),
       list("samples", samples, batch, "sample"),
-      legend([...units, ...samples]),
+      legend([...units, ...samples], model),
       stamp(batch, requests),
     );
   }
@@ -48,8 +48,8 @@ function showResults(batch) {
   part("result-title").scrollIntoView({ block: "nearest" });
 }
 
-function legend(items) {
-  const met = Object.entries(LEGEND).filter(([status]) => items.some(({ result }) => result.status === status));
+function legend(items, model) {
+  const met = Object.entries({ ...LEGEND, ...targetOf(model).legend }).filter(([status]) => items.some(({ result }) => result.status === status));
   return html("p", { class: "stamp legend" }, met.map(([status, text]) => html("span", {}, html("b", {}, `${status}: `), text)));
 }
 
@@ -60,19 +60,19 @@ function refusals(items) {
 
 function list(id, items, batch, noun) {
   const { model } = batch;
-  const hasTwo = model.classes.length === 2; // then one class's probability, so that rows can be compared
+  const [target, rule] = [targetOf(model), ruleOf(model, Boolean(items[0].members))];
+  const [title, figureOf] = target.listed(model, rule);
   const extra = items[0].members ? ["Samples", ({ samples }) => whole(samples ?? 0)] : batch.units.length > 0 && [capital(model.unit.name), ({ unit }) => unit];
-  const titles = [capital(noun), extra && extra[0], "Prediction", hasTwo ? `Probability of ${quoted(model, model.classes[1])}` : "Its probability", "Status"];
+  const titles = [capital(noun), extra && extra[0], "Prediction", title, "Status"];
   const rows = items.map((item) => {
-    const { id, prediction, probabilities, status, reason } = item.result;
-    const share = probabilities?.[hasTwo ? model.classes[1] : prediction];
+    const { id, status, reason } = item.result;
     item.line = html(
       "tr",
       {},
       html("td", { class: "name" }, html("button", {}, wrappable(id))),
       extra && html("td", { class: "extra", "data-title": extra[0] }, extra[1](item.result)),
-      html("td", {}, prediction && className(model, prediction)),
-      html("td", { class: "number" }, share != null && percent(share)),
+      html("td", {}, !isRefused(item) && target.verdict(item.result, model, rule)),
+      html("td", { class: "number" }, !isRefused(item) && figureOf(item.result)),
       html("td", { class: "state" }, pill(status), status === "unfamiliar" && html("small", { class: "on-paper" }, reason)),
     );
     item.line.onclick = () => {
@@ -102,33 +102,33 @@ function show(batch, item) {
   const rule = ruleOf(model, Boolean(members));
   const isNamed = result.identified !== false;
   const title = html("h3", { class: "who" }, isNamed ? `${capital(rule.noun)} ${result.id}` : request?.sample ? "The values entered" : result.id);
-  const meaning = MEANINGS[result.status](result, model, rule);
+  const target = targetOf(model);
+  const meaning = { ...MEANINGS, ...target.meanings }[result.status](result, model, rule);
   if (isRefused(item)) {
     const text = request?.sample ? meaning.replace(/^Sample 1, /, "") : meaning;
     return fill("result", title, html("p", { class: "error", role: "alert" }, html("b", {}, "Not scored. "), text));
   }
   const isDoubted = result.status === "unfamiliar";
-  const hasCall = Boolean(result.prediction);
   const picture = html("span");
   fill(
     "result",
     picture,
     title,
-    html("p", { class: "verdict" }, hasCall && html("strong", { class: isDoubted ? "doubted" : "" }, className(model, result.prediction)), pill(result.status)),
-    hasCall && !isDoubted && html("p", {}, sideOf(result, model, rule)),
+    html("p", { class: "verdict" }, html("strong", { class: isDoubted ? "doubted" : "" }, target.verdict(result, model, rule)), pill(result.status)),
+    !isDoubted && html("p", {}, target.sentence(result, model, rule)),
     html("p", { id: "meaning", class: isDoubted ? "error" : "muted" }, meaning),
     members && html("p", {}, `From ${counted(result.samples, "sample")}.`, result.left_out > 0 && ` Left out as unfamiliar or refused: ${whole(result.left_out)}.`),
     result.missing && html("p", { id: "missing", class: "notice" }, `Scored without: ${listing(result.missing)}.`),
     members && leftOut(members),
     !members && result.unit && html("p", {}, `One sample of the ${model.unit.name} ${result.unit}, whose pooled answer is the one to use.`),
-    hasCall && html("div", { class: isDoubted ? "doubted" : "" }, probabilityChart(result.probabilities, model, rule)),
+    html("div", { class: isDoubted ? "doubted" : "" }, target.chart(result, model, rule)),
     result.drivers && drivingTiles(item, model),
     request.sample && enteredValues(request.sample, model),
     stamp(batch, [request]),
     html("p", { class: "actions" }, button("Print this result", printOne)),
   );
   if (model.files.has_pictures && !members) draw(item, picture);
-  if (hasCall) explain(batch, item);
+  explain(batch, item);
 }
 
 function drivingTiles({ result, members }, model) {

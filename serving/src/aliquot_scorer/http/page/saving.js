@@ -13,11 +13,12 @@ function csvCell(value) {
 
 function saveCsv(items, { model }, noun, extras) {
   const missing = model.blocks.length ? ["missing"] : [];
-  const header = ["id", "prediction", ...model.classes.map((name) => `p_${name}`), ...extras, "status", ...missing, "reason", "version", "warnings"];
+  const columns = Object.entries(targetOf(model).columns(model.target));
+  const header = ["id", "prediction", ...columns.map(([name]) => name), ...extras, "status", ...missing, "reason", "version", "warnings"];
   const rows = items.map(({ result, request }) => [
     result.id,
     result.prediction,
-    ...model.classes.map((name) => result.probabilities?.[name]),
+    ...columns.map(([, of]) => of(result)),
     ...extras.map((name) => result[name]),
     result.status,
     ...missing.map(() => result.missing?.join(" ")),

@@ -13,6 +13,7 @@ from aliquot.report.blocks import Block
 from aliquot.report.estimates import NAMES, point
 from aliquot.report.wording import joined, percent, quoted
 from aliquot.targets.classes.assessment import Assessment, Evidence, Performance
+from aliquot_scorer.targets.classes import ClassRule
 
 if TYPE_CHECKING:
     from aliquot.export.external import External
@@ -25,6 +26,7 @@ _MOST_OF_IT = 0.5
 
 class ClassAccount(Account):
     stratum, strata = "class", "classes"
+    mix_matters = "Predictive values and the Brier score also change with the mix of patients."
     doubt = "the other classes cannot be ruled out"
     lacking: ClassVar = {}
     measured_by = "Discrimination, calibration and net benefit"
@@ -233,6 +235,14 @@ class ClassAccount(Account):
 
     def counts(self, figures: Figures) -> dict[str, int]:
         return {"Positive": figures.class_samples[1]} if self._is_binary else {}
+
+    def gives(self, rule: ClassRule) -> str:
+        call = (
+            "The likeliest is called."
+            if rule.threshold is None
+            else f"The threshold is {rule.threshold:.3g}."
+        )
+        return f"It gives a calibrated probability for each class. {call}"
 
     @property
     def class_titles(self) -> dict[str, str]:

@@ -51,6 +51,10 @@ class NumberAccount(Account):
         }
 
     @property
+    def scale(self) -> str:
+        return str(self.target.name) + f" ({self.target.unit})" * bool(self.target.unit)
+
+    @property
     def task(self) -> str:
         return f"predict {quoted(self.target.name)}"
 

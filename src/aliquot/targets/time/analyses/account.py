@@ -64,6 +64,13 @@ class TimeAccount(Account):
     def stratum_names(self) -> list[str]:
         return list(self.target.stratum_names)
 
+    @property
+    def class_titles(self) -> dict[str, str]:
+        return {horizon: self.target.when(horizon) for horizon in self.target.horizons}
+
+    def curve_title(self, name: str) -> str:
+        return f"By {self.target.when(name.removeprefix('risk_'))}"
+
     def mix(self, figures: Figures) -> str:
         return "{1:,} with the event and {0:,} censored".format(*figures.class_samples)
 
