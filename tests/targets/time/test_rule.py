@@ -8,7 +8,7 @@ from aliquot.estimators.graph import Graph
 from aliquot.study.settings import Decision
 from aliquot.targets.recalibration import Observed
 from aliquot.targets.time.adjustment import HazardAdjustment
-from aliquot.targets.time.calibration import Calibration
+from aliquot.targets.time.calibration import HazardCalibration
 from aliquot.targets.time.rule import thirds
 from aliquot_scorer.arrays import INPUT
 from aliquot_scorer.errors import InputError
@@ -25,14 +25,16 @@ def outputs(graph, rows):
 
 def test_calibration_recovers_the_true_risks():
     distorted = HazardAdjustment(0.5, (-0.4,)).apply(RISKS) * [0.6, 1]
-    calibrated = Calibration.fit(distorted[None], LABELS, TARGET.times).apply(distorted)
+    calibrated = HazardCalibration.fit(distorted[None], LABELS, TARGET.times).apply(distorted)
 
     assert np.abs(distorted - RISKS).mean(axis=0).min() > 0.1
     assert np.abs(calibrated - RISKS).mean(axis=0).max() < 0.02
 
 
 def test_noise_gets_the_cohorts_risk_and_keeps_its_order():
-    calibrated = Calibration.fit(1 - RISKS[None, :, ::-1], LABELS, TARGET.times).apply(1 - RISKS[:, ::-1])
+    calibrated = HazardCalibration.fit(1 - RISKS[None, :, ::-1], LABELS, TARGET.times).apply(
+        1 - RISKS[:, ::-1]
+    )
 
     assert calibrated[:, 1] == pytest.approx(RISKS[:, 1].mean(), abs=0.04)
     assert calibrated[:, 1].argmax() == RISKS[:, 0].argmin()
@@ -41,7 +43,7 @@ def test_noise_gets_the_cohorts_risk_and_keeps_its_order():
 @pytest.mark.parametrize("shifts", [(0.3,), (0.9, -0.2, 0.1)])
 def test_the_graph_agrees_and_no_risk_falls_also_once_adjusted(shifts):
     raw = np.sort(np.random.default_rng(0).uniform(-0.1, 1.1, (200, len(shifts))).clip(0, 1))
-    calibration, adjustment, graph = Calibration(1.3, shifts), HazardAdjustment(0.7, (0.4,)), Graph()
+    calibration, adjustment, graph = HazardCalibration(1.3, shifts), HazardAdjustment(0.7, (0.4,)), Graph()
     saved = graph.model(calibration.to_onnx(graph, INPUT), len(shifts), len(shifts)).SerializeToString()
     changed, fields = adjustment.of_graph(saved)
     risks = calibration.apply(raw)
@@ -49,7 +51,7 @@ def test_the_graph_agrees_and_no_risk_falls_also_once_adjusted(shifts):
     assert (np.diff(risks) >= 0).all()
     assert outputs(saved, raw) == pytest.approx(risks, abs=1e-12)
     assert outputs(changed, raw) == pytest.approx(adjustment.apply(risks), abs=1e-8)
-    assert Calibration(**fields).apply(raw) == pytest.approx(adjustment.apply(risks), abs=1e-8)
+    assert HazardCalibration(**fields).apply(raw) == pytest.approx(adjustment.apply(risks), abs=1e-8)
     assert adjustment.undone().after(adjustment).apply(risks) == pytest.approx(risks)
 
 

@@ -16,7 +16,7 @@ LEAST_SLOPE = 0.01
 _NO_EVENT = 0.5  # events that a horizon is taken to have had, if a draw gives it none
 
 
-class Calibration(RiskCalibration, frozen=True):
+class HazardCalibration(RiskCalibration, frozen=True):
     """The scorer's calibration, with the means to fit it and to write it into a graph."""
 
     @classmethod

@@ -11,7 +11,7 @@ from aliquot.targets.base import GateFigures, Labelling, Live, Measure, Part, Qu
 from aliquot.targets.measured.assessment import MeasuredAssessment
 from aliquot.targets.measured.target import MeasuredTarget
 from aliquot.targets.time import reading
-from aliquot.targets.time.calibration import Calibration
+from aliquot.targets.time.calibration import HazardCalibration
 from aliquot.targets.time.horizons import checked_horizons, default_horizon
 from aliquot.targets.time.output import Risks
 from aliquot.targets.time.portfolio import members
@@ -50,7 +50,7 @@ class Time(MeasuredTarget, frozen=True, tag="time"):
         "data.positive",
         "decision.threshold",
     )
-    stored: ClassVar[Any] = MeasuredAssessment[Calibration, TimeRule]
+    stored: ClassVar[Any] = MeasuredAssessment[HazardCalibration, TimeRule]
 
     @classmethod
     def read(cls, sheet: Table, data: Data, known: Self | None) -> tuple[Self, Labelling]:
@@ -156,8 +156,8 @@ class Time(MeasuredTarget, frozen=True, tag="time"):
             return {}
         return {"c_index": newcombe(values["c_index"], events, len(patients))}
 
-    def fit_calibration(self, raw: FloatArray, labels: FloatArray, groups: IntArray) -> Calibration:
-        return Calibration.fit(raw, labels, self.times)
+    def fit_calibration(self, raw: FloatArray, labels: FloatArray, groups: IntArray) -> HazardCalibration:
+        return HazardCalibration.fit(raw, labels, self.times)
 
     def fit_rule(
         self, scores: FloatArray, labels: FloatArray, groups: IntArray, decision: Decision
@@ -183,7 +183,7 @@ class Time(MeasuredTarget, frozen=True, tag="time"):
         stated = None if isinstance(decision.threshold, str) else decision.threshold
         return further_measures(labels, self.times[-1], self.when(self.horizons[-1]), stated)
 
-    def rescaling(self, raw: FloatArray, labels: FloatArray, groups: IntArray) -> Calibration:
+    def rescaling(self, raw: FloatArray, labels: FloatArray, groups: IntArray) -> HazardCalibration:
         return self.fit_calibration(raw, labels, groups)
 
     def rank_alike(self, first: FloatArray, second: FloatArray) -> bool:
