@@ -76,3 +76,10 @@ def test_risks_are_near_the_true_ones(model):
     errors = model.fit(X, y).predict(new) - truth
     assert np.abs(errors).mean() < 0.08
     assert np.abs(errors.mean(axis=0)).max() < 0.04
+
+
+@pytest.mark.parametrize("model", [OrdinalForest(5, random_state=0), BoostedGrades(5)])
+def test_a_samplers_rows_count_one_by_one(model):
+    X, y = simulated("ordered")
+    groups = np.where(np.arange(200) < 120, np.arange(200), -1)
+    np.testing.assert_array_equal(model.fit(X, y, groups).predict_proba(X), model.fit(X, y).predict_proba(X))

@@ -24,6 +24,12 @@ def patients_of(matrix: FloatArray, groups: ArrayLike | None) -> IntArray:
     return np.arange(len(matrix)) if groups is None else np.asarray(groups)
 
 
+def each_synthetic_apart(groups: IntArray) -> IntArray:
+    """A sampler's new rows all have the group -1. As one patient, they would weigh next to nothing."""
+    patients = np.unique(groups, return_inverse=True)[1]
+    return np.where(groups == -1, len(groups) + np.arange(len(groups)), patients)
+
+
 class Regression(Model):
     """A model joins one way to learn scores with one of the three outcomes below."""
 

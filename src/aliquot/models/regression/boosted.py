@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_scalar
 
 from aliquot.models.boosting import read_trees
 from aliquot.models.forest.trees import as_float32
-from aliquot.models.regression.base import OfGrades, OfNumbers, OfTimes, TreeRegression
+from aliquot.models.regression.base import OfGrades, OfNumbers, OfTimes, TreeRegression, each_synthetic_apart
 from aliquot.models.regression.outcomes import Numbers, Outcome
 from aliquot.models.regression.solvers import refitted_own
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -46,7 +46,9 @@ class _Boosted(TreeRegression):
         check_scalar(self.min_samples_leaf, "min_samples_leaf", Integral, min_val=1)
         # A patient's rows weigh 1 together, and that weight stands for the hessian. So XGBoost's floor on
         # a leaf's hessian is one on its patients.
-        _, patients, repeats = np.unique(groups, return_inverse=True, return_counts=True)
+        _, patients, repeats = np.unique(
+            each_synthetic_apart(groups), return_inverse=True, return_counts=True
+        )
         weights = 1 / repeats[patients]
         passed = ("max_depth", "learning_rate", "subsample", "max_bin")
         share = float(np.clip(300 / X.shape[1], 0.05, 0.8))

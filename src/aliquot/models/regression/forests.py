@@ -10,7 +10,13 @@ from aliquot.models.forest.classifier import draw_seed
 from aliquot.models.forest.growth import Nodes, Ranked, Responses, grow
 from aliquot.models.forest.settings import ForestSettings
 from aliquot.models.forest.trees import TreeClassifier
-from aliquot.models.regression.base import OfNumbers, OfTimes, TreeRegression, patients_of
+from aliquot.models.regression.base import (
+    OfNumbers,
+    OfTimes,
+    TreeRegression,
+    each_synthetic_apart,
+    patients_of,
+)
 from aliquot.models.regression.links import Identity
 from aliquot.models.regression.outcomes import Numbers, Times
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -36,7 +42,7 @@ class _Forest(ForestSettings):
         self._check_settings()
         nodes = grow(
             Ranked.of(X),
-            responses,
+            responses._replace(groups=each_synthetic_apart(responses.groups)),
             trees=self.n_estimators,
             seed=draw_seed(self.random_state),
             max_depth=self.max_depth,
