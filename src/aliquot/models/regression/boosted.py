@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_scalar
 from aliquot.models.boosting import read_trees
 from aliquot.models.forest.trees import as_float32
 from aliquot.models.regression.base import OfGrades, OfNumbers, OfTimes, TreeRegression, each_synthetic_apart
-from aliquot.models.regression.outcomes import Numbers, Outcome
+from aliquot.models.regression.outcomes import Likelihood, Numbers
 from aliquot.models.regression.solvers import refitted_own
 from aliquot_scorer.arrays import FloatArray, IntArray
 
@@ -39,7 +39,7 @@ class _Boosted(TreeRegression):
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
 
-    def _learn(self, X: FloatArray, outcome: Outcome, groups: IntArray) -> None:
+    def _learn(self, X: FloatArray, outcome: Likelihood, groups: IntArray) -> None:
         import xgboost
 
         check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)

@@ -17,12 +17,12 @@ from aliquot.models.regression.base import (
     each_synthetic_apart,
     patients_of,
 )
-from aliquot.models.regression.links import Identity
+from aliquot.models.regression.links import IdentityLink
 from aliquot.models.regression.outcomes import Numbers, Times
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 
-class _Forest(ForestSettings):
+class _GrownOnResponses(ForestSettings):
     def __init__(
         self,
         n_estimators: int = 300,
@@ -53,7 +53,7 @@ class _Forest(ForestSettings):
         return nodes
 
 
-class RegressionForest(_Forest, OfNumbers, TreeRegression):
+class RegressionForest(_GrownOnResponses, OfNumbers, TreeRegression):
     """Breiman's regression forest. Its bootstraps draw patients.
 
     Args:
@@ -69,10 +69,10 @@ class RegressionForest(_Forest, OfNumbers, TreeRegression):
         nodes = self._grown(X, Responses((outcome.values - mean)[:, None], 1, groups))
         draws, sums = nodes.counts.T
         self.trees_ = nodes.averaging((mean + sums / draws)[:, None], draws, "raw_value")
-        self.link_ = Identity()
+        self.link_ = IdentityLink()
 
 
-class OrdinalForest(_Forest, TreeClassifier):
+class OrdinalForest(_GrownOnResponses, TreeClassifier):
     """A forest whose splits lower the ranked probability score, which counts a far miss more than a near one.
 
     The grades are in the order in which their labels sort. Its bootstraps draw patients.
@@ -93,7 +93,7 @@ class OrdinalForest(_Forest, TreeClassifier):
         return self
 
 
-class SurvivalForest(_Forest, OfTimes, TreeRegression):
+class SurvivalForest(_GrownOnResponses, OfTimes, TreeRegression):
     """A forest of relative risk trees (LeBlanc and Crowley 1992), split on log-rank scores.
 
     A leaf holds the log of its events over those that the cohort's hazard expects of its follow-up. It keeps

@@ -10,7 +10,7 @@ from aliquot.cohort.folds import inner_splits
 from aliquot.models.pls import components_of
 from aliquot.models.regression import solvers
 from aliquot.models.regression.base import OfGrades, OfNumbers, OfTimes, Regression
-from aliquot.models.regression.outcomes import Numbers, Outcome
+from aliquot.models.regression.outcomes import Likelihood, Numbers
 from aliquot.models.regression.solvers import Axes, Fit
 from aliquot_scorer.arrays import FloatArray, IntArray
 
@@ -32,7 +32,7 @@ class _Linear(Regression):
     def _fits(self, X: FloatArray, outcome: Any, settings: Sequence[Any]) -> Iterator[Fit]:
         raise NotImplementedError
 
-    def _learn(self, X: FloatArray, outcome: Outcome, groups: IntArray) -> None:
+    def _learn(self, X: FloatArray, outcome: Likelihood, groups: IntArray) -> None:
         if (setting := getattr(self, self._tuned)) is not None and not setting > 0:
             raise ValueError(f"{self._tuned} must be above 0, not {setting}.")
         centre = np.where(np.ptp(X, axis=0) > 0, X.mean(axis=0), X[0])  # a constant column becomes exactly 0
@@ -47,7 +47,7 @@ class _Linear(Regression):
         self.coef_, self.intercept_ = slopes[None], np.array([fit.intercept - centre @ slopes])
         self.link_ = outcome.link(self._scores(X)[:, 0], fit.own)
 
-    def _best(self, X: FloatArray, outcome: Outcome, groups: IntArray, settings: Sequence[Any]) -> Any:
+    def _best(self, X: FloatArray, outcome: Likelihood, groups: IntArray, settings: Sequence[Any]) -> Any:
         def held_out(train: IntArray) -> Iterator[float]:
             # All rows' loss less the training rows' also suits a partial likelihood, whose terms are not
             # one for each row (Verweij and van Houwelingen 1993).
@@ -88,7 +88,7 @@ class _Penalised(_Linear):
 class _Ridge(_Penalised):
     _on_axes = True
 
-    def _settings(self, centred: FloatArray, outcome: Outcome) -> Sequence[float]:
+    def _settings(self, centred: FloatArray, outcome: Likelihood) -> Sequence[float]:
         return (centred.shape[1] * _typical_variance(centred) * np.logspace(2, -4, 13)).tolist()
 
     def _fits(self, X: FloatArray, outcome: Any, settings: Sequence[float]) -> Iterator[Fit]:
@@ -96,7 +96,7 @@ class _Ridge(_Penalised):
 
 
 class _Lasso(_Penalised):
-    def _settings(self, centred: FloatArray, outcome: Outcome) -> Sequence[float]:
+    def _settings(self, centred: FloatArray, outcome: Likelihood) -> Sequence[float]:
         """Down from the penalty that would keep out the strongest of so many columns of noise."""
         rows, width = centred.shape
         noise = outcome.loss(np.zeros(rows), outcome.start).by_score.std() or 1.0
@@ -117,7 +117,7 @@ class RidgeRegression(OfNumbers, _Ridge):
 
     _patience = 19  # all, as each costs little
 
-    def _settings(self, centred: FloatArray, outcome: Outcome) -> Sequence[float]:
+    def _settings(self, centred: FloatArray, outcome: Likelihood) -> Sequence[float]:
         return (centred.shape[1] * _typical_variance(centred) * np.logspace(3, -6, 19)).tolist()
 
     def _fits(self, X: FloatArray, outcome: Numbers, settings: Sequence[float]) -> Iterator[Fit]:
@@ -158,7 +158,7 @@ class PlsRegression(OfNumbers, _Linear):
         self.n_components = n_components
         self.random_state = random_state
 
-    def _settings(self, centred: FloatArray, outcome: Outcome) -> Sequence[int]:
+    def _settings(self, centred: FloatArray, outcome: Likelihood) -> Sequence[int]:
         return range(1, min(15, *centred.shape) + 1)
 
     def _fits(self, X: FloatArray, outcome: Numbers, settings: Sequence[int]) -> Iterator[Fit]:
@@ -206,6 +206,6 @@ class LassoCox(_Cox, _Lasso):
         random_state: Seeds the inner folds.
     """
 
-    def _settings(self, centred: FloatArray, outcome: Outcome) -> Sequence[float]:
+    def _settings(self, centred: FloatArray, outcome: Likelihood) -> Sequence[float]:
         """With few events, inner folds would often choose a model without columns, which ranks no one."""
         return super()._settings(centred, outcome)[2:]

@@ -21,7 +21,7 @@ class Link(Protocol):
 
 
 @dataclass(frozen=True)
-class Identity:
+class IdentityLink:
     def __call__(self, scores: FloatArray) -> FloatArray:
         return scores
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
-from aliquot.models.regression.links import Identity, Link, ProportionalHazards, ProportionalOdds
+from aliquot.models.regression.links import IdentityLink, Link, ProportionalHazards, ProportionalOdds
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 _NONE = np.empty(0)
@@ -19,7 +19,7 @@ class Loss(NamedTuple):
     by_own: FloatArray = _NONE
 
 
-class Outcome(Protocol):
+class Likelihood(Protocol):
     """The training rows' outcomes. `own` are the likelihood's own parameters, such as cuts between grades."""
 
     strata: IntArray  # whose mix inner folds keep
@@ -50,7 +50,7 @@ class Numbers:
         return Loss(errors @ errors / 2, errors)
 
     def link(self, scores: FloatArray, own: FloatArray) -> Link:
-        return Identity()
+        return IdentityLink()
 
 
 class Grades:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.optimize import Bounds, minimize
 
-from aliquot.models.regression.outcomes import Numbers, Outcome
+from aliquot.models.regression.outcomes import Likelihood, Numbers
 from aliquot_scorer.arrays import FloatArray
 
 _FIRST_COLUMNS = 20  # that the lasso lets in at once; later, as many as it holds already
@@ -15,7 +15,7 @@ _FIRST_COLUMNS = 20  # that the lasso lets in at once; later, as many as it hold
 
 class Fit(NamedTuple):
     slopes: FloatArray
-    own: FloatArray  # see `Outcome`
+    own: FloatArray  # see `Likelihood`
     intercept: float = 0.0
 
 
@@ -45,14 +45,14 @@ def least_squares_ridge(X: FloatArray, outcome: Numbers, penalties: Iterable[flo
         yield Fit(slopes, outcome.start, mean - centre @ slopes)
 
 
-def ridge(X: FloatArray, outcome: Outcome, penalties: Iterable[float]) -> Iterator[Fit]:
+def ridge(X: FloatArray, outcome: Likelihood, penalties: Iterable[float]) -> Iterator[Fit]:
     """Minimises the loss plus penalty / 2 times the squared slopes. Quick if X is on its principal axes."""
     fit = Fit(np.zeros(X.shape[1]), outcome.start)
     for penalty in penalties:
         yield (fit := _descend(X, outcome, fit, l2=penalty))
 
 
-def lasso(X: FloatArray, outcome: Outcome, penalties: Iterable[float]) -> Iterator[Fit]:
+def lasso(X: FloatArray, outcome: Likelihood, penalties: Iterable[float]) -> Iterator[Fit]:
     """Minimises the loss plus penalty times the absolute slopes, over the few columns that can pay it."""
     slopes, own = np.zeros(X.shape[1]), outcome.start
     pull = -outcome.loss(np.zeros(len(X)), own).by_score @ X
@@ -73,13 +73,18 @@ def lasso(X: FloatArray, outcome: Outcome, penalties: Iterable[float]) -> Iterat
         yield Fit(slopes.copy(), own)
 
 
-def refitted_own(outcome: Outcome, scores: FloatArray, own: FloatArray) -> FloatArray:
+def refitted_own(outcome: Likelihood, scores: FloatArray, own: FloatArray) -> FloatArray:
     """The likelihood's own parameters that suit these scores best."""
     return _descend(np.empty((len(scores), 0)), outcome, Fit(np.empty(0), own), offset=scores).own
 
 
 def _descend(
-    X: FloatArray, outcome: Outcome, start: Fit, l1: float = 0, l2: float = 0, offset: FloatArray | float = 0
+    X: FloatArray,
+    outcome: Likelihood,
+    start: Fit,
+    l1: float = 0,
+    l2: float = 0,
+    offset: FloatArray | float = 0,
 ) -> Fit:
     """L-BFGS, in units of about one standard error. With `l1`, slopes stay at 0 or above."""
     width = X.shape[1]
