@@ -14,7 +14,7 @@ from aliquot_scorer.io.cells import is_gap, key
 from aliquot_scorer.io.limits import check_file
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, NamedFile, Preparation, Sample, joined
-from aliquot_scorer.kinds.named import cell_text, sample_id, sample_ids
+from aliquot_scorer.kinds.named import sample_id, sample_ids
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.names import Place, in_file
 from aliquot_scorer.pool import CUT_SHORT
@@ -62,7 +62,11 @@ class Intake:
         reading, prepare = self.reading, self.preparation.from_samples
         if not (reading.keep_going or reading.asked_id or reading.patient or reading.site or reading.units):
             return prepare(samples)
-        ids = [self._name(sample, row) for row, sample in enumerate(samples)]
+        cells = reading.naming_cells(samples)
+        if column := reading.asked_id:
+            ids = [_asked_name(sample, column, row) for row, sample in enumerate(samples)]
+        else:
+            ids = reading.sample_names(cells, len(samples))
 
         def alone(row: int) -> Batch:
             try:
@@ -72,7 +76,7 @@ class Intake:
 
         each = ((name, partial(alone, row)) for row, name in enumerate(ids))
         batch = reading.together_or_alone(partial(prepare, samples), each)
-        about = reading.about_samples(samples)
+        about = reading.about_cells(cells) | reading.about_units(samples)
         return self.in_units(
             Batch(ids, batch.matrix, batch.unfamiliar, batch.refusals, reading.keep_going, about)
         )
@@ -98,16 +102,6 @@ class Intake:
             [(Path(each), str(each)) for each in names], (Path(axis), str(axis)) if axis else None
         )
         return (batch for item in items for batch in self.batches(item, len(items) > 1))
-
-    def _name(self, sample: Sample, row: int) -> str:
-        if column := self.reading.asked_id:
-            if column not in sample:
-                raise InputError(f"Sample {row + 1} has no {column!r}, which was named as the id.")
-            return sample_id({"id": sample[column]}, None, row)
-        name = sample_id(sample, self.reading.study_id, row)
-        if self.reading.patient and isinstance(name, Place):
-            return cell_text(sample.get(self.reading.patient)) or name
-        return name
 
     def items(self, paths: Sequence[NamedFile], axis: NamedFile | None = None) -> list[Item]:
         """The files that local paths stand for. Never for uploads, whose manifest could name any file."""
@@ -266,6 +260,12 @@ class Intake:
             topic: [cell] * len(ids) for topic, cell in told.items() if cell
         }
         yield replace(batch, ids=ids, about={**batch.about, **about})
+
+
+def _asked_name(sample: Sample, column: str, row: int) -> str:
+    if column not in sample:
+        raise InputError(f"Sample {row + 1} has no {column!r}, which was named as the id.")
+    return sample_id({"id": sample[column]}, None, row)
 
 
 def _placed(file: Path) -> Path:

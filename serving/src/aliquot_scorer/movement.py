@@ -95,7 +95,7 @@ def warn_of(messages: list[str]) -> None:
 
 class _Kept:
     def __init__(self) -> None:
-        self.rows: list[FloatArray] = []
+        self.rows: FloatArray = np.empty((0, 0))
         self.patients: list[str | None] = []
         self.seen, self._stride = 0, 1
 
@@ -106,11 +106,14 @@ class _Kept:
             matrix, patients = matrix[sound], [patients[row] for row in sound]
         self.extend(matrix, patients)
 
-    def extend(self, rows: FloatArray | list[FloatArray], patients: list[str | None]) -> None:
+    def extend(self, rows: FloatArray, patients: list[str | None]) -> None:
+        if not len(rows):
+            return
         while (self.seen + len(rows)) > _MOST_KEPT * self._stride:
             self.rows, self.patients, self._stride = self.rows[::2], self.patients[::2], 2 * self._stride
         taken = slice(-self.seen % self._stride, None, self._stride)
-        self.rows += list(np.array(rows[taken]))  # a copy, or a row would keep its whole batch alive
+        # A copy, or a row would keep its whole batch alive.
+        self.rows = np.concatenate([self.rows, rows[taken]]) if self.seen else rows[taken].copy()
         self.patients += patients[taken]
         self.seen += len(rows)
 
@@ -118,7 +121,7 @@ class _Kept:
 def _verdict(scorer: "Scorer", kept: _Kept, subject: str) -> list[str]:
     if len(kept.rows) < FEWEST_SAMPLES:
         return []
-    matrix, patients = np.array(kept.rows), _patients(scorer, kept)
+    matrix, patients = kept.rows, _patients(scorer, kept)
     with np.errstate(over="ignore", invalid="ignore"):
         how = _offset(scorer, matrix, patients) or _columns(scorer, matrix, patients)
     return [f"{subject} have moved as a whole: {how}. An `ok` among them may be wrong."] if how else []

@@ -1,5 +1,7 @@
 """What a sample is called when nobody gave it an id."""
 
+from functools import lru_cache
+
 
 class Place(str):
     """Says where a sample stood, as `row 269` does. It identifies nobody: the next file has one too."""
@@ -9,6 +11,16 @@ class Place(str):
 
 def row_name(number: object) -> Place:
     return Place(f"row {number}")
+
+
+def row_names(count: int) -> list[str]:
+    """From `row 1` on."""
+    return _first_rows(1 << count.bit_length())[:count]
+
+
+@lru_cache(16)
+def _first_rows(count: int) -> list[str]:
+    return list(map(row_name, range(1, count + 1)))
 
 
 def in_file(name: str, file: str) -> str:

@@ -79,14 +79,8 @@ class Pattern(msgspec.Struct, frozen=True, dict=True):
     def reasons(self, matrix: FloatArray, columns: Columns, advice: str) -> dict[int, str]:
         if len(matrix) == 1 and matrix.size <= _SHORT_ROW and self._is_near(matrix.tolist()[0]):
             return {}
-        scores = self._standardised(matrix)
-        is_odd = self.subspace.residuals(scores) > self.subspace.limit
-        if not is_odd.any():
-            return {}
-        rows = np.flatnonzero(is_odd)
-        worst = np.abs(self.subspace.departures(scores[rows])).argmax(axis=1) * self.stride
         return {
             row: "its values do not go together as in training, least of all "
-            f"{columns.title(columns.names[column])!r}: {advice}"
-            for row, column in zip(rows.tolist(), worst.tolist(), strict=True)
+            f"{columns.title(columns.names[column * self.stride])!r}: {advice}"
+            for row, column in zip(*self.subspace.beyond(self._standardised(matrix)), strict=True)
         }

@@ -1,11 +1,21 @@
 """The results of a batch of samples, and of the units that they are pooled into."""
 
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import TypeVar
+
 import msgspec
 
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.names import Place
 from aliquot_scorer.targets.base import AnswerText, DecisionRule, Result
+
+Item = TypeVar("Item")
+
+
+def picked(items: Sequence[Item], picks: Sequence[int]) -> Sequence[Item]:
+    return itemgetter(*picks)(items) if len(picks) > 1 else [items[pick] for pick in picks]
 
 
 class ScoredBatch(msgspec.Struct, gc=False):
@@ -28,13 +38,13 @@ class ScoredBatch(msgspec.Struct, gc=False):
         )
 
     def results(self) -> list[Result]:
-        result, answers = self.rule.result, map(self.answers.__getitem__, self.picks)
-        results = [
-            result(str(name), answer, scores, type(name) is not Place)
-            if answer.status != "refused"
-            else Result(str(name), "refused", reason=answer.reason, identified=type(name) is not Place)
-            for name, answer, scores in zip(self.ids, answers, self.scores.tolist(), strict=True)
-        ]
+        names, identified = list(map(str, self.ids)), [type(name) is not Place for name in self.ids]
+        answers = picked(self.answers, self.picks)
+        results = self.rule.results(names, answers, self.scores, identified)
+        if any(answer.status == "refused" for answer in self.answers):
+            for row, (_, status, reason) in enumerate(answers):
+                if status == "refused":
+                    results[row] = Result(names[row], status, reason=reason, identified=identified[row])
         for row, names in self.missing.items():
             if results[row].status != "refused":
                 results[row].missing = names

@@ -208,12 +208,12 @@ class Scorer:
         return self.score_batch(batch).results()
 
     def score_batch(self, batch: Batch) -> ScoredBatch:
-        scores = self.outputs(batch.matrix)
-        picks, answers = self.rule.decide(scores), list(self.rule.answers)
-        reasons = {
+        reasons = {  # first, while the processor's cache holds the matrix
             **self.manifest.novelty.reasons(batch.matrix, self.columns, self.preparation.advice),
             **batch.unfamiliar,
         }
+        scores = self.outputs(batch.matrix)
+        picks, answers = self.rule.decide(scores), list(self.rule.answers)
         if lacking := self.preparation.lacking(batch.matrix):
             whys = {
                 row: why for row, names in lacking.items() if (why := self.preparation.why_lacking(names))

@@ -79,6 +79,22 @@ class Subspace(msgspec.Struct, frozen=True, dict=True):
     def residuals(self, rows: FloatArray) -> FloatArray:
         return self.departures(rows) ** 2 @ self._weights
 
+    def beyond(self, rows: FloatArray) -> tuple[list[int], list[int]]:
+        """The rows past the limit, and the column where each departs most. It alters `rows`.
+
+        Not for a subspace that weighs.
+        """
+        centre, axes = self._arrays
+        rows -= centre
+        along = rows @ axes.T
+        # Pythagoras needs no second matrix. It only sifts, since the axes were rounded.
+        suspects = (np.vecdot(rows, rows) > 0.999 * (self.limit + np.vecdot(along, along))).nonzero()[0]
+        if not len(suspects):
+            return [], []
+        squares = (rows[suspects] - along[suspects] @ axes) ** 2
+        is_beyond = squares @ self._weights > self.limit
+        return suspects[is_beyond].tolist(), squares[is_beyond].argmax(axis=1).tolist()
+
 
 def pooled_means(rows: FloatArray, patients: IntArray) -> FloatArray:
     """Means in which five patients or more count equally. They vary in the same directions as samples do.

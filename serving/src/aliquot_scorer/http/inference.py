@@ -16,17 +16,17 @@ from aliquot_scorer import __version__
 from aliquot_scorer.arrays import INPUT, OUTPUT
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, check_values, decoded
-from aliquot_scorer.http.live import MOST_SAMPLES, LiveModel
+from aliquot_scorer.http.live import LiveModel
 from aliquot_scorer.http.tensors import Tensor, TensorParameters, read_tensors, text_bytes
 from aliquot_scorer.kinds.base import Batch
 from aliquot_scorer.kinds.request import tensor
 from aliquot_scorer.movement import moved
-from aliquot_scorer.names import row_name
+from aliquot_scorer.names import row_names
+from aliquot_scorer.scored import picked
 from aliquot_scorer.scorer import ScoredBatch
 
 HEADER_LENGTH = "inference-header-content-length"
 _TEXT_OUTPUTS = ("prediction", "status", "reason")
-_ROWS: list[str] = [row_name(number + 1) for number in range(MOST_SAMPLES)]  # the ids of rows that have none
 
 
 class OutputParameters(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -154,7 +154,7 @@ def _batch(live: LiveModel, arrays: dict[str, NDArray[Any]]) -> Batch:
             and matrix.dtype != object
             and not np.count_nonzero(np.isinf(matrix))
         ):
-            return Batch(_ROWS[: len(matrix)], matrix)
+            return Batch(row_names(len(matrix)), matrix)
         arrays = dict(zip(names, matrix.T, strict=True))
     arrays = live.schema.per_sample(arrays)
     if len({len(array) for array in arrays.values()}) > 1:
@@ -204,7 +204,7 @@ def _outputs(request: InferenceRequest, scored: ScoredBatch) -> tuple[list[Tenso
         elif name in numbers:
             output.data = numbers[name].ravel().tolist()
         else:
-            output.data = list(map(texts[name].__getitem__, picks))
+            output.data = list(picked(texts[name], picks))
         outputs.append(output)
     return outputs, binary
 

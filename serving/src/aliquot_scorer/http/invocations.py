@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Generic, Literal
 
 import msgspec
 from starlette.exceptions import HTTPException
@@ -11,6 +11,7 @@ from starlette.responses import Response
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.endpoint import JSON, Call, Operation, Scoring, answer, check_json
 from aliquot_scorer.http.live import LiveModel, ModelName
+from aliquot_scorer.http.plain import Record
 from aliquot_scorer.http.uploads import FILE, Upload, prepare_uploads
 from aliquot_scorer.kinds.base import Batch, Sample
 from aliquot_scorer.movement import moved
@@ -43,6 +44,13 @@ class Invocation(msgspec.Struct, forbid_unknown_fields=True):
     params: Params | None = None
 
 
+class _PlainInvocation(msgspec.Struct, Generic[Record], forbid_unknown_fields=True):
+    dataframe_records: list[Record] | None = None
+    instances: list[Record] | None = None
+    inputs: list[Record] | None = None
+    params: Params | None = None
+
+
 class InvocationAnswer(msgspec.Struct, omit_defaults=True):
     # As the tracked model gives them: by default, a probability for each of `classes`.
     predictions: list[list[float] | float | str | dict[str, Any]]
@@ -59,11 +67,7 @@ def invocations(call: Call) -> Scoring:
     if call.media_type == CSV.encode():
         batch = prepare_uploads(live, [Upload(FILE, "request.csv", call.body)])
     elif call.media_type == JSON.encode():
-        invocation = _invocation(call.body)
-        samples, params = _samples(live, invocation), invocation.params or params
-        batch = _of_units(live, samples) if params.output == "units" else live.prepare(samples)
-        if invocation.dataframe_split and invocation.dataframe_split.index is not None:
-            batch = _under_index(batch, invocation.dataframe_split.index)
+        batch, params = _of_json(live, call.body)
     else:
         raise HTTPException(415, f"Send {JSON} or {CSV}, and say which in Content-Type.")
 
@@ -90,6 +94,35 @@ def invocations(call: Call) -> Scoring:
     return Scoring(batch, respond)
 
 
+def _of_json(live: LiveModel, body: bytes) -> tuple[Batch, Params]:
+    check_json(body)
+    if (plain := live.plain.decoded(body, _PlainInvocation)) and (batch := _of_records(live, plain)):
+        return batch, plain.params or Params()
+    invocation = _invocation(body)
+    (rows, names), params = _rows(live, invocation), invocation.params or Params()
+    if params.output == "units":
+        batch = _of_units(live, _samples(rows, names))
+    else:
+        batch = (None if dict in map(type, rows) else live.plain.of_rows(rows, names)) or live.prepare(
+            _samples(rows, names)
+        )
+    if invocation.dataframe_split and invocation.dataframe_split.index is not None:
+        batch = _under_index(batch, invocation.dataframe_split.index)
+    return batch, params
+
+
+def _of_records(live: LiveModel, invocation: _PlainInvocation[Any]) -> Batch | None:
+    given = [
+        form
+        for form in (invocation.dataframe_records, invocation.instances, invocation.inputs)
+        if form is not None
+    ]
+    if len(given) != 1 or (invocation.params and invocation.params.output == "units"):
+        return None
+    live.check_count(len(given[0]))
+    return live.plain.of_records(given[0])
+
+
 def _of_units(live: LiveModel, samples: list[Sample]) -> Batch:
     live.check_count(len(samples))
     Pool(live.scorer).require_units(batch := live.scorer.intake(pools=True).samples(samples))
@@ -103,9 +136,9 @@ def ping(call: Call) -> Response:
 
 
 def _invocation(body: bytes) -> Invocation:
-    check_json(body)
     try:
-        if b"NaN" in body:  # which is not JSON, but is how pandas users send a gap
+        # NaN is not JSON, but is how pandas users send a gap. One letter is found much sooner than three.
+        if b"N" in body and b"NaN" in body:
             body = msgspec.json.encode(
                 json.loads(body, parse_constant=lambda name: None if name == "NaN" else name)
             )
@@ -121,7 +154,8 @@ def _under_index(batch: Batch, index: list[Any]) -> Batch:
     return replace(batch, ids=[row_name(label) if isinstance(name, Place) else name for name, label in pairs])
 
 
-def _samples(live: LiveModel, invocation: Invocation) -> list[Sample]:
+def _rows(live: LiveModel, invocation: Invocation) -> tuple[list[Any], tuple[str, ...]]:
+    """Each is a sample, or has a value for each of the names."""
     forms = invocation.dataframe_split, invocation.dataframe_records, invocation.instances, invocation.inputs
     given: list[Any] = [form for form in forms if form is not None]
     if len(given) != 1:
@@ -137,9 +171,14 @@ def _samples(live: LiveModel, invocation: Invocation) -> list[Sample]:
     if len(set(names)) < len(names):
         raise InputError("The request names a column twice. Give each once.")
     live.check_count(len(rows))
-    for number, row in enumerate(rows, start=1):
-        if not isinstance(row, dict) and len(row) != len(names):
-            raise InputError(f"Sample {number} has {len(row)} values for {len(names)} columns.")
+    if set(map(len, rows)) != {len(names)}:
+        for number, row in enumerate(rows, start=1):
+            if not isinstance(row, dict) and len(row) != len(names):
+                raise InputError(f"Sample {number} has {len(row)} values for {len(names)} columns.")
+    return rows, names
+
+
+def _samples(rows: list[Any], names: tuple[str, ...]) -> list[Sample]:
     return [row if isinstance(row, dict) else dict(zip(names, row, strict=True)) for row in rows]
 
 

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.drift import MOST_WATCHED
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.http.plain import PlainSamples
 from aliquot_scorer.kinds.base import Batch, Sample, joined
 from aliquot_scorer.scorer import ScoredBatch, Scorer
 
@@ -41,6 +42,7 @@ class LiveModel:
             name for name, field in self.schema.properties().items() if "contentEncoding" in field
         }
         self.most_samples = max(1, min(MOST_SAMPLES, MOST_VALUES // len(scorer.columns.names)))
+        self.plain = PlainSamples(scorer)
         self._answer_counts = answer_counts
         self._watched = np.array(scorer.manifest.reference.watched)
         nothing = np.empty((0, len(self._watched))), np.empty((0, len(scorer.rule.outputs)))
@@ -79,7 +81,8 @@ class LiveModel:
             self._kept += len(inputs)
             while self._kept - len(self._recent[0][0]) >= WINDOW:
                 self._kept -= len(self._recent.popleft()[0])
-            for pick, count in Counter(scored.picks).items():
+            picks = scored.picks
+            for pick, count in [(picks[0], 1)] if len(picks) == 1 else Counter(picks).items():
                 self._answer_counts[scored.answers[pick][:2]] += count
         return scored
 

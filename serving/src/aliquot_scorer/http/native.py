@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Generic
 
 import msgspec
 import numpy as np
@@ -13,9 +13,10 @@ from starlette.responses import Response
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.block_uploads import prepare_blocks
-from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, decoded
+from aliquot_scorer.http.endpoint import Call, Operation, Scoring, answer, check_json, decoded
 from aliquot_scorer.http.excerpt import chosen_rows, is_recorded
 from aliquot_scorer.http.live import ModelName
+from aliquot_scorer.http.plain import Record
 from aliquot_scorer.http.sources import Attribution
 from aliquot_scorer.http.uploads import prepare_uploads, read_multipart
 from aliquot_scorer.kinds.base import Batch
@@ -34,6 +35,10 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 class Samples(msgspec.Struct, forbid_unknown_fields=True):
     samples: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
+
+
+class _PlainSamples(msgspec.Struct, Generic[Record], forbid_unknown_fields=True, gc=False):
+    samples: Annotated[list[Record], msgspec.Meta(min_length=1)]
 
 
 class Predictions(msgspec.Struct, omit_defaults=True, gc=False):
@@ -158,6 +163,8 @@ def _batch(call: Call) -> Batch:
         texts = [UNIT] if call.live.scorer.manifest.unit else []
         uploads = read_multipart(call.headers[b"content-type"], call.body, texts)
         return prepare_uploads(call.live, uploads, call.query, pools=True)
+    if not (call.query.id or call.query.unit or call.query.keep_going) and (batch := _plain(call)):
+        return batch
     samples = decoded(_SAMPLES, call.body, '{"samples": [{...}, ...]}').samples
     if call.live.scorer.manifest.unit or call.query.unit:
         call.live.check_count(len(samples))
@@ -165,6 +172,15 @@ def _batch(call: Call) -> Batch:
             samples
         )
     return call.live.prepare(samples, call.query.id, call.query.keep_going)
+
+
+def _plain(call: Call) -> Batch | None:
+    live = call.live
+    check_json(call.body)
+    if live.scorer.manifest.unit or not (request := live.plain.decoded(call.body, _PlainSamples)):
+        return None
+    live.check_count(len(request.samples))
+    return live.plain.of_records(request.samples)
 
 
 def _given(scorer: Scorer, row: FloatArray, features: Container[str]) -> dict[str, float | None]:

@@ -1,5 +1,6 @@
 """Listen, and run the application in one process or several."""
 
+import gc
 import socket
 import tempfile
 from collections.abc import Callable
@@ -46,6 +47,7 @@ def run_server(
     except (OSError, UnicodeError):
         raise InputError(f"{host!r} is no address of this machine. Try 127.0.0.1.") from None
     api_key = api_key_for(str(address[0]))
+    gc.freeze()  # or a large request would set the collector searching all that was imported
     # First here, so that a bad model or ledger ends in one message.
     service = Service(source, explainer, api_key, records=records)
     shadow = records.shadow.load(records.shadow.wanted()).version if records and records.shadow else None
@@ -81,6 +83,7 @@ def _worker_app(
     shared: Path,
     records: Records | None,
 ) -> ASGIApp:
+    gc.freeze()
     return build_app(Service(source, explainer, api_key, shared, records))
 
 

@@ -3,7 +3,8 @@
 import math
 import struct
 from collections.abc import Sequence
-from itertools import chain
+from functools import reduce
+from operator import iadd
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.scored import picked
 
 _LENGTH = struct.Struct("<I")
 _DTYPES = {
@@ -51,6 +53,7 @@ def read_tensors(tensors: Sequence[Tensor], binary: memoryview) -> dict[str, NDA
                 f"The tensor {tensor.name!r} does not hold the {math.prod(tensor.shape):,} values of type "
                 f"{tensor.datatype} that its shape states."
             ) from None
+        tensor.data = None  # freed soonest while the processor's cache holds it
         start += size or 0
     if start != len(binary):
         raise InputError(f"The tensors state {start:,} bytes of binary data, and {len(binary):,} were sent.")
@@ -62,9 +65,8 @@ def read_tensors(tensors: Sequence[Tensor], binary: memoryview) -> dict[str, NDA
 def text_bytes(texts: Sequence[str], picks: Sequence[int]) -> bytes:
     """Each picked text after its length."""
     encoded = [_LENGTH.pack(len(data := text.encode())) + data for text in texts]
-    if len(set(texts)) == 1:  # as reasons mostly are
-        return encoded[0] * len(picks)
-    return b"".join([encoded[pick] for pick in picks])
+    # Texts are joined several times sooner than bytes, and Latin-1 has a character for each byte.
+    return "".join(picked([each.decode("latin-1") for each in encoded], picks)).encode("latin-1")
 
 
 def _from_json(tensor: Tensor) -> NDArray[Any]:
@@ -75,7 +77,7 @@ def _from_json(tensor: Tensor) -> NDArray[Any]:
             or len(values) != tensor.shape[0]
         ):
             raise ValueError
-        values = list(chain.from_iterable(values))
+        values = reduce(iadd, values, [])
     if tensor.datatype == "BYTES":
         return np.array(msgspec.convert(values, list[str | None]), dtype=object)
     try:

@@ -158,6 +158,13 @@ class Preparation(msgspec.Struct, frozen=True, dict=True, tag_field="kind"):
         """Prepare samples as JSON gives them. A sample without an `id` is named by its position."""
         raise NotImplementedError
 
+    def from_values(self, values: list[Any]) -> FloatArray | None:
+        """A quicker way, for named values in the columns' order, row after row. It may change the list.
+
+        None if they need `from_samples`, as a number in a text or a fault does.
+        """
+        return None
+
     def from_file(self, path: Path, name: str, reading: "Reading | None" = None) -> Iterator[Batch]:
         """Prepare a file in batches of bounded size. `name` is what its user calls it."""
         raise NotImplementedError

@@ -1,8 +1,10 @@
 """Finding named inputs and ids, in a file's table or in samples as JSON gives them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from msgspec import UNSET
 
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.io.cells import key
@@ -79,6 +81,14 @@ def cell_text(value: object) -> str:
     if isinstance(value, int) and value.bit_length() > 1024:
         return "inf"  # too long for a float, and for `str`
     return str(value).upper() if isinstance(value, bool) else str(value).strip()
+
+
+def cell_texts(values: Sequence[Any]) -> list[str]:
+    """Each one's `cell_text`. UNSET is empty."""
+    try:
+        return list(map(str.strip, values))
+    except TypeError:
+        return ["" if value is UNSET else cell_text(value) for value in values]
 
 
 def _loosely(sample: Sample, names: Sequence[str], row: int) -> list[object]:

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from msgspec import UNSET
 
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.errors import InputError, RefusedRows
 from aliquot_scorer.io.cells import is_gap
 from aliquot_scorer.io.table import Table
 from aliquot_scorer.kinds.base import Batch, Preparation, Sample, joined
-from aliquot_scorer.kinds.named import cell_text, sample_ids
-from aliquot_scorer.names import Place
+from aliquot_scorer.kinds.named import cell_text, cell_texts, sample_ids
+from aliquot_scorer.names import Place, row_names
 from aliquot_scorer.units import UNIT, UnitNames
+
+Cells = Mapping[str, Sequence[Any]]  # each sample's value under a key, or UNSET; no key that all lack
 
 
 @dataclass(frozen=True)
@@ -59,15 +63,35 @@ class Reading:
             about[UNIT] = list(map(self.units.in_cell, table.text(position)))
         return about
 
-    def about_samples(self, samples: Sequence[Sample]) -> dict[str, list[str | None]]:
-        about = {
-            topic: _known([cell_text(sample.get(column)) for sample in samples])
-            for topic, column in (("patient", self.patient), ("site", self.site))
-            if column and any(column in sample for sample in samples)
-        }
+    def naming_keys(self) -> list[str]:
+        """The keys of a sample that say whose it is."""
+        return list(dict.fromkeys(filter(None, ("id", self.study_id, self.patient, self.site))))
+
+    def naming_cells(self, samples: Sequence[Sample]) -> Cells:
+        keys = (key for key in self.naming_keys() if any(key in sample for sample in samples))
+        return {key: [sample.get(key, UNSET) for sample in samples] for key in keys}
+
+    def sample_names(self, cells: Cells, count: int) -> list[str]:
+        """Each one's `id`, else the study's id, else its patient, else its place."""
+        given = cells.get("id")
+        if others := cells.get(self.study_id or ""):
+            pairs = zip(given or others, others, strict=True)
+            given = [other if own is UNSET else own for own, other in pairs]
+        names = cell_texts(given) if given else None
+        if names and all(names):
+            return names
+        if patients := cells.get(self.patient or ""):
+            names = _first_given(names, cell_texts(patients))
+        return _first_given(names, row_names(count))
+
+    def about_cells(self, cells: Cells) -> dict[str, list[str | None]]:
+        topics = (("patient", self.patient), ("site", self.site))
+        return {topic: _known(cell_texts(cells[key])) for topic, key in topics if key in cells}
+
+    def about_units(self, samples: Sequence[Sample]) -> dict[str, list[str | None]]:
         if self.units and any(units := [self._unit(self.units, sample) for sample in samples]):
-            about[UNIT] = units
-        return about
+            return {UNIT: units}
+        return {}
 
     def _unit(self, names: UnitNames, sample: Sample) -> str | None:
         given = sample.get(UNIT) if self.has_unit_key else None
@@ -125,6 +149,10 @@ class Reading:
 
     def refusal(self, name: str, reason: str) -> Batch:
         return Batch([name], np.full((1, self.width), np.nan), {}, {0: reason}, True)
+
+
+def _first_given(names: list[str] | None, others: list[str]) -> list[str]:
+    return [name or other for name, other in zip(names, others, strict=True)] if names else others
 
 
 def _known(cells: list[str]) -> list[str | None]:

@@ -23,7 +23,7 @@ from aliquot_scorer.ledger.records import (
 from aliquot_scorer.ledger.store import Ledger
 from aliquot_scorer.names import Place
 from aliquot_scorer.pool import Pool
-from aliquot_scorer.scored import ScoredBatch, ScoredUnits
+from aliquot_scorer.scored import ScoredBatch, ScoredUnits, picked
 from aliquot_scorer.scorer import Scorer
 from aliquot_scorer.units import UNIT
 
@@ -56,11 +56,8 @@ class Request(msgspec.Struct, gc=False):
 
     def _answers(self, batch: Batch, scored: ScoredBatch) -> Answers:
         told, about = scored.answers, batch.about
-        calls: list[Prediction] = []
-        statuses: list[str] = []
-        for pick in scored.picks:
-            calls.append((answer := told[pick]).prediction or None)
-            statuses.append(answer.status)
+        calls: list[Prediction] = list(picked([each.prediction or None for each in told], scored.picks))
+        statuses: list[str] = list(picked([each.status for each in told], scored.picks))
         if numbers := scored.rule.numbers(scored.scores):
             calls = numbers["prediction"].tolist()  # a refused sample's NaN is stored as a gap
         sites = about.get("site", [])

@@ -72,6 +72,16 @@ class DecisionRule(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
         """Of a sample that was not refused. A target with other fields returns a subclass."""
         raise NotImplementedError
 
+    def results(
+        self,
+        names: Sequence[str],
+        answers: Sequence[AnswerText],
+        scores: FloatArray,
+        identified: Sequence[bool],
+    ) -> list[Result]:
+        """Each one's `result`. A target may have a quicker way for many."""
+        return list(map(self.result, names, answers, scores.tolist(), identified))
+
     def cells(self, result: Result) -> Iterable[float]:
         """Such a result's values for `columns`."""
         raise NotImplementedError

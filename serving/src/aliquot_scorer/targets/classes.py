@@ -15,6 +15,7 @@ EPSILON = 1e-3
 
 # What the alarm looks for: other odds by this factor, or a calibration slope this low.
 _ODDS, _SLOPE = 3.0, 0.25
+_MANY = 8  # results, from which they are made sooner field by field
 
 
 class ClassCalibration(msgspec.Struct, frozen=True, tag="softmax"):
@@ -67,6 +68,22 @@ class ClassRule(DecisionRule, frozen=True, tag="classes"):
     def result(self, name: str, answer: AnswerText, scores: list[float], identified: bool) -> Result:
         prediction, status, reason = answer
         return Result(name, status, prediction, dict(zip(self.classes, scores)), reason, identified)  # noqa: B905
+
+    def results(
+        self,
+        names: Sequence[str],
+        answers: Sequence[AnswerText],
+        scores: FloatArray,
+        identified: Sequence[bool],
+    ) -> list[Result]:
+        if len(names) < _MANY:
+            return super().results(names, answers, scores, identified)
+        probabilities: list[dict[str, float]] = [{} for _ in names]
+        for name, column in zip(self.classes, scores.T.tolist(), strict=True):
+            for own, probability in zip(probabilities, column, strict=True):
+                own[name] = probability
+        predictions, statuses, reasons = zip(*answers, strict=True)
+        return list(map(Result, names, statuses, predictions, probabilities, reasons, identified))
 
     def cells(self, result: Result) -> Iterable[float]:
         return result.probabilities.values()

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
-from operator import itemgetter
+from functools import cached_property, reduce
+from operator import iadd, itemgetter
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
+from aliquot_scorer.doubles import doubles
 from aliquot_scorer.io.cells import (
     censoring_limit,
     is_gap,
@@ -23,8 +24,6 @@ from aliquot_scorer.kinds.base import Batch, Columns, Input, InputTraits, Prepar
 from aliquot_scorer.kinds.named import locate, sample_id, sample_ids, samples_as_table
 from aliquot_scorer.kinds.reading import Reading
 from aliquot_scorer.kinds.table.request import NamedValuesSchema
-
-_Numbers = list[float | None]
 
 
 class TablePreparation(Preparation, frozen=True, tag="table"):
@@ -52,9 +51,23 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
 
     def from_samples(self, samples: Sequence[Sample]) -> Batch:
         try:
-            return self._from_plain_samples(samples)
-        except (KeyError, TypeError, OverflowError, msgspec.ValidationError):
+            matrix = self.from_values(reduce(iadd, map(self._take, samples), []))
+        except (KeyError, TypeError):
+            matrix = None
+        if matrix is None:
             return self.from_table(samples_as_table(samples, self.columns().names, self.id_column))
+        return Batch([sample_id(sample, self.id_column, row) for row, sample in enumerate(samples)], matrix)
+
+    def from_values(self, values: list[Any]) -> FloatArray | None:
+        """Numbers, nulls and known levels, without the way through text."""
+        width = len(self.inputs)
+        try:
+            for column, codes in self._categories:
+                values[column::width] = map(codes.__getitem__, values[column::width])
+            matrix = doubles(values).reshape(-1, width)
+        except (KeyError, TypeError, OverflowError, msgspec.ValidationError):
+            return None
+        return None if np.count_nonzero(np.isinf(matrix)) else matrix
 
     def from_file(self, path: Path, name: str, reading: Reading | None = None) -> Iterator[Batch]:
         reading = reading or Reading.of(self)
@@ -91,30 +104,18 @@ class TablePreparation(Preparation, frozen=True, tag="table"):
         return Batch(sample_ids(table, self.id_column), matrix, unfamiliar)
 
     @cached_property
-    def _plain(self) -> tuple[Callable[[Sample], Any], list[tuple[int, dict[str | None, int | None]]]]:
-        """What takes a sample's values, and each category's column and codes."""
+    def _take(self) -> Callable[[Sample], Any]:
         names = [item.name for item in self.inputs]
-        categories = [
-            (column, {None: None, **{level: code for code, level in enumerate(item.levels)}})
+        return itemgetter(*names) if len(names) > 1 else lambda sample: [sample[name] for name in names]
+
+    @cached_property
+    def _categories(self) -> list[tuple[int, dict[str | None, float]]]:
+        """Each one's column and codes."""
+        return [
+            (column, {None: math.nan, **{level: float(code) for code, level in enumerate(item.levels)}})
             for column, item in enumerate(self.inputs)
             if item.levels is not None
         ]
-        take = itemgetter(*names) if len(names) > 1 else lambda sample: [sample[name] for name in names]
-        return take, categories
-
-    def _from_plain_samples(self, samples: Sequence[Sample]) -> Batch:
-        """The usual request, without the way through text: exact names, numbers, nulls and known levels."""
-        take, categories = self._plain
-        width = len(self.inputs)
-        values: list[Any] = []
-        for sample in samples:
-            values += take(sample)
-        for column, codes in categories:
-            values[column::width] = [codes[level] for level in values[column::width]]
-        matrix = np.array(msgspec.convert(values, _Numbers), dtype=np.float64).reshape(len(samples), width)
-        if np.count_nonzero(np.isinf(matrix)):
-            raise OverflowError
-        return Batch([sample_id(sample, self.id_column, row) for row, sample in enumerate(samples)], matrix)
 
 
 def measurements(table: Table, position: int, censored_as_limit: bool) -> FloatArray:
