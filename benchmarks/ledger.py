@@ -1,33 +1,30 @@
 """What the ledger and a shadow cost a request, and how long `audit` and `monitor` take on a million answers.
 
-The model and the requests are those of `benchmarks.serving`, with ids wherever a format has them. The servers
-take turns under wrk. With PostgreSQL, the CPU is the scorer's alone.
+The model and the requests are those of `benchmarks.serving`. The servers take turns under wrk.
+With PostgreSQL, the CPU is the scorer's alone.
 
     python -m benchmarks.ledger [--postgres]
 """
 
 import argparse
-import json
 import os
 import shlex
-import sys
 import tempfile
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-import httpx
 import numpy as np
 
 from aliquot import Study
 from aliquot.cli.ledger import ALARM_STATUS
 from aliquot_scorer.ledger.records import Outcome
 from aliquot_scorer.ledger.store import Location
-from benchmarks.common import ALIQUOT, cost_of, show
-from benchmarks.serving import Load, Server, cost, loads, running, write_models
+from benchmarks.common import ALIQUOT, cost_of, publish, show
+from benchmarks.serving import Server, scorer, turns
+from benchmarks.serving_models import BATCH, binary_tensor, json_tensor, named_values, write_forest
 from tests.scorer.ledgers import CLASSES, MODEL, entry, postgres_server
 from tests.studies import ONE_MODEL, QUICK, clinic, run_study
 
@@ -40,36 +37,21 @@ class WithoutShadow(Server):
         return [self.process]
 
 
-def named(load: Load) -> Load:
-    if load.form != "/predict":
-        return load
-    samples = [each | {"id": f"S{row}"} for row, each in enumerate(json.loads(load.body)["samples"])]
-    return replace(load, body=json.dumps({"samples": samples}).encode())
-
-
 def requests(folder: Path, setups: dict[str, tuple[str, list[str]]], rounds: int, seconds: int) -> None:
-    names, matrix, _ = write_models(folder, with_mlflow=False)
-    write_models(folder / "other", with_mlflow=False)
-    with (folder / "other/bundle/manifest.json").open("a") as manifest:
+    bundle = write_forest(folder / "bundle")
+    with (write_forest(folder / "other") / "manifest.json").open("a") as manifest:
         manifest.write("\n")  # another hash, so another version
-    chosen = [named(load) for load in loads(names, matrix) if load.server == "scorer"]
-    chosen = [load for load in chosen if load.form != "/invocations"]
-    with ExitStack() as stack, httpx.Client(trust_env=False) as client:
-        servers = {}
-        for name, (address, options) in setups.items():
-            command = [sys.executable, "-m", "aliquot_scorer", "serve", "bundle", *options, "--port"]
-            with patch.dict(os.environ, ALIQUOT_LEDGER=address):
-                server = stack.enter_context(running(command, "/ping", folder, client))
-            servers[name] = WithoutShadow(server.process, server.url)
-        rows = []
-        for load in chosen:
-            turns = [[cost(each, load, folder, seconds) for each in servers.values()] for _ in range(rounds)]
-            plain, *others = np.array(turns).T
-            ratios = [f"{median(each / plain):.2f}" for each in others]
-            rows.append([load.rows, load.form, f"{1e6 * median(plain):,.0f}", *ratios])
-    show(
-        "Server CPU per request", ["rows", "request", "µs", *(f"× {name}" for name in list(setups)[1:])], rows
-    )
+    loads = [json_tensor(1, 16), json_tensor(1), named_values(1, 16)]
+    loads += [form(BATCH) for form in (json_tensor, binary_tensor, named_values)]
+    with ExitStack() as stack:
+        servers, rows = [], []
+        for address, options in setups.values():
+            server = stack.enter_context(scorer(bundle, folder, *options, ledger=address))
+            servers.append(WithoutShadow(server.process, server.url))
+        for load in loads:
+            plain, *others = turns(servers, load, bundle, rounds, seconds)
+            rows.append([load.title, 1e3 * median(plain), *(median(each / plain) for each in others)])
+    publish("benchmarks.ledger", ["Request", "Without a ledger, ms", *list(setups)[1:]], rows)
 
 
 def fill(address: str, answers: int, bundle: str) -> None:
@@ -122,7 +104,7 @@ def main() -> None:
         setups = {
             "none": ("", []),
             "SQLite": ("served.db", []),
-            "SQLite and shadow": ("shadowed.db", ["--shadow", "other/bundle"]),
+            "SQLite, with a shadow": ("shadowed.db", ["--shadow", "other"]),
         }
         addresses = {"SQLite": str(folder / "large.db")}
         if options.postgres:

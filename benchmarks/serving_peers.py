@@ -1,6 +1,7 @@
 """The smallest KServe and MLServer runtimes for an ONNX graph. `benchmarks.serving` runs them in their venvs.
 
-Both keep their default metrics, log no requests, and score on the event loop, which is their quickest way.
+Both keep their metrics, as the scorer does. They log no requests, compress nothing, and score on the event
+loop, which is their quickest way: MLServer's adaptive batching only slows it.
 
     python serving_peers.py kserve|mlserver GRAPH PORT
 """
@@ -13,7 +14,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
-NAME, HOST = "forest", "127.0.0.1"
+NAME, HOST = "model", "127.0.0.1"
 
 
 def session_of(graph):
@@ -28,19 +29,20 @@ def run_kserve(session, port):
     import kserve
     import uvicorn
 
-    class Forest(kserve.Model):
+    class Runtime(kserve.Model):
         async def predict(self, payload, headers=None):
             (scores,) = session.run(None, {"features": payload.inputs[0].as_numpy()})
             output = kserve.InferOutput("probabilities", list(scores.shape), "FP64")
-            output.set_data_from_numpy(scores, binary_data=False)
-            return kserve.InferResponse(payload.id or "0", self.name, [output])
+            is_binary = payload.use_binary_outputs
+            output.set_data_from_numpy(scores, binary_data=is_binary)
+            return kserve.InferResponse(payload.id or "0", self.name, [output], use_binary_outputs=is_binary)
 
     class OnLoopback(uvicorn.Config):  # KServe has no setting for its address
         def __init__(self, *arguments, **options):
             super().__init__(*arguments, **options | {"host": HOST, "access_log": False})
 
     uvicorn.Config = OnLoopback
-    model = Forest(NAME)
+    model = Runtime(NAME)
     model.ready = True
     server = kserve.ModelServer(http_port=port, workers=1, enable_grpc=False, enable_latency_logging=False)
     logging.disable(logging.INFO)
@@ -53,9 +55,9 @@ def run_mlserver(session, port):
     from mlserver.codecs import NumpyCodec
     from mlserver.types import InferenceResponse
 
-    global Forest  # MLServer imports the runtime by its name
+    global Runtime  # MLServer imports the runtime by its name
 
-    class Forest(mlserver.MLModel):
+    class Runtime(mlserver.MLModel):
         async def predict(self, payload):
             (scores,) = session.run(None, {"features": NumpyCodec.decode_input(payload.inputs[0])})
             return InferenceResponse(
@@ -64,9 +66,15 @@ def run_mlserver(session, port):
 
     async def start():
         settings = mlserver.Settings(
-            host=HOST, http_port=port, grpc_port=0, metrics_port=0, parallel_workers=0, debug=False
+            host=HOST,
+            http_port=port,
+            grpc_port=0,
+            metrics_port=0,
+            parallel_workers=0,
+            debug=False,
+            gzip_enabled=False,
         )
-        await mlserver.MLServer(settings).start([mlserver.ModelSettings(name=NAME, implementation=Forest)])
+        await mlserver.MLServer(settings).start([mlserver.ModelSettings(name=NAME, implementation=Runtime)])
 
     asyncio.Runner(loop_factory=uvloop.new_event_loop).run(start())
 
