@@ -29,7 +29,7 @@ from aliquot.targets.time.risk_sets import RiskSets
 from aliquot.targets.time.target import Time
 from aliquot_scorer.targets.follow_up import FollowUpForm
 from benchmarks.common import show
-from benchmarks.coverage import COVARIANCE, FEATURES, FOLDS, REPEATS, ROOT
+from benchmarks.known_truth import COVARIANCE, FEATURES, FOLDS, REPEATS, ROOT
 
 SCREENS, PENALTIES = (3, 10, FEATURES), (0.1, 1.0, 5.0)
 DIRECTION = 1.0 * (np.arange(FEATURES) % 10 == 0)

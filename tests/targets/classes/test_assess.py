@@ -1,6 +1,8 @@
 import msgspec
 import numpy as np
 import pytest
+from scipy.special import logit
+from scipy.stats import binomtest, norm
 
 from aliquot.evidence.choice import ModelChoice
 from aliquot.study.settings import Decision
@@ -32,6 +34,24 @@ def test_the_estimates_foretell_new_patients(classes):
     for position, estimate in enumerate(assessment.evidence.sets.coverage.values()):
         covered = sets[new.labels == position, position].mean()
         assert covered > 0.86 and estimate.low < covered < estimate.high
+
+
+def test_sensitivity_is_that_of_the_threshold_that_ships():
+    # A weak signal leaves the threshold to chance, and with it the sensitivity.
+    errors, truths, widths, held = [], [], [], []
+    for seed in range(12):
+        assessment = assessed(simulated_scores([0.6], 150, seed=seed), draws=50)
+        calibration, found = assessment.calibration, assessment.evidence.overall.metrics["sensitivity"]
+        limit = (logit(assessment.threshold) - np.diff(calibration.intercepts)[0]) / calibration.slope
+        truth = norm.sf(limit, 0.6, np.sqrt(2 * 1.04))
+        cases = sum(assessment.evidence.overall.class_samples[1:])
+        wilson = binomtest(round(found.value * cases), cases).proportion_ci(method="wilson")
+        errors.append(found.value - truth)
+        truths.append(truth)
+        widths.append((found.high - found.low) / (wilson.high - wilson.low))
+        held.append(found.low <= truth <= found.high)
+    assert np.std(errors) < np.std(truths) / 2
+    assert np.mean(widths) < 1.5 and sum(held) >= 11
 
 
 def test_a_threshold_picked_on_noise_is_worth_nothing():
@@ -87,3 +107,5 @@ def test_tiny_and_perfect_cohorts_are_saved_whole(patients, classes, signal):
     assert ("ppv" in metrics) == (patients == 12)  # the others make too few calls of some class
     stated = metrics.keys() & {"ppv"} | {"auc", "sensitivity", "f1"}
     assert all(metrics[name].high - metrics[name].low > 0.05 for name in stated)
+    assert all(0 <= metrics[name].low <= metrics[name].high <= 1 for name in ("sensitivity", "specificity"))
+    assert all(0 <= each.low <= each.high <= 1 for each in assessment.evidence.sets.coverage.values())

@@ -47,6 +47,20 @@ def test_it_undoes_balancing_and_overconfidence_in_several_classes():
     assert np.abs(calibrated - true).mean() < 0.01 < 0.1 < np.abs(raw - true).mean()
 
 
+def test_eight_small_classes_are_called_as_confidently_as_they_are_called_rightly():
+    rng = np.random.default_rng(0)
+
+    def scored(labels):  # these are the true probabilities
+        return softmax(3.5 * (rng.normal(size=(len(labels), 8)) + 3.5 * np.eye(8)[labels]), axis=1)
+
+    labels, new_labels = np.arange(192) % 8, np.arange(8000) % 8  # eight patients a class, three samples each
+    new, gaps = scored(new_labels), []
+    for _ in range(30):
+        calibrated = Calibration.fit(scored(labels), labels, np.full(8, 8)).apply(new)
+        gaps.append(calibrated.max(axis=1).mean() - np.mean(calibrated.argmax(axis=1) == new_labels))
+    assert abs(np.mean(gaps)) < 0.01  # Platt's own targets fall short by 0.02
+
+
 @given(st.lists(st.floats(0, 1), min_size=4, max_size=30), st.floats(-20, 20))
 def test_it_is_finite_and_never_reverses_the_ranking(scores, start):
     raw, labels = pair(np.array(scores)), np.arange(len(scores)) % 2

@@ -14,6 +14,7 @@ from aliquot.targets.classes.evaluator import Evaluator, affordable_draws
 from aliquot.targets.classes.frozen import with_auc
 from aliquot.targets.classes.rule import Rule
 from aliquot.targets.classes.sample_size import sample_size
+from aliquot.targets.classes.shipped import at_shipped_rule
 from aliquot_scorer.arrays import StrArray
 from aliquot_scorer.errors import listing
 
@@ -28,7 +29,7 @@ def assess(
     parameters: int,
     subgroups: Mapping[str, StrArray] | None = None,
 ) -> Assessment:
-    """Fit the winner's rule on every patient, and estimate how that whole procedure does on new ones.
+    """Fit the winner's rule on every patient, and estimate how that rule does on new ones.
 
     Each draw chooses its own winner, calibration, threshold and cut-offs, and is scored on the patients
     that it left out. `parameters` is the number of candidate predictors, for the sample size.
@@ -42,15 +43,19 @@ def assess(
     def on_everyone(candidate: int) -> Rule:
         return Rule.fit(scores.raw[candidate], patients, np.arange(len(scores.labels)), decision)
 
-    evaluated = []
+    evaluated, calls = [], []
     for draw, counts in enumerate(choice.counts[: affordable_draws(patients)]):
         raw, start = choice.raw_in(draw), on_everyone(int(choice.winners[draw])).calibration
         rule = Rule.fit(raw, patients, patients.rows_of(drawn(counts)), decision, start)
         left_out = np.flatnonzero(counts == 0)
-        held_out = rule.calibration.apply(raw.take(patients.rows_of(left_out), axis=1))
+        probabilities = rule.calibration.apply(raw)
+        held_out = probabilities.take(patients.rows_of(left_out), axis=1)
         evaluated.append(evaluator.evaluate(left_out, held_out, rule.threshold, rule.cutoffs))
+        calls.append(evaluator.calls(probabilities, rule.threshold, rule.cutoffs))
 
     rule = on_everyone(choice.winner)
+    shipped = evaluator.calls(rule.calibration.apply(scores.raw[choice.winner]), rule.threshold, rule.cutoffs)
+    evaluated = at_shipped_rule(evaluated, calls, shipped, decision.threshold != "min-sensitivity")
     outcome_share = shares[1] if len(classes) == 2 else shares.min()
     return Assessment(
         winner=scores.names[choice.winner],

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 # In log-odds per standard deviation of the score: on noise, a free slope is negative a time in four.
 LEAST_SLOPE = 0.01
+# The soft targets amount to this many made-up errors in the cohort. Platt's two are too many beyond two
+# classes, where most of them fall on classes that the model rightly rules out, and flatten the slope.
+_ERRORS_OF_TWO, _ERRORS_OF_MORE = 2.0, 0.5
 
 
 class Calibration(ClassCalibration, frozen=True):
@@ -28,7 +31,7 @@ class Calibration(ClassCalibration, frozen=True):
         width = raw.shape[1]
         logs = np.log(np.ascontiguousarray(raw.T) + EPSILON)
         logs -= logs.mean(axis=0)
-        doubt = (2 / width / np.add(patients, 2))[labels]
+        doubt = ((_ERRORS_OF_TWO if width == 2 else _ERRORS_OF_MORE) / width / np.add(patients, 2))[labels]
         targets = np.where(labels == np.arange(width)[:, None], 1 - doubt, doubt / (width - 1))
         spread = 2 * np.sqrt(logs.var(axis=1).mean())
         weights = np.zeros(width + 1) if start is None else np.array([start.slope, *start.intercepts])

@@ -54,10 +54,10 @@ def curves(
 
 
 def sets(draws: Statistics, centre: Statistics, patients: Patients, classes: Sequence[str]) -> Sets:
-    ends = percentiles(draws["coverage"])
+    ends = percentiles(draws["coverage"]).clip(0, 1)
     coverage = {
         name: enclosing(share, ends[:, position], wilson(share, patients.per_class[position]))
-        for position, (name, share) in enumerate(zip(classes, centre["coverage"], strict=True))
+        for position, (name, share) in enumerate(zip(classes, centre["coverage"].clip(0, 1), strict=True))
         if not np.isnan(share)
     }
     return Sets(coverage)

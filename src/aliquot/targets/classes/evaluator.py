@@ -1,6 +1,6 @@
 """Scores a model on some patients, and sums many such evaluations up as Evidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from aliquot.targets.classes.performance import performance, typical
 from aliquot.targets.classes.statistics import (
     Statistics,
     call_statistics,
+    confusion_of,
     risk_statistics,
     set_statistics,
     stack,
@@ -44,27 +45,26 @@ class Evaluator:
         cutoffs: Sequence[float] | None,
     ) -> Evaluation:
         """The statistics of the patients `who`, given repeats x `patients.rows_of(who)` x classes."""
-        rows = self.patients.rows_of(who)
-        labels = self.patients.labels[rows]
-        bins = 10 if len(self.patients) >= 150 else 5
-        overall = call_statistics(probabilities, labels, threshold, curves=True)
-        overall |= risk_statistics(probabilities, labels, bins)
-        if cutoffs:
-            overall |= set_statistics(probabilities, labels, cutoffs)
-        evaluated: Evaluation = {"overall": overall}
-        if self._pure is not None:
-            sizes, pure = self.patients.sizes[who], self._pure[who]
-            starts = np.cumsum(sizes) - sizes
-            means = np.add.reduceat(probabilities, starts, axis=1) / sizes[:, None]
-            evaluated["per patient"] = call_statistics(
-                means[:, pure], labels[starts][pure], threshold, curves=True
-            )
-        for part, members in self._levels.items():
-            inside = np.flatnonzero(members[rows])
-            evaluated[part] = call_statistics(
-                probabilities.take(inside, 1), labels[inside], threshold, curves=False
-            )
+        evaluated: Evaluation = {}
+        for part, own, labels in self._parts(who, probabilities):
+            evaluated[part] = call_statistics(own, labels, threshold, curves=isinstance(part, str))
+            if part == "overall":
+                evaluated[part] |= risk_statistics(own, labels, 10 if len(self.patients) >= 150 else 5)
+                evaluated[part] |= set_statistics(own, labels, cutoffs) if cutoffs else {}
         return evaluated
+
+    def calls(
+        self, probabilities: FloatArray, threshold: float | None, cutoffs: Sequence[float]
+    ) -> Evaluation:
+        """Only what the threshold and cut-offs decide, given repeats x all samples x classes."""
+        evaluated: Evaluation = {"overall": set_statistics(probabilities, self.patients.labels, cutoffs)}
+        if threshold is None:
+            return evaluated
+        everyone = np.arange(len(self.patients))
+        return {
+            part: evaluated.get(part, {}) | {"confusion": confusion_of(own, labels, threshold)}
+            for part, own, labels in self._parts(everyone, probabilities[:, self.patients.rows_of(everyone)])
+        }
 
     def evidence(self, draws: Sequence[Evaluation], exact: Evaluation | None = None) -> Evidence:
         """Sum up the draws. A frozen model's figures are `exact`: its evaluation on the whole cohort."""
@@ -97,6 +97,20 @@ class Evaluator:
             sets=sets(overall, centre, self.patients, self.classes) if "coverage" in overall else None,
             patient_roc=patient_roc,
         )
+
+    def _parts(self, who: IntArray, probabilities: FloatArray) -> Iterator[tuple[Part, FloatArray, IntArray]]:
+        """Each part with its probabilities and labels."""
+        rows = self.patients.rows_of(who)
+        labels = self.patients.labels[rows]
+        yield "overall", probabilities, labels
+        if self._pure is not None:
+            sizes, pure = self.patients.sizes[who], self._pure[who]
+            starts = np.cumsum(sizes) - sizes
+            means = np.add.reduceat(probabilities, starts, axis=1) / sizes[:, None]
+            yield "per patient", means[:, pure], labels[starts][pure]
+        for part, members in self._levels.items():
+            inside = np.flatnonzero(members[rows])
+            yield part, probabilities.take(inside, 1), labels[inside]
 
     @cached_property
     def _pure(self) -> BoolArray | None:

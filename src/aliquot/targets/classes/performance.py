@@ -43,7 +43,7 @@ def typical(draws: Statistics, patients: Patients) -> Statistics:
     """Statistics for the whole cohort, out of those of the patients that each draw left out."""
     centre = {name: defined_mean(values) for name, values in draws.items()}
     rates = defined_mean(ratio(draws["confusion"], draws["confusion"].sum(axis=-1, keepdims=True)))
-    centre["confusion"] = np.nan_to_num(rates) * patients.table.sum(axis=0)[:, None]
+    centre["confusion"] = np.nan_to_num(rates).clip(0, 1) * patients.table.sum(axis=0)[:, None]
     for name in draws.keys() & _CALIBRATION:  # a few small draws give wild values
         centre[name] = np.ma.median(np.ma.masked_invalid(draws[name]), axis=0).filled(np.nan)
     return centre
@@ -58,6 +58,7 @@ def performance(
 ) -> Performance:
     """`exact` is a frozen model's statistics of the whole cohort; cross-validation has none."""
     centre = exact or typical(draws, patients)
+    draws = draws | {"confusion": draws["confusion"].clip(0, draws["confusion"].sum(axis=-1, keepdims=True))}
     scored, sizes = scored_classes(len(classes)), patients.table.sum(axis=0)
     values, spread = _figures(centre, prevalence), _figures(draws, prevalence)
     floors = _score_intervals(values, centre["confusion"], patients, prevalence)

@@ -28,13 +28,20 @@ def call_statistics(
     probabilities: FloatArray, labels: IntArray, threshold: float | FloatArray | None, curves: bool
 ) -> Statistics:
     """Of repeats x samples x classes: the confusion matrix, the Brier score and the ranking's figures."""
-    repeats, count, width = probabilities.shape
-    cells = labels * width + predicted_classes(probabilities, threshold)
+    repeats, count, _ = probabilities.shape
     scores, truth = _against_rest(probabilities, labels)
     return {
-        "confusion": np.bincount(cells.ravel(), minlength=width**2).reshape(width, width) / repeats,
+        "confusion": confusion_of(probabilities, labels, threshold),
         "brier": ((scores - truth[:, None]) ** 2).sum(axis=(1, 2)) / (repeats * count or np.nan),
     } | _ranking(scores, truth, curves)
+
+
+def confusion_of(
+    probabilities: FloatArray, labels: IntArray, threshold: float | FloatArray | None
+) -> FloatArray:
+    repeats, _, width = probabilities.shape
+    cells = labels * width + predicted_classes(probabilities, threshold)
+    return np.bincount(cells.ravel(), minlength=width**2).reshape(width, width) / repeats
 
 
 def risk_statistics(probabilities: FloatArray, labels: IntArray, bins: int) -> Statistics:
