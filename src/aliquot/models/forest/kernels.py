@@ -266,7 +266,7 @@ def _best_of_few(state: Any, ranked: Any, rules: Any, work: Any, rows: Array, co
         excess = float(_weight_in(work.cuts[at] & rare, digits) * total - on_left * rare_total)
         sides = on_left * (total - on_left)
         gain = np.int64(excess * excess / max(sides, 1) * GAIN_UNITS) + np.int64(sides > 0)
-        best = max(best, gain << PLACE_BITS | np.int64(listed - at))
+        best = max(best, int(gain << PLACE_BITS | np.int64(listed - at)))
     if best >> PLACE_BITS == 0:
         return state, -1.0, ZERO, ZERO, ZERO, tried
     place = listed - u64(best & (1 << PLACE_BITS) - 1)

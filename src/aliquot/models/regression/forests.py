@@ -87,8 +87,8 @@ class OrdinalForest(_GrownOnResponses, TreeClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         matrix, grades = self._training_data(X, y)
-        is_above = grades[:, None] > np.arange(len(self.classes_) - 1)
-        nodes = self._grown(matrix, Responses(1.0 * is_above, is_above.shape[1], patients_of(matrix, groups)))
+        is_above = (grades[:, None] > np.arange(len(self.classes_) - 1)).astype(np.float64)
+        nodes = self._grown(matrix, Responses(is_above, is_above.shape[1], patients_of(matrix, groups)))
         self.trees_ = nodes._replace(counts=np.abs(np.diff(nodes.counts, append=0))).trees()
         return self
 

@@ -47,7 +47,7 @@ class Numbers:
 
     def loss(self, scores: FloatArray, own: FloatArray) -> Loss:
         errors = scores - self.values
-        return Loss(errors @ errors / 2, errors)
+        return Loss(float(errors @ errors) / 2, errors)
 
     def link(self, scores: FloatArray, own: FloatArray) -> Link:
         return IdentityLink()
