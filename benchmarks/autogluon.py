@@ -1,78 +1,95 @@
-"""The default recipe beside AutoGluon, on the first repeat of each cohort's folds, one thread each.
+"""The default recipe beside AutoGluon and a plain logistic model, on public cohorts and the same folds.
 
-    python -m venv /tmp/ag && /tmp/ag/bin/pip install "autogluon.tabular[lightgbm,catboost]" xgboost-cpu
-    python -m benchmarks.autogluon /tmp/ag/bin/python
+    python -m venv /tmp/ag && /tmp/ag/bin/pip install "autogluon.tabular[lightgbm,catboost,xgboost]"
+    python -m benchmarks.autogluon /tmp/ag/bin/python FOLDER [COHORT...]
 
-Both get the same prepared matrix. Ours is the whole portfolio and its average, fixed in advance.
+Each side has one core. Finished results stay in FOLDER, so an interrupted run resumes. AutoGluon fits the
+five folds of the first repeat, on which every AUC is taken. Aliquot runs its whole study of three repeats.
 """
 
-import json
+import argparse
+import os
 import subprocess
-import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from aliquot.cohort.build import read_cohort
-from aliquot.search.engine import Engine
-from aliquot.search.plan import plan
-from aliquot.search.result import search
-from aliquot.search.study_folds import study_folds
+from aliquot.cohort.storage import load_cohort
+from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
-from benchmarks.common import aliquot, cpu_seconds, show
-from benchmarks.real_cohorts import init_options
+from benchmarks.common import ALIQUOT, aliquot, cohorts, cost_of, publish
 
-PEER = """
-import json, sys, time
-import numpy as np, pandas as pd
-from autogluon.tabular import TabularPredictor
-
-given = np.load("cohort.npz")
-table = pd.DataFrame(given["matrix"]).add_prefix("x").assign(label=given["labels"])
-scores, start = np.empty(len(table)), time.process_time()
-for fold in np.unique(given["folds"]):
-    test = given["folds"] == fold
-    predictor = TabularPredictor("label", eval_metric="roc_auc", path=f"fold{fold}", verbosity=0)
-    predictor.fit(
-        table[~test], presets="medium_quality", time_limit=20, num_cpus=1,
-        excluded_model_types=["NN_TORCH", "FASTAI"],
-    )
-    scores[test] = predictor.predict_proba(table[test])[1]
-print(json.dumps([scores.tolist(), time.process_time() - start]))
-"""
+PEER = Path(__file__).with_name("autogluon_peer.py")
+COHORTS = {
+    "stroke-carotid": "Carotid plaques and stroke (Kuhn and Johnson 2019)",
+    "meningitis": "Bacterial or viral meningitis (Spanos et al. 1989)",
+    "breast-pcr-lipids": "Lipids and response in breast cancer (Hilvo et al. 2014)",
+    "gastric-urine-nmr": "Urine NMR, three gastric classes (Chan et al. 2016)",
+    "gut-t2d": "Gut microbes in diabetes (Qin et al. 2012)",
+    "colon-alon": "Colon microarrays (Alon et al. 1999)",
+    "cns-pomeroy": "Medulloblastoma microarrays (Pomeroy et al. 2002)",
+    "ftir-brain": "Infrared spectra, three classes of brain tissue (IRootLab)",
+}
 
 
-def compare(name: str, python: str, scratch: Path) -> list[object]:
-    aliquot("init", scratch / "study", *init_options(name), "--set", "compute.jobs=1")
-    study = StudyFolder(scratch / "study")
-    cohort = read_cohort(study)
-    folds, candidates = study_folds(cohort, study)[:1], plan(cohort, study.settings.candidates)
-    engine = Engine(cohort, study)
-    engine.fit(candidates[0], [np.arange(0, len(cohort.labels), 5)])  # loads the compiled code
-    run = partial(search, engine, candidates, folds)
-    ours = cpu_seconds(run)
-    our_auc = roc_auc_score(cohort.labels, run().raw[0, 0, :, 1])
-
-    (view,) = cohort.views.values()
-    np.savez(scratch / "cohort.npz", matrix=view.matrix, labels=cohort.labels, folds=folds[0])
-    printed = subprocess.run(
-        [python, "-c", PEER], cwd=scratch, capture_output=True, text=True, check=True
-    ).stdout
-    scores, theirs = json.loads(printed.splitlines()[-1])
-    count = len(np.unique(folds))
-    return [name, our_auc, roc_auc_score(cohort.labels, scores), ours / count, theirs / count, theirs / ours]
+def run_study(cohort: Path, table: pd.DataFrame, result: Path) -> None:
+    """Saves the scores of the portfolio's average, which is fixed in advance, and of the baseline."""
+    with tempfile.TemporaryDirectory() as scratch:
+        data, study = Path(scratch, "data.csv"), StudyFolder(Path(scratch, "study"))
+        table.to_csv(data, index=False)
+        options = ["--data", data, "--label", "label", *["--patient", "patient"] * ("patient" in table)]
+        if table["label"].nunique() == 2:
+            options += ["--positive", table["label"].value_counts().idxmin()]
+        settings = ("compute.jobs=1", f"validation.folds_file={cohort / 'folds.csv'}")
+        aliquot("init", study.root, *options, *(f"--set={each}" for each in settings))
+        cost = cost_of(*ALIQUOT, "run", cwd=study.root)
+        found = SearchResult.load(study.search).scores(load_cohort(study.cohort), allow_training_rows=False)
+    if len(found.labels) != len(table):
+        raise SystemExit(f"{cohort.name}: the study left out rows that the peer was scored on.")
+    average, plain = found.raw[[found.preferred, found.baseline], 0]
+    common = {"labels": found.labels, "folds": found.folds[0], "cpu_seconds": cost.cpu_seconds}
+    np.savez(result, scores=average, plain=plain, **common)
 
 
-def main(python: str) -> None:
-    rows = []
-    for name in ("xi-thyroid", "alzheimer-csf"):
-        with tempfile.TemporaryDirectory() as scratch:
-            rows.append(compare(name, python, Path(scratch)))
-    show("auto beside AutoGluon", ["cohort", "AUC", "AutoGluon", "CPU s a fold", "AutoGluon", "ratio"], rows)
+def auc(result, key: str = "scores") -> str:
+    """The mean within folds, and over each class against the rest."""
+    scores, labels, folds = result[key], result["labels"], result["folds"]
+    figures = [
+        roc_auc_score(labels[folds == fold] == label, scores[folds == fold, label])
+        for fold in np.unique(folds)
+        for label in np.unique(labels[folds == fold])
+    ]
+    return f"{np.mean(figures):.3f}"
+
+
+def compare(name: str, python: str, folder: Path) -> list[object]:
+    cohort, results = cohorts() / "benchmark" / name, (folder / f"{name}.aliquot.npz", folder / f"{name}.npz")
+    table = pd.read_csv(cohort / "data.csv.gz", dtype=str, keep_default_na=False)
+    if not results[0].exists():
+        run_study(cohort, table, results[0])
+    if not results[1].exists():
+        subprocess.run([python, "-P", PEER, cohort, results[1]], check=True)
+    ours, theirs = map(np.load, results)
+    shape = f"{len(table):,} × {len(table.columns.difference(['label', 'patient'])):,}"
+    seconds = [float(each["cpu_seconds"]) for each in (ours, theirs)]
+    return [COHORTS[name], shape, auc(ours), auc(theirs), auc(ours, "plain"), *seconds]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("python", help="that of the environment with AutoGluon")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("cohorts", nargs="*", default=list(COHORTS))
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    rows = [compare(name, options.python, options.folder) for name in options.cohorts]
+    header = ["Cohort", "Size", "`auto`", "AutoGluon", "Logistic", "Whole study, CPU s", "AutoGluon, CPU s"]
+    publish("benchmarks.autogluon", header, rows, page="docs/recipes.md")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

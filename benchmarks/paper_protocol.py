@@ -71,15 +71,15 @@ def peer_seconds(study: StudyFolder, samples: int) -> tuple[list[float], list[fl
 
 
 def show_directions(study: StudyFolder) -> None:
-    """The paper finds that carotenoids speak for cancer, and oxidised cytochromes against it."""
+    """The demo is built so that carotenoids speak for cancer, and oxidised cytochromes against it."""
     with (study.figures / "seeds-features.csv").open(encoding="utf-8-sig", newline="") as file:
         strongest = list(csv.DictReader(file))[:20]
     rows = []
     for row in strongest:
         leanings = [("carotenoids" in part) - ("oxidised" in part) for part in row["Molecules"].split(" / ")]
-        paper = {1: "cancer", 0: "", -1: "benign"}[int(np.sign(leanings[0] - leanings[-1]))]
-        rows.append((row["Feature"], row["Molecules"], row["Higher values point to"], paper))
-    show("SHAP over seeds: higher values point to", ("ratio", "molecules", "found", "the paper"), rows)
+        planted = {1: "cancer", 0: "", -1: "benign"}[int(np.sign(leanings[0] - leanings[-1]))]
+        rows.append((row["Feature"], row["Molecules"], row["Higher values point to"], planted))
+    show("SHAP over seeds: higher values point to", ("ratio", "molecules", "SHAP", "planted"), rows)
 
 
 def main() -> None:

@@ -46,6 +46,7 @@ def render(facts: Facts) -> Section:
         "Each sample was scored by models that had seen nothing of its patient. The winner and "
         f"its calibration{' and threshold' * is_binary} were chosen again in every bootstrap draw and judged "
         f"on the patients that the draw left out. "
+        f"{'Sensitivity and specificity are those to expect at the threshold that ships. ' * is_binary}"
         f"{facts.account.calling_rule(assessment)}"
     )
     blocks: list[Block] = [Paragraph(text), *_tables(facts)]
