@@ -5,7 +5,8 @@ import pytest
 from sklearn.metrics import r2_score
 
 from aliquot import Study
-from aliquot.analyses import leak_audit, registry
+from aliquot.analyses import leak_audit, registry, robustness
+from aliquot.analyses.probe import Probe
 from aliquot.explain.explanation import OUT_OF_FOLD, Explanation
 from aliquot.report.facts import Facts
 from aliquot.runtime import packing
@@ -72,6 +73,16 @@ def test_what_has_no_sound_method_is_left_out_by_name(studies):
     assert titles == {"ordered": [], "number": ["If samples are measured differently"], "time": []}
     oversampling = registry.result_of(leak_audit, studies["time"].study).leaks[-1]
     assert oversampling.leaky is None and "Left out" in oversampling.description
+
+
+def test_a_risk_that_crosses_a_cut_by_a_hair_is_no_changed_call(studies, monkeypatch):
+    study = studies["time"].study
+    counted = registry.result_of(robustness, study)
+    monkeypatch.setattr(type(studies["time"].cohort.target), "least_move", 0.0)
+
+    every = robustness.run(Probe(study))
+
+    assert sum(each.changed for each in counted.effects) < sum(each.changed for each in every.effects)
 
 
 @pytest.mark.parametrize("target", MODELS)

@@ -12,7 +12,7 @@ from aliquot.report.blocks import Paragraph, Section, TableBlock
 from aliquot.report.facts import Facts
 from aliquot.report.sharing import all_aggregate
 from aliquot.report.wording import percent
-from aliquot_scorer.arrays import IntArray, StrArray
+from aliquot_scorer.arrays import FloatArray, IntArray, StrArray
 
 FRAGILE = 0.1  # the share of calls that change and are `ok`
 _TITLE = "If samples are measured differently"
@@ -62,8 +62,9 @@ def run(probe: Probe) -> Robustness | None:
     samples = view.take(rows)
     if not (perturbed := dict(kind.perturbed(samples, Origin(probe.study, cohort, probe.winner.view, rows)))):
         return None
-    calls, statuses = _answers(probe, view, rows, [samples, *perturbed.values()])
+    calls, statuses, scores = _answers(probe, view, rows, [samples, *perturbed.values()])
     changed, unfamiliar = calls[1:] != calls[0], (statuses == "unfamiliar").sum(axis=1).tolist()
+    changed &= np.abs(scores[1:] - scores[0]).max(axis=-1) >= cohort.target.least_move
     flagged = changed & (statuses[1:] != "ok")
     counts = zip(
         perturbed, changed.sum(axis=1).tolist(), flagged.sum(axis=1).tolist(), unfamiliar[1:], strict=True
@@ -71,12 +72,15 @@ def run(probe: Probe) -> Robustness | None:
     return Robustness(len(rows), unfamiliar[0], [Effect(*each) for each in counts])
 
 
-def _answers(probe: Probe, view: View, rows: IntArray, versions: list[View]) -> tuple[StrArray, StrArray]:
-    """Calls and statuses (versions x rows), by the model and the checks of the other folds."""
+def _answers(
+    probe: Probe, view: View, rows: IntArray, versions: list[View]
+) -> tuple[StrArray, StrArray, FloatArray]:
+    """Calls, statuses and scores (versions x rows), by the model and the checks of the other folds."""
     single = probe.assessment.of_samples
     whole, rule = probe.cohort.views[probe.winner.view], single.rule
     asked = np.isin(whole.preparation.columns().names, view.preparation.columns().names)
     calls, statuses = np.empty((2, len(versions), len(rows)), dtype=object)
+    scores = np.zeros((*calls.shape, len(rule.outputs)))
     for split, ensemble in probe.fold_fits:
         if not len(own := np.flatnonzero(np.isin(rows, split.test))):
             continue
@@ -85,12 +89,13 @@ def _answers(probe: Probe, view: View, rows: IntArray, versions: list[View]) -> 
         # A fold's model may read inputs that the bundle does not ask for. They stay as they were.
         matrix = np.tile(whole.matrix[rows[own]], (len(parts), 1))
         matrix[:, asked] = np.concatenate([part.matrix for part in parts])
-        picks = rule.decide(single.calibration.apply(ensemble.scores(matrix)))
+        picks = rule.decide(calibrated := single.calibration.apply(ensemble.scores(matrix)))
+        scores[:, own] = calibrated.reshape(len(parts), len(own), -1)
         answers = np.array([rule.answers[pick][:2] for pick in picks]).reshape(len(parts), len(own), 2)
         calls[:, own], statuses[:, own] = answers[..., 0], answers[..., 1]
         for version, part in enumerate(parts):
             statuses[version, own[list(familiarity.reasons(part))]] = "unfamiliar"
-    return calls, statuses
+    return calls, statuses, scores
 
 
 def render(facts: Facts, result: Robustness) -> Section:
@@ -112,6 +117,8 @@ def render(facts: Facts, result: Robustness) -> Section:
         "and scored by the model and the checks of other patients. A call that changes is flagged if its "
         "status is “unfamiliar” or “uncertain”. One that changes and is “ok” would mislead."
     )
+    if least := facts.cohort.target.least_move:
+        text += f" A call counts as changed only if a probability also moves by {least:g} or more."
     table = TableBlock(
         ["Change", "Calls changed", "Of these, flagged", "Changed and ok", "Unfamiliar"],
         rows,

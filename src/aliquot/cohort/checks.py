@@ -61,6 +61,8 @@ def check_size(cohort: Cohort, name: str) -> list[Finding]:
     remedy = ", or merge or omit the class with `data.classes`" * ("data.classes" in target.own_settings)
     counts = target.patients(cohort.labels, cohort.groups).per_class.astype(int)
     for label, patients in zip(target.stratum_names, counts, strict=True):
+        if target.stratum_names.index(label) in target.optional_strata:
+            continue
         if patients == 1 or (not patients and target.has_classes):
             raise InputError(
                 f"{name}: the {word} {label!r} has {'a single' if patients else 'no usable'} {unit}, so no "

@@ -59,7 +59,7 @@ class ModelChoice:
         patients = Patients(strata, scores.groups, int(strata.max()) + 1)
         # Fewer draws blur an interval by a share of its width, which in a large cohort is next to nothing.
         draws = draws or int(np.clip(2e7 // scores.raw[0, 0].size, 200, 1000))
-        counts = patients.bootstrap(draws, seed, leave_out=True)
+        counts = patients.bootstrap(draws, seed, leave_out=True, optional=scores.target.optional_strata)
         weights = np.ascontiguousarray(np.vstack([np.ones_like(counts[:1]), counts, counts == 0]).T)
         figures = np.column_stack(
             [criterion(each, scores.labels, scores.groups, weights) for each in scores.raw]

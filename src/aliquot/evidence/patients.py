@@ -66,15 +66,16 @@ class Patients:
         shifts = np.repeat(self._ends[drawn] - np.cumsum(sizes), sizes)
         return self._order[shifts + np.arange(len(shifts))]
 
-    def bootstrap(self, draws: int, seed: int, leave_out: bool) -> Counts:
+    def bootstrap(self, draws: int, seed: int, leave_out: bool, optional: tuple[int, ...] = ()) -> Counts:
         """Draws x patients, resampled within the rarest class of each patient.
 
-        With `leave_out`, every draw has every class both among the patients drawn and among the others.
+        With `leave_out`, a draw has each class but the `optional` ones among those drawn and the others.
         """
         rng = np.random.default_rng(seed)
         present, strata = self.table > 0, self.rarest_class.copy()
         sizes = np.bincount(strata)
         strata[sizes[strata] == 1] = sizes.argmax()  # alone in a stratum, a patient is in every draw
+        needed = np.delete(present.T, list(optional), axis=0)
         kept = np.empty((0, len(strata)), dtype=np.uint8)
         for _ in range(50):
             counts = np.empty((draws, len(strata)), dtype=np.uint8)
@@ -83,7 +84,7 @@ class Patients:
                 counts[:, members] = _resample(len(members), draws, rng, leave_out and len(members) > 1)
             if not leave_out:
                 return counts
-            left_out = np.stack([(counts[:, has] == 0).mean(axis=1) for has in present.T if has.any()])
+            left_out = np.stack([(counts[:, has] == 0).mean(axis=1) for has in needed if has.any()])
             kept = np.concatenate([kept, counts[((left_out > 0) & (left_out < 1)).all(axis=0)]])
             if len(kept) >= draws:
                 return kept[:draws]

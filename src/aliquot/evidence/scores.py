@@ -1,7 +1,7 @@
 """The one table that every estimate is a function of."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from numpy.typing import NDArray
 
@@ -14,6 +14,8 @@ Labels = NDArray[Any]  # an entry or a row for each sample, which only the targe
 
 class Criterion(Protocol):
     """What the choice asks of a target."""
+
+    optional_strata: ClassVar[tuple[int, ...]]
 
     def strata(self, labels: Labels) -> IntArray: ...
 

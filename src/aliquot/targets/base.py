@@ -166,6 +166,8 @@ class Target(msgspec.Struct, frozen=True, tag_field="type"):
     has_classes: ClassVar[bool] = False  # in no order; some analyses and the papers' recipes need them
     own_settings: ClassVar[tuple[str, ...]] = ()  # the keys that it reads, of those that some target does not
     criterion_ranks: ClassVar[bool] = True  # only the order of the scores counts in it
+    optional_strata: ClassVar[tuple[int, ...]] = ()  # which a sound cohort may have few of, or none
+    least_move: ClassVar[float] = 0.0  # of some score, for another call to count as a change
 
     @classmethod
     def read(cls, sheet: Table, data: Data, known: Self | None) -> tuple[Self, Labelling]:

@@ -50,6 +50,9 @@ class Time(MeasuredTarget, frozen=True, tag="time"):
         "data.positive",
         "decision.threshold",
     )
+    optional_strata: ClassVar[tuple[int, ...]] = (STRATA.index("censored"),)
+    # Groups cut a continuous risk, so some patients always lie a hair from the next.
+    least_move: ClassVar[float] = 0.05
     stored: ClassVar[Any] = MeasuredAssessment[HazardCalibration, TimeRule]
 
     @classmethod
