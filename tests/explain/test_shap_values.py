@@ -9,8 +9,10 @@ from aliquot.explain import attribution
 from aliquot.explain.background import summarise
 from aliquot.explain.rescale import carried
 from aliquot.explain.shap_values import ShapExplainer
+from aliquot.explain.uncompiled import shap
 from aliquot.models.catalogue import MODELS
 from aliquot.models.ensemble import Ensemble
+from aliquot.models.forest.trees import as_float32, trees_of
 from aliquot.search.candidates import Step
 from aliquot.search.fitting import TrainingData, fit_split
 from aliquot.targets.classes.calibration import Calibration
@@ -87,11 +89,17 @@ def test_tree_values_are_shapley_values(model, classes):
     np.testing.assert_allclose(found, shapley(pipeline.model.trees_.raw, rows[0], background), atol=1e-6)
 
 
-def test_trees_too_large_for_a_background_still_add_up(monkeypatch):
-    monkeypatch.setattr(attribution, "_MOST_NODES", 5)
-    matrix, labels = table(3)
-    pipeline = fitted(matrix, labels, COLUMNS, Step("impute"), Step("forest", SMALL["forest"]))
-    assert explained([pipeline], matrix, COLUMNS).methods == ("exact path-dependent TreeSHAP",)
+@pytest.mark.parametrize("classes", [2, 6])
+@pytest.mark.parametrize("model", ["forest", "xgboost", "tree"])
+def test_tree_values_are_those_of_the_shap_library(model, classes):
+    """Deep trees that ask for a column twice, gaps, and more background rows than walk together."""
+    matrix, labels = table(classes)
+    steps = [] if model == "xgboost" else [Step("impute")]
+    pipeline = fitted(matrix, labels, COLUMNS, *steps, Step(model, SMALL.get(model, {})))
+    rows = as_float32(pipeline.model_input(matrix)).astype(float)
+    expected = shap.TreeExplainer(trees_of(pipeline.model).for_shap(), rows[35:]).shap_values(rows[:20])
+    found = attribution.exact(pipeline.model, rows[35:]).values(rows[:20])
+    np.testing.assert_allclose(found, expected.reshape(found.shape), atol=1e-6)
 
 
 def test_permutation_values_are_exact_for_pairwise_interactions():

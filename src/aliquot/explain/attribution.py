@@ -3,19 +3,20 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from aliquot.explain.tree_shap import tree_shap
 from aliquot.explain.uncompiled import shap
-from aliquot.models.forest.trees import LEAF, Trees, as_float32, trees_of
+from aliquot.models.forest.trees import Trees, trees_of
 from aliquot.models.linear import probabilities
 from aliquot.models.regression.base import Regression
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 Function = Callable[[FloatArray], FloatArray]
 
-_MOST_NODES = 2**15 - 1  # of a tree, and features: shap's interventional algorithm counts them in 16 bits
 _ROWS_PER_SAMPLE = 800  # that permutation SHAP may score, unless one permutation takes more
 _CELLS_PER_SAMPLE = 4_000_000  # beyond this, neighbouring columns are permuted together
 
@@ -110,32 +111,6 @@ def _of_linear(weights: FloatArray, offsets: FloatArray, background: FloatArray)
 
 
 def _of_trees(trees: Trees, background: FloatArray) -> ShapMethod:
-    # shap's time grows with the columns that it is given, and with trees times outputs.
-    used = np.unique(trees.feature[trees.feature != LEAF])
-    interventional = max(np.diff(trees.starts).max(), len(used)) <= _MOST_NODES
-    # shap rounds samples to float32 as the trees do, but not the background.
-    reference = as_float32(background[:, used]) if interventional else None
-    width, are_shares = len(trees.base), trees.output == "probability"
-    model, explainers = trees.for_shap(), []
-    for tree in model["trees"]:
-        tree["features"] = np.where(tree["features"] == LEAF, LEAF, np.searchsorted(used, tree["features"]))
-    for outputs in [slice(1, width)] if are_shares else [slice(each, each + 1) for each in range(width)]:
-        own = [tree | {"values": tree["values"][:, outputs]} for tree in model["trees"]]
-        if own := [tree for tree in own if len(tree["values"]) > 1 and tree["values"].any()]:
-            part = model | {"trees": own, "base_offset": trees.base[outputs]}
-            explainers.append((outputs, shap.TreeExplainer(part, reference)))
-
-    def values(rows: FloatArray) -> FloatArray:
-        found = np.zeros((*rows.shape, width))
-        for outputs, explainer in explainers:
-            own = explainer.shap_values(as_float32(rows[:, used]), check_additivity=False)
-            found[:, used, outputs] = np.reshape(own, (len(rows), len(used), -1))
-        if are_shares:
-            found[..., 0] = -found.sum(axis=-1)
-        return found
-
-    base = trees.raw(background).mean(axis=0)
-    if not interventional:
-        base = trees.raw(background[:1])[0] - values(background[:1])[0].sum(axis=0)
-    method = "exact TreeSHAP" if interventional else "exact path-dependent TreeSHAP"
-    return ShapMethod(values, base, _unchanged if are_shares else probabilities, method)
+    link = _unchanged if trees.output == "probability" else probabilities
+    values = partial(tree_shap, trees, background=background)
+    return ShapMethod(values, trees.raw(background).mean(axis=0), link, "exact TreeSHAP")
