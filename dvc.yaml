@@ -1,5 +1,6 @@
 # The same in every study. Settings are in params.yaml.
 # Outputs persist: a stage swaps its own in when it ends well, so a failure leaves the earlier ones whole.
+# Stages depend on the tracked model's pickle, not its folder, whose hundreds of source files code.txt stands for.
 stages:
   stamp:
     desc: Validate the settings, and hash what DVC cannot see (Aliquot's code, files outside data/).
@@ -51,7 +52,7 @@ stages:
       - results/work/assessment.json
       - results/work/code.txt
       - results/work/outside.txt
-      - results/tracked-model
+      - results/tracked-model/model.pkl
     params: [study, data, prepare, decision, validation]
     outs:
       - results/model: *persist
@@ -71,7 +72,7 @@ stages:
       - results/work/code.txt
       - results/work/outside.txt
       - results/work/waterfalls.txt
-      - results/tracked-model
+      - results/tracked-model/model.pkl
       - results/model
     params: [data, prepare, candidates, validation, decision, stress, explain]
     outs:
@@ -109,7 +110,7 @@ stages:
     always_changed: true
     deps:
       - results/model
-      - results/tracked-model
+      - results/tracked-model/model.pkl
       - results/metrics.json
       - results/report-shareable.html
       - results/figures-shareable

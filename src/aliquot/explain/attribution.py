@@ -71,11 +71,16 @@ def permuted(predict: Function, background: FloatArray, players: IntArray) -> Sh
     spread = np.nan_to_num(background).std(axis=0) + 1e-12 * np.abs(centre) + 1e-100
 
     def of_row(row: FloatArray) -> FloatArray:
+        differs = np.zeros((count, len(background)), dtype=bool)
+        np.logical_or.at(differs, players, (background != row).T)
+
         def game(switches: FloatArray) -> FloatArray:
             mixed = np.where(switches[:, None, players] > 0, row, background)
-            return (
-                predict(mixed.reshape(-1, len(row))).reshape(len(switches), len(background), -1).mean(axis=1)
-            )
+            # A switch changes nothing in a background row that agrees with this one, as categories often do.
+            is_new = np.ones(mixed.shape[:2], dtype=bool)
+            is_new[1:] = (switches[1:] != switches[:-1]) @ differs
+            latest = np.maximum.accumulate(np.cumsum(is_new).reshape(is_new.shape) * is_new) - 1
+            return predict(mixed[is_new])[latest].mean(axis=1)
 
         # Seeded by the row, so that its values do not depend on what else is explained with it.
         explainer = shap.PermutationExplainer(game, _switches, seed=zlib.crc32(row.tobytes()))

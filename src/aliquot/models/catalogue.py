@@ -42,7 +42,9 @@ MODELS = {
         "aliquot.models.kernel.FourierKernel", "discriminant analysis of random Fourier features"
     ),
     "forest": _of_classes("aliquot.models.forest.classifier.FastForestClassifier", "a random forest"),
-    "xgboost": _of_classes("aliquot.models.boosting.BoostedTrees", "gradient-boosted trees (XGBoost)"),
+    "xgboost": _of_classes(
+        "aliquot.models.boosting.BoostedTrees", "gradient-boosted trees (XGBoost)", loads=("xgboost",)
+    ),
     "svm": _of_classes("aliquot.models.svm.Svm", "a support vector machine"),
     "naive-bayes": _of_classes("aliquot.models.bayes.NaiveBayes", "Gaussian naive Bayes"),
     "tree": _of_classes("sklearn.tree.DecisionTreeClassifier", "a decision tree"),
@@ -57,19 +59,25 @@ MODELS = {
         "aliquot.models.regression.forests.RegressionForest", "a regression forest"
     ),
     "regression-xgboost": _of_numbers(
-        "aliquot.models.regression.boosted.BoostedNumbers", "gradient-boosted regression trees (XGBoost)"
+        "aliquot.models.regression.boosted.BoostedNumbers",
+        "gradient-boosted regression trees (XGBoost)",
+        loads=("xgboost",),
     ),
     "cumulative-logit": _of_grades(
         "aliquot.models.regression.linear.CumulativeLogit", "penalised proportional odds regression"
     ),
     "ordinal-forest": _of_grades("aliquot.models.regression.forests.OrdinalForest", "an ordinal forest"),
     "ordinal-xgboost": _of_grades(
-        "aliquot.models.regression.boosted.BoostedGrades", "gradient-boosted proportional odds (XGBoost)"
+        "aliquot.models.regression.boosted.BoostedGrades",
+        "gradient-boosted proportional odds (XGBoost)",
+        loads=("xgboost",),
     ),
     "ridge-cox": _of_times("aliquot.models.regression.linear.RidgeCox", "ridge Cox regression"),
     "lasso-cox": _of_times("aliquot.models.regression.linear.LassoCox", "lasso Cox regression"),
     "survival-forest": _of_times("aliquot.models.regression.forests.SurvivalForest", "a survival forest"),
     "survival-xgboost": _of_times(
-        "aliquot.models.regression.boosted.BoostedTimes", "gradient-boosted Cox regression (XGBoost)"
+        "aliquot.models.regression.boosted.BoostedTimes",
+        "gradient-boosted Cox regression (XGBoost)",
+        loads=("xgboost",),
     ),
 }

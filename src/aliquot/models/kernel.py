@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from aliquot.models.base import Classifier
 from aliquot.models.lda import ShrinkageLda
@@ -13,6 +14,7 @@ from aliquot_scorer.arrays import FloatArray
 if TYPE_CHECKING:
     from aliquot.estimators.graph import Graph
 
+_FEW_COLUMNS = 100
 _MOST_CELLS = 20_000_000  # of the feature matrix; long tables get fewer features
 
 
@@ -42,13 +44,16 @@ class FourierKernel(Classifier):
         return self
 
     def _features(self, X: FloatArray) -> FloatArray:
-        features = np.matmul(X, self.frequencies_, order="C")
-        features += self.phases_
+        directions = np.hsplit(self.frequencies_, 2)[0]
+        # The indicators of a category with hundreds of levels are nearly all 0.
+        is_sparse = X.shape[1] > _FEW_COLUMNS and np.count_nonzero(X[:1]) < X.shape[1] / 10
+        angles = (csr_array(X) if is_sparse else X) @ directions
+        features = np.add(angles[:, None], self.phases_.reshape(2, -1), order="C").reshape(len(X), -1)
         sine_in_place(features.reshape(-1))
         return features
 
     def _proba(self, X: FloatArray) -> FloatArray:
-        return self.head_.predict_proba(self._features(X))
+        return self.head_._proba(self._features(X))  # sines need no check
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
         return self.head_.to_onnx(graph, graph.op("Sin", graph.affine(x, self.frequencies_, self.phases_)))

@@ -18,6 +18,7 @@ BLUE, ORANGE, GREEN, GREY, PALE, INK = "#1f6796", "#c8571b", "#2a8a6b", "#7b8691
 COLOURS = (BLUE, ORANGE, GREEN, "#a8508f", "#c79a12", "#58a9d6", "#6b4f3a", GREY, "#5b4bb7", "#8aa62c")
 HALF, WIDE = (4.3, 3.4), (9.6, 3.2)  # inches; two half figures stand side by side
 
+_SVG_DPI = 72
 _PAGE_FONTS = "'Helvetica Neue', Arial, 'Liberation Sans', sans-serif"
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # one in a label would blank the figure
 _STYLE: dict[Any, Any] = {
@@ -79,14 +80,25 @@ def drawn(
             warnings.filterwarnings("ignore", "Glyph .* missing from")
         canvas, file = Canvas(figsize=size), io.BytesIO()
         draw(*canvas.subplots(*panels, squeeze=False).flat)
+        extent = _extent(canvas) if kind == "svg" else "tight"
         canvas.savefig(
-            file, format=kind, dpi=150, bbox_inches="tight", metadata={"Date": None, "Creator": None}
+            file, format=kind, dpi=150, bbox_inches=extent, metadata={"Date": None, "Creator": None}
         )
     if kind != "svg":
         return file.getvalue()
     return (
         _NOT_XML.sub("", file.getvalue().decode()).replace("'DejaVu Sans', sans-serif", _PAGE_FONTS).encode()
     )
+
+
+def _extent(canvas: Any) -> Any:
+    """What `bbox_inches="tight"` finds, without drawing everything once more to find it."""
+    from matplotlib import rcParams
+    from matplotlib.backends.backend_svg import RendererSVG
+
+    canvas.set_dpi(_SVG_DPI)
+    renderer = RendererSVG(*canvas.get_size_inches() * _SVG_DPI, io.StringIO())
+    return canvas.get_tightbbox(renderer).padded(rcParams["savefig.pad_inches"])
 
 
 def colour(position: int) -> str:

@@ -1,5 +1,6 @@
 """Workers that begin as copies of this process, with its data and its seconds of imports."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -33,6 +34,7 @@ def in_forks(calls: Sequence[Callable[[], Result]], workers: int) -> Iterator[Re
 
 def _begin(calls: Sequence[Callable[[], Any]]) -> None:
     _inherited[:] = calls
+    gc.freeze()  # a search for garbage would copy every page that it visits
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from aliquot.runtime.forking import in_forks, may_fork
+from aliquot.runtime.garbage import USUAL, collecting
 from aliquot.study.settings import Compute
 from aliquot_scorer.errors import InputError
 
@@ -99,5 +100,6 @@ def _packed(argument: Any, shared: Sequence[Any]) -> Any:
 
 def _run_job(position: int, function: Callable[..., Result], *arguments: Any) -> tuple[int, Result]:
     # One thread per job never oversubscribes, and sums in the same order on any number of cores.
-    with _ONE_AT_A_TIME, threadpool_limits(1):
+    # A fit's garbage may hold large arrays, so it does not wait as that of imports does.
+    with _ONE_AT_A_TIME, threadpool_limits(1), collecting(USUAL):
         return position, function(*(each.value if isinstance(each, _Own) else each for each in arguments))

@@ -2,9 +2,10 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from importlib import import_module
 from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +21,7 @@ from aliquot.runtime.parallel import as_finished, in_order
 from aliquot.runtime.sources import digest_of
 from aliquot.runtime.store import Store, digest
 from aliquot.search import fitting, fusion
-from aliquot.search.candidates import Candidate, Scope
+from aliquot.search.candidates import Candidate, Scope, Step
 from aliquot.search.fitting import FitResult, Parts, Prefixes, TrainingData, fit_split, through_steps
 from aliquot.study.folder import StudyFolder
 from aliquot_scorer.arrays import FloatArray, IntArray
@@ -136,6 +137,8 @@ class Engine:
                     jobs.append((data, split, missing, self._store.get(prefixes_key, {}), kept))
                     places.append((done, results_key, prefixes_key))
         shared = [self._training_data(scope)[0] for scope in wanted]
+        if jobs:
+            _load_for_workers(part for each in candidates for own in each.pipelines for part in own.parts)
         for job, (results, prefixes) in self._run(fit_split, jobs, title, shared):
             done, results_key, prefixes_key = places[job]
             self._study.confirm_code()
@@ -184,6 +187,15 @@ class Engine:
             key = digest(code, repr(output), view.matrix, cohort.labels, cohort.groups, *meaning, seed)
             by_view[name] = data, key
         return by_view
+
+
+def _load_for_workers(parts: Iterable[Step]) -> None:
+    """What a first fit loads. Forked workers inherit it, where each would otherwise load it for itself."""
+    for module in {"aliquot.models.pipeline", *(name for part in parts for name in part.entry.loads)}:
+        import_module(module)
+    from aliquot.models.sine import sine_in_place
+
+    sine_in_place(np.empty(0))  # numba sets itself up for whichever function is called first
 
 
 def _of_blocks(

@@ -26,6 +26,7 @@ class Entry:
     phrase: str  # how the report's methods paragraph says it
     costly: bool = False  # each fit is stored, for other stages and later runs
     targets: tuple[str, ...] = ()  # the only ones that it serves; none are named if it serves all
+    loads: tuple[str, ...] = ()  # slow libraries that it imports only when it is fitted
 
 
 @dataclass(frozen=True, kw_only=True)
