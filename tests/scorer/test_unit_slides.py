@@ -2,6 +2,8 @@
 
 import pytest
 
+from aliquot_scorer.batch import predict_to_csv
+from aliquot_scorer.errors import InputError
 from aliquot_scorer.http.sources import Attribution
 from aliquot_scorer.scorer import Scorer
 from tests.scorer import bundles
@@ -19,6 +21,15 @@ def test_each_slide_is_one_unit_and_keeps_its_maps(tmp_path):
         ("b.tif", 16),
     ]
     assert len(list((tmp_path / "maps").iterdir())) == 4
+
+
+def test_maps_of_what_is_no_class_or_grade_are_refused_by_name(tmp_path, capsys):
+    scorer = Scorer.load(bundles.tile_bundle(tmp_path / "model").folder)
+    scorer.classes, slide = (), write_slide(tmp_path / "a.tif", tissue(256))
+    with pytest.raises(InputError, match="classes and grades only"):
+        predict_to_csv(scorer, [slide], tmp_path / "maps")
+    predict_to_csv(scorer, [slide])
+    assert "gets no map" in capsys.readouterr().err
 
 
 def test_a_slide_that_is_read_in_part_is_refused(tmp_path, monkeypatch):

@@ -217,6 +217,7 @@ def _follow_up(version: VersionFindings) -> Section | None:
         [quoted(name), call.answers, _share(call.share), _share(call.followed_up)]
         for name, call in version.whole.calls.items()
     ]
+    known = "With an outcome" + " that counts" * bool(version.whole.waiting)
     text = (
         "If one call leads to a further test and another to none, the patients with an outcome are no fair "
         "sample. Calibration and the alarm still hold then, as long as follow-up goes by the answer alone."
@@ -225,7 +226,7 @@ def _follow_up(version: VersionFindings) -> Section | None:
         "Follow-up",
         [
             Paragraph(text),
-            TableBlock(["Call", "Answers", "Share", "With an outcome"], rows, "Answers by their call."),
+            TableBlock(["Call", "Answers", "Share", known], rows, "Answers by their call."),
         ],
     )
 
