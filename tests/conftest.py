@@ -1,10 +1,13 @@
+import gc
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import aliquot  # noqa: F401  (turns telemetry off before a test imports MLflow or onnxruntime)
+from tests.forks import fork_server
 
 # For the test processes, which start after this: they already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -22,6 +25,23 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("filterwarnings", "error::aliquot.report.faults.ReportFault")
+    if not hasattr(config, "workerinput"):  # workers inherit it
+        cache = tempfile.TemporaryDirectory()
+        config.add_cleanup(cache.cleanup)
+        os.environ.update(XDG_CACHE_HOME=cache.name, DVC_SITE_CACHE_DIR=str(Path(cache.name, "dvc")))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _programs():
+    """They start quickly, and the temporary files of those that tests kill are removed."""
+    # Not in pytest's own folder, whose path may be too long for a socket.
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("TMPDIR", scratch)
+        with fork_server(Path(scratch, "forks")):
+            yield
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +50,17 @@ def cohorts():
     if not (folder := os.environ.get("ALIQUOT_COHORTS")):
         pytest.skip("ALIQUOT_COHORTS does not name the folder of real cohorts")
     return Path(folder).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The libraries are no garbage, and searching them for it would cost every later test."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(tryfirst=True)

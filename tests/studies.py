@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from aliquot.study import params
-from tests.forks import can_fork, forked
+from tests.forks import COLD, needs_fresh_start
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 QUICK = ["--set", "validation.repeats=1", "--set", "validation.folds=3", "--set", "compute.jobs=1"]
@@ -23,17 +23,14 @@ ONE_MODEL = [
 
 def environment(extra=None):
     """As if this environment were activated."""
-    return os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"} | (extra or {})
+    extra = (extra | COLD if needs_fresh_start(extra) else extra) if extra else {}
+    return os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"} | extra
 
 
 def command(program, *arguments, cwd=None, check=True, env=None):
     done = subprocess.run(
         [program, *map(str, arguments)], cwd=cwd, env=environment(env), capture_output=True, text=True
     )
-    return _checked(done, check)
-
-
-def _checked(done, check):
     assert not (check and done.returncode), done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     assert "could not be drawn" not in done.stdout, done.stderr
@@ -41,8 +38,6 @@ def _checked(done, check):
 
 
 def aliquot(*arguments, cwd=None, check=True, env=None):
-    if can_fork(env or {}):
-        return _checked(forked(list(map(str, arguments)), cwd, environment(env)), check)
     return command(sys.executable, "-m", "aliquot", *arguments, cwd=cwd, check=check, env=env)
 
 

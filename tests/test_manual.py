@@ -1,5 +1,6 @@
 """The manual is true: its commands run from a wheel, outside the checkout, and its links lead somewhere."""
 
+import os
 import re
 import subprocess
 import sys
@@ -10,7 +11,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from aliquot.runtime.store import PACKAGES
 from docs.settings_reference import PAGE, page
+from tests.forks import COLD, HOOK
 from tests.studies import clinic, command
 
 ROOT = Path(__file__).parents[1]
@@ -21,6 +24,17 @@ def blocks(name, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / name).read_text(), re.DOTALL | re.MULTILINE)
 
 
+def share_compiled_code(site_packages):
+    """Or numba would compile every kernel again. It knows a source file by its time and size."""
+    for package in PACKAGES:
+        for source in package.rglob("*.py"):
+            if (copy := site_packages / source.relative_to(package.parent)).exists():
+                os.utime(copy, ns=(source.stat().st_atime_ns, source.stat().st_mtime_ns))
+                if not (cache := copy.with_name("__pycache__")).exists():
+                    source.with_name(cache.name).mkdir(exist_ok=True)
+                    cache.symlink_to(source.with_name(cache.name))
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The environment variables of a new environment with Aliquot's wheel, which borrows these libraries."""
@@ -28,10 +42,12 @@ def installed(tmp_path_factory):
     venv.create(home, symlinks=True)
     pip = [sys.executable, "-m", "pip"]
     command(*pip, "wheel", "--no-deps", "--no-build-isolation", "--no-index", "--wheel-dir", home, ROOT)
-    command(*pip, "--python", home / "bin/python", "install", "--no-deps", "--no-index", *home.glob("*.whl"))
+    install = ["install", "--no-deps", "--no-index", "--no-compile"]
+    command(*pip, "--python", home / "bin/python", *install, *home.glob("*.whl"))
+    share_compiled_code(next(home.glob("lib/*/site-packages")))
     # A path in a .pth file is not searched for further ones, so the editable checkout stays out of sight.
     next(home.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    env = {"PATH": f"{home}/bin:{sysconfig.get_path('scripts')}:/usr/bin:/bin", "PYTHONPATH": ""}
+    env = {"PATH": f"{home}/bin:{sysconfig.get_path('scripts')}:/usr/bin:/bin", "PYTHONPATH": str(HOOK)}
     found = command("python", "-c", "import aliquot; print(aliquot.__file__)", env=env, cwd=home).stdout
     assert Path(found).is_relative_to(home)
     return env
@@ -41,7 +57,9 @@ def installed(tmp_path_factory):
 def test_the_tutorial_runs_from_a_wheel(installed, tmp_path):
     clinic(patients=40).to_csv(tmp_path / "cohort.csv", index=False)
 
-    command("bash", "-ec", "".join(blocks("docs/tutorial.md", "sh")), cwd=tmp_path, env=installed)
+    (switch,) = COLD  # the commands that are typed start as they do for a user
+    typed = f'aliquot() {{ {switch}= command aliquot "$@"; }}\n' + "".join(blocks("docs/tutorial.md", "sh"))
+    command("bash", "-ec", typed, cwd=tmp_path, env=installed)
     (notebook,) = blocks("docs/tutorial.md", "python")
     printed = command("python", "-c", notebook, cwd=tmp_path, env=installed).stdout
 

@@ -12,6 +12,7 @@ import pytest
 
 from aliquot.runtime.store import PACKAGES
 from aliquot.study.recipes import TEMPLATE
+from tests.forks import first_on_path
 from tests.studies import ONE_MODEL, QUICK, aliquot, command, metrics
 
 TOY = Path(__file__).with_name("toy")
@@ -50,7 +51,7 @@ def extended(tmp_path_factory):
     for place, line in LINES.items():
         with (home / place).open("a", encoding="utf-8") as file:
             file.write(f"{line}\n")
-    return {"PYTHONPATH": str(home)}
+    return first_on_path(home)
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,11 @@
 """One finished study, which each test copies. Its names are the kind that break careless code."""
 
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.forks import COLD, first_on_path
 from tests.studies import ONE_MODEL, QUICK, aliquot, clinic, command, commit
 
 AWKWARD = {
@@ -13,11 +13,8 @@ AWKWARD = {
     "size": "=size ${cm} $(id) ../x",
     "diagnosis": "Diagnosis $(a) #1",
 }
-WATCH = {
-    "PYTHONPATH": os.pathsep.join(
-        [str(Path(__file__).with_name("watch")), os.environ.get("PYTHONPATH", "")]
-    ).rstrip(os.pathsep)
-}
+# From their first import on, so these are the programs that start as they do for a user.
+WATCH = COLD | first_on_path(Path(__file__).with_name("watch"))
 
 
 def awkward_clinic(**options):

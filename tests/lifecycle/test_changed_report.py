@@ -1,7 +1,10 @@
+import pytest
 from mlflow.artifacts import download_artifacts
 
 from aliquot.api import Study
 from tests.studies import aliquot, change
+
+pytestmark = pytest.mark.xdist_group("lifecycle")
 
 
 def test_a_new_title_reaches_mlflow_without_a_new_version(study, tmp_path):

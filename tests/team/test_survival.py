@@ -14,6 +14,7 @@ from distributed import Client
 
 from aliquot.api import Study
 from aliquot.runtime.store import files_digest, files_in
+from tests.forks import COLD
 from tests.processes import free_port, started, wait_until
 from tests.studies import aliquot, change, clinic
 
@@ -71,7 +72,7 @@ class Trial:
     def start(self, stage):
         return started(
             *(sys.executable, "-m", "aliquot", "stage", stage),
-            cwd=self.folder, env=self.env, stderr=subprocess.PIPE, text=True,
+            cwd=self.folder, env=self.env | COLD, stderr=subprocess.PIPE, text=True,
             # A test runner may have been started with Ctrl-C ignored, which its children inherit.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )  # fmt: skip
