@@ -25,7 +25,9 @@ lock:  ## Needs uv. Without the extra `encoder`, whose PyTorch would bring gigab
 
 .venv/installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps --requirement requirements-dev.txt
+	$(BIN)/pip install --quiet --no-deps --no-compile --requirement requirements-dev.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	@# Unlike pip, on every core and without the libraries' own tests. Some ship files that are no valid Python.
+	$(BIN)/python -W ignore -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	$(BIN)/python -m compileall -q src serving/src
 	touch $@
