@@ -69,3 +69,16 @@ def test_trees_of_one_leaf_are_exported(model, labels):
     trees = model.fit(X, labels).trees_
     assert (np.diff(trees.starts) == 1).any()
     np.testing.assert_allclose(exported(trees, X), model.predict_proba(X), atol=1e-14)
+
+
+def test_many_classes_need_only_a_few_copies_of_the_forest():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(200, 5)).round(1), np.arange(200) % 20
+    model = FastForestClassifier(10, min_samples_leaf=3, random_state=0).fit(X, y)
+    rows = on_thresholds(model.trees_, X)
+    np.testing.assert_allclose(exported(model.trees_, rows), model.predict_proba(rows), atol=1e-14)
+    model.trees_.to_onnx(graph := Graph(), INPUT)
+    splits = [
+        len(each.ints) for node in graph.nodes for each in node.attribute if each.name == "nodes_featureids"
+    ]
+    assert sum(splits) < 5 * (model.trees_.feature != LEAF).sum()

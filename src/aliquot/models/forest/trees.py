@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from aliquot.models.base import Classifier
+from aliquot.models.forest.tree_graph import write_sums
 from aliquot.models.linear import probabilities
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
 
@@ -140,47 +141,16 @@ class Trees:
         return graph.op("Div", sums, graph.op("ReduceSum", sums, np.array([1])))
 
     def raw_to_onnx(self, graph: "Graph", x: str) -> str:
-        """`raw` as a graph. A leaf of ONNX feeds one output, so each output has its own ensemble."""
+        """`raw` as a graph."""
         rounded = graph.cast(graph.cast(x, np.float32), np.float64)
         are_shares = self.output == "probability" and len(self.base) > 1
-        outputs = [self._ensemble(graph, rounded, leaves) for leaves in self.value.T[int(are_shares) :]]
+        sums = write_sums(graph, rounded, self, self.value[:, int(are_shares) :])
         if are_shares:
             # Every leaf of a tree adds up to the tree's weight, so the first class needs no walk of its own.
-            rest = self.value[self.starts[1:] - 1].sum()
-            for output in outputs:
-                rest = graph.op("Sub", rest, output)
-            outputs.insert(0, graph.op("Max", rest, np.float64(0)))
-        return graph.op("Add", graph.op("Concat", *outputs, axis=1), self.base)
-
-    def _ensemble(self, graph: "Graph", x: str, value: FloatArray) -> str:
-        roots, sizes = self.starts[:-1], np.diff(self.starts)
-        is_leaf = self.feature == LEAF
-        needed = np.logical_or.reduceat(is_leaf & (value != 0), roots)
-        needed[0] = True  # an ensemble may not be empty
-        kept, root_of = np.repeat(needed, sizes), np.repeat(roots, sizes)
-        # A tree that is one leaf is written as a split with that leaf on both sides.
-        splits = kept & (~is_leaf | (np.arange(len(value)) == root_of))
-        leaves = kept & is_leaf
-        split_number, leaf_number = np.cumsum(splits) - 1, np.cumsum(leaves) - 1
-        number = np.where(is_leaf, leaf_number, split_number)
-        left, right = ((root_of + np.maximum(child, 0))[splits] for child in (self.left, self.right))
-        return graph.op(
-            "TreeEnsemble",
-            x,
-            domain="ai.onnx.ml",
-            n_targets=1,
-            tree_roots=split_number[roots[needed]].tolist(),
-            nodes_featureids=np.maximum(self.feature[splits], 0).tolist(),
-            nodes_modes=np.zeros(len(left), dtype=np.uint8),  # "at most"
-            nodes_splits=self.threshold[splits].astype(np.float64),
-            nodes_missing_value_tracks_true=self.missing_left[splits].astype(int).tolist(),
-            nodes_truenodeids=number[left].tolist(),
-            nodes_trueleafs=is_leaf[left].astype(int).tolist(),
-            nodes_falsenodeids=number[right].tolist(),
-            nodes_falseleafs=is_leaf[right].astype(int).tolist(),
-            leaf_targetids=[0] * int(leaves.sum()),
-            leaf_weights=value[leaves],
-        )
+            others = graph.op("ReduceSum", sums, np.array([1]))
+            first = graph.op("Sub", self.value[self.starts[1:] - 1].sum(), others)
+            sums = graph.op("Concat", graph.op("Max", first, np.float64(0)), sums, axis=1)
+        return graph.op("Add", sums, self.base)
 
 
 class TreeClassifier(Classifier):
