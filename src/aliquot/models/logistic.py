@@ -5,10 +5,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 
 from aliquot.cohort.folds import Split, inner_splits
-from aliquot.models.linear import LinearClassifier
+from aliquot.models.linear import LinearClassifier, probabilities
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 _STRENGTHS = np.logspace(-1.5, 3, 10)  # C, times the rows' total variance
@@ -57,9 +58,10 @@ class Logistic(LinearClassifier):
         for c in _STRENGTHS / variance:
             loss = 0.0
             for solver, (train, test) in zip(solvers, splits, strict=True):
-                predicted = (
-                    solver.set_params(C=c).fit(design[train], labels[train]).predict_proba(design[test])
-                )
+                solver.C = c  # on a small cohort, scikit-learn's checks cost more than its fit
+                with config_context(assume_finite=True, skip_parameter_validation=least_loss < np.inf):
+                    solver.fit(design[train], labels[train])
+                predicted = probabilities(design[test] @ solver.coef_.T + solver.intercept_)
                 loss -= np.log(predicted[np.arange(len(test)), labels[test]] + 1e-12).sum()
             if loss >= least_loss:
                 break  # past the minimum, and weaker penalties are the slow ones

@@ -50,6 +50,8 @@ def _host(listener: socket.socket, run: Callable[[str], object]) -> None:
     while True:
         with listener.accept()[0] as connection:
             stage, folder, environment = json.loads(connection.makefile().readline())
+            gc.collect(1)
+            gc.freeze()  # or every later stage and worker would search the libraries for garbage
             os.chdir(folder)
             os.environ.update(environment)
             _end_when_closed(connection.fileno(), True)  # nobody would be left to record the result
@@ -62,8 +64,6 @@ def _host(listener: socket.socket, run: Callable[[str], object]) -> None:
             connection.sendall(b"%d\n" % status)
         if not goes_on:
             return
-        gc.collect(1)
-        gc.freeze()  # or every later stage and worker would search the libraries for garbage
 
 
 def _status_of(run: Callable[[str], object], stage: str) -> int:

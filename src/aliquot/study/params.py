@@ -1,6 +1,8 @@
 """Read and edit `params.yaml`, as YAML 1.2 like DVC, keeping its comments."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -26,11 +28,17 @@ def read_settings(path: Path) -> Settings:
 
 def parse(text: str | bytes, source: str, keep_comments: bool = False) -> Any:
     try:
-        return YAML(typ="rt" if keep_comments else "safe", pure=True).load(text)
+        return YAML(typ="rt", pure=True).load(text) if keep_comments else deepcopy(_parsed(text))
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{source}, line {mark.line + 1}" if mark else source
         raise InputError(f"{place} is not valid YAML: {getattr(error, 'problem', error)}.") from error
+
+
+@lru_cache(8)
+def _parsed(text: str | bytes) -> Any:
+    """Every stage reads params.yaml and dvc.yaml anew, and parsing takes far longer than copying."""
+    return YAML(typ="safe", pure=True).load(text)
 
 
 def validate(tree: Any) -> Settings:

@@ -37,7 +37,8 @@ def write_logged_model(tracked: Path, bundle: Path, folder: Path) -> None:
         pip_requirements=(tracked / REQUIREMENTS).read_text().splitlines(),
         metadata=trained.metadata,
     )
-    shutil.copytree(tracked / CODE, folder / CODE, ignore=shutil.ignore_patterns("__pycache__"))
+    compiled = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(tracked / CODE, folder / CODE, ignore=compiled, copy_function=shutil.copyfile)
     shutil.copyfile(tracked / MODEL, folder / MODEL)
     shutil.copytree(bundle, folder / BUNDLE)
     description.flavors["python_function"] |= {"code": CODE, "data": MODEL}
