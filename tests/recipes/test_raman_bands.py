@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from boruta import BorutaPy
 from imblearn.over_sampling import SMOTE
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
@@ -29,6 +28,7 @@ from aliquot.stages import run_stage
 from aliquot.study.folder import StudyFolder
 from aliquot.study.settings import Candidates
 from tests.probes import knowing
+from tests.selection.plain_boruta import plain_run
 from tests.story import assert_one_story
 
 QUICK_STEPS = ["bands", "ratios", {"boruta": {"seeds": 2, "max_iter": 12}}, {"smote": {"k_neighbors": 10}}]
@@ -58,7 +58,7 @@ def named(section):
 
 def plain_score(step, X, y, test):
     if step.name == "svm":
-        return expit(SVC(**step.params).fit(X, y).decision_function(test))
+        return expit(SVC(**step.params, shrinking=False).fit(X, y).decision_function(test))
     model = {
         "forest": lambda: FastForestClassifier(random_state=0, **step.params),
         "xgboost": lambda: XGBClassifier(**step.params | {"n_jobs": 1}),
@@ -97,11 +97,7 @@ def test_all_71_configurations_score_as_when_each_is_fitted_plainly(tmp_path):
     view, y = cohort.views["sum"], cohort.labels[train]
     maxima = BandMaxima().fit(view.matrix[train], columns=view.preparation.columns()).transform(view.matrix)
     X = Ratios().fit(maxima[train]).transform(maxima)
-    states = [np.random.RandomState(np.random.PCG64([0, number])) for number in range(2)]
-    runs = [
-        BorutaPy(FastForestClassifier(max_depth=5), "auto", max_iter=12, random_state=each) for each in states
-    ]
-    X = X[:, np.all([run.fit(X[train], y).support_ for run in runs], axis=0)]
+    X = X[:, np.all([plain_run(X[train], y, 0, number, max_iter=12) for number in range(2)], axis=0)]
     balanced = SMOTE(k_neighbors=10, random_state=2).fit_resample(X[train], y)
     plain = {}
     for candidate in candidates:
