@@ -1,4 +1,4 @@
-# A lab's shared services. docs/teams.md says how to start them. Secrets come from the environment.
+# A lab's shared services. docs/guides/team.md says how to start them. Secrets come from the environment.
 name: aliquot
 
 x-aliquot: &aliquot

@@ -59,6 +59,6 @@ def warning_of_tracked_files(root: Path) -> str | None:
         return None
     return (
         f"Git tracks {listing(files)}, which may hold patient data. If so, do not push: `git rm --cached` "
-        "stops that, and docs/study-folder.md says how to clean the history. If not, add `!NAME` to "
+        "stops that, and docs/privacy.md says how to clean the history. If not, add `!NAME` to "
         ".gitignore."
     )
