@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 import sysconfig
@@ -11,13 +12,17 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from aliquot.cli import main
 from aliquot.runtime.store import PACKAGES
+from aliquot_scorer.cli import main as scorer_main
 from docs.settings_reference import PAGE, page
 from tests.forks import COLD, HOOK
 from tests.studies import clinic, command
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "serving/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "serving/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PROGRAMS = {"aliquot": main, "aliquot-scorer": scorer_main}
+each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
 
 
 def blocks(name, language):
@@ -93,10 +98,36 @@ def test_the_settings_reference_is_current():
     assert PAGE.read_text(encoding="utf-8") == page(), "run python -m docs.settings_reference"
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-def test_links_lead_to_files(path):
-    targets = re.findall(r"]\((?!https?:)([^)#]+)", path.read_text(encoding="utf-8"))
-    assert not [target for target in targets if not (path.parent / target).exists()]
+def links(path):
+    """Each as a file and an anchor, which may be empty."""
+    found = re.findall(r"]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8"))
+    return [((path.parent / (name or path.name)).resolve(), anchor) for name, anchor in found]
+
+
+def anchors(path):
+    prose = re.sub(r"^```.*?^```", "", path.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.+)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_lead_to_files_and_headings(path):
+    assert not [file for file, _ in links(path) if not file.exists()]
+    assert not [(file, anchor) for file, anchor in links(path) if anchor and anchor not in anchors(file)]
+
+
+def test_every_page_is_linked_from_another():
+    linked = {file for path in PAGES for file, _ in links(path) if file != path.resolve()}
+    assert {path.resolve() for path in PAGES} - linked <= {(ROOT / "README.md").resolve()}
+
+
+@each_page
+def test_the_commands_and_options_that_a_page_shows_exist(path):
+    text = path.read_text(encoding="utf-8").replace("\\\n", "")
+    for program, line in re.findall(r"(?:^|`|&& )(aliquot(?:-scorer)?) (\w[^`&#\n]*)", text, re.MULTILINE):
+        name, *words = shlex.split(line)
+        known = {"--help"}.union(*(each.opts for each in PROGRAMS[program].commands[name].params))
+        assert {word for word in words if word.startswith("--")} <= known, line
 
 
 def test_help_imports_no_heavy_library():
