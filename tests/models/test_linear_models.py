@@ -4,11 +4,13 @@ import statsmodels.api as sm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import cross_val_predict
 
+from aliquot.cohort.folds import inner_splits
 from aliquot.models.kernel import FourierKernel
 from aliquot.models.lasso import Lasso
 from aliquot.models.lda import ShrinkageLda, discriminants
-from aliquot.models.logistic import Logistic
+from aliquot.models.logistic import Logistic, _InnerFolds
 
 
 def sample(rows, width, classes=2, seed=0, shift=0.8):
@@ -25,6 +27,20 @@ def test_logistic_agrees_with_scikit_learn(width, classes):
     fresh, _ = sample(30, width, classes, seed=1)
     expected = LogisticRegression(C=0.1, tol=1e-10, max_iter=5000).fit(rows, labels).predict_proba(fresh)
     np.testing.assert_allclose(Logistic(C=0.1).fit(rows, labels).predict_proba(fresh), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("classes", "class_weight"), [(2, None), (2, "balanced"), (4, None), (3, "balanced")]
+)
+def test_logistic_is_tuned_by_the_losses_of_scikit_learns_fits(classes, class_weight):
+    rows, labels = sample(90, 8, classes)
+    rows, labels = rows - 3, np.where(np.arange(90) < 30, 0, labels)
+    splits = inner_splits(labels, None, 4, 0)
+    folds = _InnerFolds(rows, labels, splits, class_weight)
+    for c in 0.01, 0.1, 3:
+        model = LogisticRegression(C=c, class_weight=class_weight, tol=1e-10, max_iter=5000)
+        expected = log_loss(labels, cross_val_predict(model, rows, labels, cv=splits, method="predict_proba"))
+        assert folds.held_out_loss(c) / 90 == pytest.approx(expected, rel=2e-3)
 
 
 def test_lda_without_shrinkage_has_scikit_learns_direction():
