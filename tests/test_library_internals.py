@@ -75,3 +75,12 @@ def test_mlflow_keeps_paths_in_no_other_column_than_those_that_follow_a_move(tmp
             if artifacts in str(value)
         }
     assert found == set(_PATH_COLUMNS)
+
+
+def test_mlflow_compares_a_saved_models_requirements_in_the_function_that_is_skipped(tmp_path, monkeypatch):
+    import mlflow.pyfunc
+
+    compared = []
+    monkeypatch.setattr("mlflow.utils.environment.warn_dependency_requirement_mismatches", compared.extend)
+    mlflow.pyfunc.save_model(tmp_path / "model", loader_module="json", pip_requirements=["numpy"])
+    assert "numpy" in compared

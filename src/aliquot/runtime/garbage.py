@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 USUAL = gc.get_threshold()[0]
-SELDOM = 300_000
+SELDOM = 1_000_000
 
 
 @contextmanager

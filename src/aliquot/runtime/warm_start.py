@@ -20,6 +20,7 @@ from aliquot.runtime.forking import may_fork
 from aliquot.runtime.hand_over import ADDRESS
 
 _LONGEST_ADDRESS = 107  # bytes in a Unix socket's path
+_SMALL_PEAK = 600_000  # kB of memory, of which the libraries take most
 
 
 @contextmanager
@@ -50,8 +51,7 @@ def _host(listener: socket.socket, run: Callable[[str], object]) -> None:
     while True:
         with listener.accept()[0] as connection:
             stage, folder, environment = json.loads(connection.makefile().readline())
-            gc.collect(1)
-            gc.freeze()  # or every later stage and worker would search the libraries for garbage
+            _put_garbage_aside()
             os.chdir(folder)
             os.environ.update(environment)
             _end_when_closed(connection.fileno(), True)  # nobody would be left to record the result
@@ -64,6 +64,16 @@ def _host(listener: socket.socket, run: Callable[[str], object]) -> None:
             connection.sendall(b"%d\n" % status)
         if not goes_on:
             return
+
+
+def _put_garbage_aside() -> None:
+    """Or every later stage and worker would search the libraries for it. It is freed if it may be large."""
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _SMALL_PEAK:
+            gc.collect()
+    gc.freeze()
 
 
 def _status_of(run: Callable[[str], object], stage: str) -> int:

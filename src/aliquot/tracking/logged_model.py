@@ -6,6 +6,7 @@ It is put together here and not by the `train` stage, which has no bundle yet an
 import shutil
 from importlib.metadata import version
 from pathlib import Path
+from unittest.mock import patch
 
 import mlflow.pyfunc
 import numpy as np
@@ -28,15 +29,17 @@ def write_logged_model(tracked: Path, bundle: Path, folder: Path) -> None:
     example = pd.DataFrame([scorer.preparation.request_schema().example(scorer.manifest.novelty.high)])
     description = Model(model_uuid=None)
     description.utc_time_created = None  # type: ignore[assignment]
-    mlflow.pyfunc.save_model(
-        folder,
-        loader_module=LOADER,
-        mlflow_model=description,
-        signature=infer_signature(example, np.zeros((1, len(scorer.rule.outputs))), DEFAULT_PARAMS),
-        input_example=example,
-        pip_requirements=(tracked / REQUIREMENTS).read_text().splitlines(),
-        metadata=trained.metadata,
-    )
+    # For a warning that is never shown, MLflow would read the list of every installed package's files.
+    with patch("mlflow.utils.environment.warn_dependency_requirement_mismatches", create=True):
+        mlflow.pyfunc.save_model(
+            folder,
+            loader_module=LOADER,
+            mlflow_model=description,
+            signature=infer_signature(example, np.zeros((1, len(scorer.rule.outputs))), DEFAULT_PARAMS),
+            input_example=example,
+            pip_requirements=(tracked / REQUIREMENTS).read_text().splitlines(),
+            metadata=trained.metadata,
+        )
     compiled = shutil.ignore_patterns("__pycache__")
     shutil.copytree(tracked / CODE, folder / CODE, ignore=compiled, copy_function=shutil.copyfile)
     shutil.copyfile(tracked / MODEL, folder / MODEL)
