@@ -30,7 +30,7 @@ prepare:
         normalise: sum
 candidates:
   portfolio: false            # the built-in models for this kind of data, and their average
-  extra: []                   # your own classifiers, by import path
+  extra: []                   # your own models, by import path
   families:
     - steps:
         - bands               # or your own: {bands: {limits: [[1000, 1006], [1150, 1160]]}}

@@ -17,7 +17,7 @@ data:
 prepare: {}
 candidates:
   portfolio: false            # the built-in models for this kind of data, and their average
-  extra: []                   # your own classifiers, by import path
+  extra: []                   # your own models, by import path
 validation:
   folds: 5
   repeats: 3

@@ -48,7 +48,7 @@ class Candidates(SettingsGroup):
     max_features: int | None = Field(None, ge=1)
     """Restricts the portfolio to a panel of at most this many inputs."""
     extra: list[Choice] = []
-    """Your own scikit-learn classifiers, by import path. They get imputed, scaled input."""
+    """Your own scikit-learn estimators, by import path. They get imputed, scaled input."""
     families: list[Family] = []
     """Pipelines of your own or of a recipe."""
 
@@ -74,9 +74,9 @@ class Decision(SettingsGroup):
     prevalence: Share | None = None
     """The prevalence at which predictive values and net benefit are stated. By default, the cohort's."""
     coverage: Share = 0.9
-    """How often the conformal set should hold the true class. Undecided samples are `uncertain`."""
+    """How often the conformal set, range or interval should hold the truth. It sets what is `uncertain`."""
     allow_training_rows: bool = False
-    """Lets a model that embeds training rows (kernel SVM, nearest neighbours) be shipped."""
+    """Lets a model that embeds training rows (kernel SVM, nearest neighbours) win and be exported."""
 
 
 class Stress(SettingsGroup):
@@ -116,11 +116,11 @@ class Report(SettingsGroup):
 
 class Gates(SettingsGroup):
     above_chance: bool = True
-    """The lower bound of the AUC must lie above 0.5."""
+    """The headline's interval must lie above chance: 0.5, or 0 for R²."""
     minimum: dict[str, float] = {}
     """Key of `metrics.json`: its least value, such as `sensitivity_low: 0.7`."""
     tolerance: float | None = Field(None, ge=0, lt=1)
-    """How far the AUC may fall below any champion's. By default 0.02, unless an interval shows a loss."""
+    """How far the headline may fall below a champion's. By default 0.02, unless an interval shows a loss."""
     rate_tolerance: float | None = Field(None, ge=0, lt=1)
     """The same for sensitivity and specificity. By default 0.10 likewise, or a `tolerance` above that."""
 
