@@ -138,6 +138,24 @@ def test_an_average_of_unlike_members_with_unlike_features():
     assert len(explanation.methods) == 3
 
 
+def test_models_behind_the_same_steps_get_the_mean_of_their_own_values():
+    matrix, labels = table(2)
+    models = [Step("svm", {"C": C}) for C in (0.3, 1, 3)] + [Step("svm", {"kernel": "linear"})]
+    wanted = {model.key: tuple((part.key, part) for part in (*STANDARD, model)) for model in models}
+    data = TrainingData(matrix, labels, np.arange(72), COLUMNS, ClassProbabilities(2), 0)
+    fits = fit_split(data, Split(np.arange(72), np.arange(0)), wanted, {})[0]
+    pipelines, background = [fits[key].pipeline for key in wanted], summarise(matrix, COLUMNS, 0)
+
+    together, *alone = (
+        ShapExplainer(Ensemble(tuple(some)), background, COLUMNS, Calibration(1.0, (0.0, 0.0)))
+        for some in (pipelines, *zip(pipelines))
+    )
+
+    assert len(together._members) == 2
+    expected = np.mean([each.explain(matrix[:4]).values for each in alone], axis=0)
+    np.testing.assert_allclose(together.explain(matrix[:4]).values, expected, atol=1e-6)
+
+
 def test_a_samples_values_do_not_depend_on_its_batch():
     matrix, labels = table(2)
     pipeline = fitted(matrix, labels, COLUMNS, *STANDARD, Step("kernel"))

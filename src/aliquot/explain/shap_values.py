@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from aliquot.explain.attribution import background_rows, exact, permuted
+from aliquot.explain.attribution import ShapMethod, background_rows, exact, permuted
 from aliquot.explain.background import summarise
 from aliquot.explain.explanation import Explanation, positions, united
 from aliquot.explain.lineage import by_name, makes_features, mixes, unmixed
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from aliquot.models.tracked import TrackedModel
 
 Link = Callable[[FloatArray], FloatArray]
-_ROWS_FOR_MANY_CLASSES = 8  # of the background: shap walks a forest once for each row and class
+_ROWS_FOR_MANY_CLASSES = 8  # of the background, as the work grows with rows times classes
 
 
 class ShapExplainer:
@@ -38,7 +39,12 @@ class ShapExplainer:
     ) -> None:
         if ensemble.pipelines[0].output.width > 3 and len(background) > _ROWS_FOR_MANY_CLASSES:
             background = summarise(background, columns, 0, _ROWS_FOR_MANY_CLASSES)
-        self._members = [_Member(pipeline, background, columns) for pipeline in ensemble.pipelines]
+        self._members: list[_Member] = []
+        self._member_of: list[int] = []  # for each pipeline
+        for pipeline in ensemble.pipelines:
+            if ensemble.weights or not (self._members and self._members[-1].takes_in(pipeline)):
+                self._members.append(_Member(pipeline, background, columns))
+            self._member_of.append(len(self._members) - 1)
         self._ensemble, self._calibration = ensemble, calibration
         self.columns, self._places = united([member.features for member in self._members])
 
@@ -72,7 +78,8 @@ class ShapExplainer:
         base = np.zeros((len(matrix), self._ensemble.pipelines[0].output.width))
         values = np.zeros((len(matrix), len(self.columns.names), base.shape[1]))
         data = np.empty(values.shape[:2])
-        shares = self._ensemble.shares(matrix)[..., None]
+        shares = np.zeros((len(self._members), len(matrix), 1))
+        np.add.at(shares, self._member_of, self._ensemble.shares(matrix)[..., None])
         for member, places, share in zip(self._members, self._places, shares, strict=True):
             own_base, own, data[:, places] = member.explain(matrix)
             base += own_base * share
@@ -99,10 +106,10 @@ def _summary(data: FloatArray, categorical: BoolArray) -> FloatArray:
 
 
 class _Member:
-    """One pipeline. Depth `d` is the matrix that enters its step number `d`."""
+    """A pipeline, or several that it has taken in. Depth `d` is the matrix that enters step number `d`."""
 
     def __init__(self, pipeline: "StudyPipeline", background: FloatArray, columns: Columns) -> None:
-        self._pipeline = pipeline
+        self._pipeline, self._joined = pipeline, [pipeline]
         # A user's own transformer may do anything to the columns, so it is explained along with the model.
         foreign = [
             name not in STEPS and not isinstance(step, Selector) for name, step in pipeline.transformers
@@ -126,18 +133,36 @@ class _Member:
         self.features = united([self._own, *self._beside])[0]
 
         self._background = self._descend(background)
-        attribution = None if any(foreign) else exact(pipeline.model, self._inputs(self._background))
-        self._is_exact = attribution is not None
-        if attribution is None:
-            players = np.concatenate(united([self._columns[-1], *self._beside])[1])
-            if (rows := background_rows(players.max() + 1)) < len(background):
-                self._background = self._descend(summarise(background, columns, 0, rows))
-            attribution = permuted(self._tail, self._inputs(self._background), players)
-        self._attribution = attribution
-        self._base = self._scores(attribution.base[None])[0]
-        self.method = attribution.method + (
-            ", shared out from components to their inputs" if self._mixing else ""
-        )
+        self._exact = None if any(foreign) else exact(pipeline.model, self._inputs(self._background))
+        self._players = np.concatenate(united([self._columns[-1], *self._beside])[1])
+        if not self._exact and (rows := background_rows(self._players.max() + 1)) < len(background):
+            self._background = self._descend(summarise(background, columns, 0, rows))
+
+    def takes_in(self, other: "StudyPipeline") -> bool:
+        """Join a model of its kind behind the very same steps, such as that of another oversampling seed.
+
+        Permutation SHAP then explains their mean, which gives the mean of their values in one go.
+        """
+        own = self._pipeline
+        steps, others = ([id(step) for _, step in each.transformers] for each in (own, other))
+        if is_alike := (
+            not self._exact
+            and type(other.model) is type(own.model)
+            and steps == others
+            and other.covariates is own.covariates
+            and other.inputs == own.inputs
+            and not exact(other.model, self._inputs(self._background))
+        ):
+            self._joined.append(other)
+        return is_alike
+
+    @cached_property
+    def _attribution(self) -> ShapMethod:
+        return self._exact or permuted(self._tail, self._inputs(self._background), self._players)
+
+    @property
+    def method(self) -> str:
+        return self._attribution.method + ", shared out from components to their inputs" * bool(self._mixing)
 
     def explain(self, matrix: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Bases and values on the scale of the pipeline's scores, and the features' own values."""
@@ -154,9 +179,10 @@ class _Member:
             values, names = np.hstack([values, beside]), names + self._beside[0].names
         values = carried(by_name(values, names, self.features), self._attribution.base, self._scores)
         own = matrices[self._named][:, positions(self._own.names, self._columns[self._named])]
-        base = np.tile(self._base, (len(matrix), 1))
+        base = np.tile(self._scores(self._attribution.base[None]), (len(matrix), 1))
         if (lacks := ~self._pipeline.informs(matrix)).any():
-            base[lacks], values[lacks], own[lacks] = self._pipeline.scores(matrix[lacks]), 0, np.nan
+            base[lacks] = np.mean([each.scores(matrix[lacks]) for each in self._joined], axis=0)
+            values[lacks], own[lacks] = 0, np.nan
         return base, values, np.hstack([own, matrix[:, self._positions]])
 
     def _inputs(self, matrices: list[FloatArray]) -> FloatArray:
@@ -167,9 +193,8 @@ class _Member:
         rows, beside = np.hsplit(inputs, [len(self._columns[-1].names)])
         for _, step in self._pipeline.transformers[len(self._steps) :]:
             rows = step.transform(rows)
-        return self._pipeline.output.scores(
-            self._pipeline.model, np.hstack([rows, beside]) if self._beside else rows
-        )
+        rows = np.hstack([rows, beside]) if self._beside else rows
+        return np.mean([each.output.scores(each.model, rows) for each in self._joined], axis=0)
 
     def _descend(self, matrix: FloatArray) -> list[FloatArray]:
         matrices = [matrix]
@@ -179,7 +204,7 @@ class _Member:
 
     def _scores(self, outputs: FloatArray) -> FloatArray:
         """With 0 for a class or a grade that the model never saw."""
-        if not self._is_exact:
+        if not self._exact:
             return outputs
         seen = getattr(self._pipeline.model, "classes_", np.empty(0))
         return self._pipeline.output.widened(self._attribution.link(outputs), seen)

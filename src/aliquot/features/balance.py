@@ -7,9 +7,12 @@ import numpy as np
 from imblearn.base import BaseSampler
 from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
 from imblearn.under_sampling import EditedNearestNeighbours
+from imblearn.utils import check_sampling_strategy
 from scipy.sparse import issparse
 from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
 
+from aliquot.estimators.checks import are_plain_classes
 from aliquot.estimators.notes import FitNote
 from aliquot.features.base import categorical_mask
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
@@ -39,7 +42,11 @@ class Smote(BaseSampler):
         self.random_state = random_state
 
     def fit_resample(self, X: Any, y: Any, columns: Columns | None = None) -> tuple[Any, Any]:
-        return super().fit_resample(X, y, columns=columns)
+        if not are_plain_classes(X, y):
+            return super().fit_resample(X, y, columns=columns)
+        validate_data(self, X, y, skip_check_array=True)  # the sampler within checks them in full
+        self.sampling_strategy_ = check_sampling_strategy(self.sampling_strategy, y, self._sampling_type)
+        return self._fit_resample(X, y, columns)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

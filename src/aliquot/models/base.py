@@ -9,6 +9,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from aliquot.estimators.checks import are_plain_classes, is_plain_matrix
 from aliquot_scorer.arrays import FloatArray, IntArray
 
 
@@ -17,7 +18,9 @@ class Model(BaseEstimator):
 
     def _scoring_data(self, X: ArrayLike) -> FloatArray:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, **self._matrix_rules())
+        return validate_data(
+            self, X, reset=False, skip_check_array=is_plain_matrix(X), **self._matrix_rules()
+        )
 
     def _matrix_rules(self) -> dict[str, Any]:
         allows_gaps = get_tags(self).input_tags.allow_nan
@@ -48,7 +51,8 @@ class Classifier(ClassifierMixin, Model):
 
     def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[FloatArray, IntArray]:
         """The checked matrix, and the labels as positions in `classes_`."""
-        matrix, labels = validate_data(self, X, y, **self._matrix_rules())
+        is_plain = are_plain_classes(X, y)
+        matrix, labels = validate_data(self, X, y, skip_check_array=is_plain, **self._matrix_rules())
         if labels.dtype.kind != "i":  # whole numbers always pass, and the check costs as much as a small fit
             check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)

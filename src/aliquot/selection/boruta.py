@@ -90,7 +90,7 @@ class _Run(BorutaPy):
     """
 
     def __init__(self, selector: BorutaSelector, ranked: Ranked, labels: IntArray, seed: int) -> None:
-        super().__init__(selector, alpha=selector.alpha)  # it reads only `max_depth` of its estimator
+        super().__init__(selector, alpha=selector.alpha)
         self.ranked, self.labels, self.seed = ranked, labels, seed
         self.decisions, self.hits = np.zeros((2, len(ranked.rank)), dtype=np.int64)
         self.iterations, self.limits = (
@@ -120,7 +120,7 @@ class _Run(BorutaPy):
         shadows = columns = np.flatnonzero(self.decisions != REJECTED)
         while len(shadows) < FEWEST_SHADOWS:
             shadows = np.tile(shadows, 2)
-        both, trees = np.concatenate([columns, shadows]), max(1, self._get_tree_num(len(columns)))
+        both, trees = np.concatenate([columns, shadows]), _forest_size(len(columns), self.estimator.max_depth)
         race = Race(self.hits[columns], self.decisions[columns] == TENTATIVE, limits, np.empty(len(both)))
         ranked = Ranked._make(array[both] for array in self.ranked)
         made = race.run(ranked, self.labels, trees, self.seed + self.iterations, self.estimator.max_depth)
@@ -150,6 +150,11 @@ def _longest_lasting(runs: list[_Run], kept: BoolArray) -> BoolArray:
             break
         kept = fewer
     return kept
+
+
+@cache
+def _forest_size(columns: int, max_depth: int | None) -> int:
+    return max(1, BorutaPy(FastForestClassifier(max_depth=max_depth))._get_tree_num(columns))
 
 
 @cache
