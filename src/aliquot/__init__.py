@@ -1,4 +1,4 @@
-"""From a small biomedical cohort to a validated, explained and served diagnostic classifier."""
+"""From a small biomedical cohort to a validated, explained and served prediction model."""
 
 import os
 from importlib import import_module

@@ -12,7 +12,7 @@ from aliquot_scorer.cli import Commands
 )
 @click.version_option(__version__)
 def main() -> None:
-    """From a small biomedical cohort to a validated, explained and served classifier.
+    """From a small biomedical cohort to a validated, explained and served prediction model.
 
     Begin with `aliquot init`. Every other command is run in a study's folder.
     """
