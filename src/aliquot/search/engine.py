@@ -3,6 +3,7 @@
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from importlib import import_module
@@ -192,7 +193,8 @@ class Engine:
 def _load_for_workers(parts: Iterable[Step]) -> None:
     """What a first fit loads. Forked workers inherit it, where each would otherwise load it for itself."""
     for module in {"aliquot.models.pipeline", *(name for part in parts for name in part.entry.loads)}:
-        import_module(module)
+        with suppress(Exception):  # the fit meets it again, and says what it means
+            import_module(module)
     from aliquot.models.sine import sine_in_place
 
     sine_in_place(np.empty(0))  # numba sets itself up for whichever function is called first

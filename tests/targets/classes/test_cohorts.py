@@ -51,12 +51,12 @@ def test_smoteenn_before_the_split_gives_the_published_figure(cohorts, tmp_path)
     steps, forest = (Step("scale"), Step("smoteenn")), Step("forest")
     probe = real_probe(cohorts, tmp_path, "xi-thyroid", *steps, model=forest, stress={"leak_audit": True})
     leak = leak_audit.run(probe).leaks[2]
-    assert leak.auc > 0.98 and leak.honest_auc == pytest.approx(0.84, abs=0.02)
+    assert leak.leaky > 0.98 and leak.honest == pytest.approx(0.84, abs=0.02)
 
 
 def test_the_proteomes_fail_at_a_new_site(cohorts, tmp_path):
     probe = real_probe(cohorts, tmp_path, "alzheimer-csf", *STANDARD)
-    assert sites.run(probe).auc.value < pooled_auc(probe.raw_out_of_fold, probe.cohort.labels) - 0.1
+    assert sites.run(probe).pooled.value < pooled_auc(probe.raw_out_of_fold, probe.cohort.labels) - 0.1
 
 
 @pytest.mark.parametrize("name", DATA)

@@ -17,7 +17,7 @@ _DIGITS = 2
 _LEAST_REACH = 1e-9  # of the outcomes' standard deviation, so that a perfect model has an interval too
 
 
-class Calibration(LineCalibration, frozen=True):
+class FittedLine(LineCalibration, frozen=True):
     """The scorer's calibration, with the means to fit it and to write it into a graph."""
 
     @classmethod

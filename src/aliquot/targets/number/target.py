@@ -13,7 +13,7 @@ from aliquot.targets.measured.target import MeasuredTarget
 from aliquot.targets.number import figures as measured
 from aliquot.targets.number.output import PredictedValue
 from aliquot.targets.number.portfolio import members
-from aliquot.targets.number.rule import Calibration, reach_and_spread
+from aliquot.targets.number.rule import FittedLine, reach_and_spread
 from aliquot.targets.number.values import MANY_VALUES, read_values, stratum_edges
 from aliquot_scorer.io.cells import parse_numbers
 from aliquot_scorer.targets.number import NumberRule, outcome_value, split_unit
@@ -45,7 +45,7 @@ class Number(MeasuredTarget, frozen=True, tag="number"):
     baseline: ClassVar[Part] = "ridge", {}
     criterion_ranks: ClassVar[bool] = False
     own_settings: ClassVar[tuple[str, ...]] = ("decision.coverage",)
-    stored: ClassVar[Any] = MeasuredAssessment[Calibration, NumberRule]
+    stored: ClassVar[Any] = MeasuredAssessment[FittedLine, NumberRule]
 
     @classmethod
     def read(cls, sheet: Table, data: Data, known: Self | None) -> tuple[Self, Labelling]:
@@ -120,8 +120,8 @@ class Number(MeasuredTarget, frozen=True, tag="number"):
             ),
         ]
 
-    def fit_calibration(self, raw: FloatArray, labels: FloatArray, groups: IntArray) -> Calibration:
-        return Calibration.fit(raw[..., 0], labels, int(groups.max()) + 1)
+    def fit_calibration(self, raw: FloatArray, labels: FloatArray, groups: IntArray) -> FittedLine:
+        return FittedLine.fit(raw[..., 0], labels, int(groups.max()) + 1)
 
     def fit_rule(
         self, scores: FloatArray, labels: FloatArray, groups: IntArray, decision: Decision

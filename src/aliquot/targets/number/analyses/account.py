@@ -10,14 +10,14 @@ from aliquot.report.blocks import Block
 from aliquot.report.estimates import MEASURED, SHARE
 from aliquot.report.wording import measured, percent, quoted
 from aliquot.targets.measured.assessment import MeasuredAssessment
-from aliquot.targets.number.rule import Calibration
+from aliquot.targets.number.rule import FittedLine
 from aliquot_scorer.targets.number import NumberRule
 
 if TYPE_CHECKING:
     from aliquot.export.external import External
     from aliquot.report.facts import Facts
 
-Assessment = MeasuredAssessment[Calibration, NumberRule]
+Assessment = MeasuredAssessment[FittedLine, NumberRule]
 
 _NOTABLE_BIAS = 0.5  # of the error in validation
 
