@@ -1,6 +1,5 @@
 """The commands that make, check and run a study."""
 
-import atexit
 import gc
 import json
 import shlex
@@ -12,7 +11,7 @@ import click
 
 from aliquot.cli.pairs import pairs
 from aliquot.runtime import launch
-from aliquot.runtime.garbage import SELDOM, collecting
+from aliquot.runtime.garbage import SELDOM
 from aliquot.stages import STAGES, run_stage, use_one_thread
 from aliquot.study.folder import FORMAT, StudyFolder
 from aliquot_scorer.errors import InputError, listing
@@ -166,13 +165,12 @@ def run(dvc_options: tuple[str, ...]) -> None:
     """Run the stages that are out of date (dvc repro)."""
     from aliquot.runtime.warm_start import warm_start
 
-    click.get_current_context().with_resource(collecting(SELDOM))
+    gc.set_threshold(SELDOM)
     study = StudyFolder.find()
     use_one_thread()  # first, as NumPy fixes its number of threads when it is imported
     study.settings  # noqa: B018 (DVC would name a fault in params.yaml less clearly)
     import dvc.repo  # noqa: F401 (once, for this process and the stages')
 
-    atexit.register(gc.freeze)  # or Python would end by searching all libraries for garbage
     with warm_start(_run_alone):
         sys.exit(launch.repro(study, dvc_options))
 
@@ -202,8 +200,8 @@ def explain(sample: str, output: Path) -> None:
 @click.argument("name", type=click.Choice(STAGES))
 def stage(name: str) -> None:
     """Run one stage. This is what dvc.yaml calls."""
-    with collecting(SELDOM):
-        run_stage(StudyFolder.find(), name)
+    gc.set_threshold(SELDOM)  # for good, as going back would start a search
+    run_stage(StudyFolder.find(), name)
 
 
 COMMANDS = [init, check, run, explain, stage]

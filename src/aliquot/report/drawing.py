@@ -97,7 +97,8 @@ def _extent(canvas: Any) -> Any:
     from matplotlib.backends.backend_svg import RendererSVG
 
     canvas.set_dpi(_SVG_DPI)
-    renderer = RendererSVG(*canvas.get_size_inches() * _SVG_DPI, io.StringIO())
+    width, height = canvas.get_size_inches() * _SVG_DPI
+    renderer = RendererSVG(width, height, io.StringIO())
     return canvas.get_tightbbox(renderer).padded(rcParams["savefig.pad_inches"])
 
 

@@ -6,6 +6,7 @@ process lives only as long as `aliquot run`. Without it, as under plain `dvc rep
 
 import gc
 import json
+import mmap
 import multiprocessing
 import os
 import signal
@@ -20,7 +21,7 @@ from aliquot.runtime.forking import may_fork
 from aliquot.runtime.hand_over import ADDRESS
 
 _LONGEST_ADDRESS = 107  # bytes in a Unix socket's path
-_SMALL_PEAK = 600_000  # kB of memory, of which the libraries take most
+_LITTLE_MEMORY = 600_000_000  # bytes, of which the libraries take most
 
 
 @contextmanager
@@ -68,11 +69,9 @@ def _host(listener: socket.socket, run: Callable[[str], object]) -> None:
 
 def _put_garbage_aside() -> None:
     """Or every later stage and worker would search the libraries for it. It is freed if it may be large."""
-    if sys.platform == "linux":
-        import resource
-
-        if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _SMALL_PEAK:
-            gc.collect()
+    pages = Path("/proc/self/statm")  # its second number is of those in memory
+    if not pages.exists() or int(pages.read_bytes().split()[1]) * mmap.PAGESIZE > _LITTLE_MEMORY:
+        gc.collect()
     gc.freeze()
 
 

@@ -14,7 +14,6 @@ import pandas as pd
 from mlflow.models import Model, infer_signature
 
 from aliquot.tracking.model_folder import BUNDLE, CODE, LOADER, MODEL, REQUIREMENTS
-from aliquot.tracking.onnx_flavour import guarded_graph
 from aliquot.tracking.pyfunc import DEFAULT_PARAMS
 from aliquot_scorer.bundle import GRAPH, Bundle
 from aliquot_scorer.scorer import Scorer
@@ -54,6 +53,8 @@ def write_logged_model(tracked: Path, bundle: Path, folder: Path) -> None:
 def _add_onnx(description: Model, bundle: Bundle, folder: Path) -> None:
     graph = f"{BUNDLE}/{GRAPH}"
     if changes_scale := bundle.manifest.preparation.changes_scale():
+        from aliquot.tracking.onnx_flavour import guarded_graph  # onnx is slow to import
+
         (folder / (graph := _GUARDED_GRAPH)).write_bytes(guarded_graph(bundle).SerializeToString())
     description.add_flavor(
         "onnx",
