@@ -56,4 +56,13 @@ class FourierKernel(Classifier):
         return self.head_._proba(self._features(X))  # sines need no check
 
     def to_onnx(self, graph: "Graph", x: str) -> str:
-        return self.head_.to_onnx(graph, graph.op("Sin", graph.affine(x, self.frequencies_, self.phases_)))
+        if len(self.head_.coef_) > 1:
+            sines = graph.op("Sin", graph.affine(x, self.frequencies_, self.phases_))
+            return self.head_.to_onnx(graph, sines)
+        # For one logit, a direction's weighted sine and cosine add up to one shifted sine: half the work.
+        of_sine, of_cosine = np.split(self.head_.coef_[0], 2)
+        angles = graph.affine(x, self.frequencies_[:, : len(of_sine)], np.arctan2(of_cosine, of_sine))
+        amplitudes = np.hypot(of_sine, of_cosine)[:, None]
+        return graph.probabilities(
+            graph.affine(graph.op("Sin", angles), amplitudes, self.head_.intercept_), 1
+        )
