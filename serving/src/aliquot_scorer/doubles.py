@@ -13,9 +13,10 @@ _FLOAT = b"\xcb"
 _NUMBERS = list[float | None]
 
 
-def _of_floats(values: list[Any]) -> FloatArray | None:
-    """None unless all are floats."""
-    count = len(values)
+def of_many_floats(values: list[Any]) -> FloatArray | None:
+    """None unless they are many, and all are floats."""
+    if (count := len(values)) <= _FEW:
+        return None
     try:
         packed = msgspec.msgpack.encode(values)
     except (TypeError, ValueError, OverflowError, RecursionError):
@@ -28,10 +29,9 @@ def _of_floats(values: list[Any]) -> FloatArray | None:
 
 def doubles(values: list[Any]) -> FloatArray:
     """With NaN for None. What is no number, such as True, is a `msgspec.ValidationError`."""
-    is_long = len(values) > _FEW
-    if is_long and (floats := _of_floats(values)) is not None:
+    if (floats := of_many_floats(values)) is not None:
         return floats
     values = msgspec.convert(values, _NUMBERS)  # whole numbers become floats
-    if is_long and (floats := _of_floats(values)) is not None:
+    if (floats := of_many_floats(values)) is not None:
         return floats
     return np.fromiter(values, np.float64, len(values))

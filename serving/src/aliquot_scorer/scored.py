@@ -18,6 +18,15 @@ def picked(items: Sequence[Item], picks: Sequence[int]) -> Sequence[Item]:
     return itemgetter(*picks)(items) if len(picks) > 1 else [items[pick] for pick in picks]
 
 
+def _named(ids: list[str]) -> tuple[list[str], list[bool]]:
+    """As plain texts, and whether each identifies its sample. Mostly all do, or none."""
+    kinds = set(map(type, ids))
+    names = ids if kinds == {str} else list(map(str, ids))
+    if len(kinds) == 1:
+        return names, [Place not in kinds] * len(ids)
+    return names, [type(name) is not Place for name in ids]
+
+
 class ScoredBatch(msgspec.Struct, gc=False):
     """A batch's results. Most samples share a few answers, which is quicker than one `Result` a sample."""
 
@@ -38,7 +47,7 @@ class ScoredBatch(msgspec.Struct, gc=False):
         )
 
     def results(self) -> list[Result]:
-        names, identified = list(map(str, self.ids)), [type(name) is not Place for name in self.ids]
+        names, identified = _named(self.ids)
         answers = picked(self.answers, self.picks)
         results = self.rule.results(names, answers, self.scores, identified)
         if any(answer.status == "refused" for answer in self.answers):

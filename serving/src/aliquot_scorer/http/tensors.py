@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from aliquot_scorer.doubles import of_many_floats
 from aliquot_scorer.errors import InputError
 from aliquot_scorer.scored import picked
 
@@ -80,6 +81,8 @@ def _from_json(tensor: Tensor) -> NDArray[Any]:
         values = reduce(iadd, values, [])
     if tensor.datatype == "BYTES":
         return np.array(msgspec.convert(values, list[str | None]), dtype=object)
+    if (floats := of_many_floats(values)) is not None:
+        return floats
     try:
         return np.frombuffer(struct.pack(f"{len(values)}d", *values))  # twice as quick as np.array
     except struct.error:

@@ -48,7 +48,9 @@ def input_hashes(matrix: FloatArray) -> list[str]:
     if len(matrix) == 1:
         return [hashlib.sha256(doubles.tobytes()).hexdigest()[:_HASH_DIGITS]]
     rows: list[Any] = doubles.view(f"V{8 * matrix.shape[1]}").ravel().tolist()
-    return [digest.hexdigest()[:_HASH_DIGITS] for digest in map(hashlib.sha256, rows)]
+    digests = np.frombuffer(b"".join([each.digest() for each in map(hashlib.sha256, rows)]), np.uint8)
+    size = _HASH_DIGITS // 2
+    return digests.reshape(-1, 32)[:, :size].tobytes().hex(" ", size).split()
 
 
 class EntryOrigin(msgspec.Struct, gc=False):
