@@ -1,139 +1,168 @@
-"""Every recipe through every interface, at the usual size and at ten times it, with peak memory.
+"""Every command and route, at the usual size and at ten times it.
 
-    python -m benchmarks.interfaces [RECIPE...] [--scale 1 10]
+    python -m benchmarks.interfaces [COHORT...] [--keep FOLDER]
 
-Each stage and command is timed as a process of its own, start-up included, in CPU time on one core.
+Each command is a process of its own, start-up included, in CPU time. The studies have the default recipe, with
+one repeat of three folds on one core; `run` itself is left to other benchmarks.
+Only a run of the default cohorts writes the table into the manual.
 """
 
 import argparse
-import base64
-import json
-import statistics
+import shlex
+import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import httpx
 import numpy as np
 import pandas as pd
-import psutil
 
-from aliquot.stages import STAGES
-from benchmarks.common import ALIQUOT, Cost, aliquot, cost_of, resident_bytes, show
-from benchmarks.simulated import write_spectra, write_table, write_tiles
-from tests.processes import free_port, started, wait_until
+from aliquot.cli.ledger import ALARM_STATUS
+from benchmarks.common import ALIQUOT, Cost, cost_of, publish, show, two_digits
+from benchmarks.interface_cohorts import COHORTS, Cohort
+from benchmarks.serving import running
+from tests.studies import QUICK, commit
 
-# Recipe: how to write its cohort, and the usual number of samples.
-COHORTS: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
-    "auto": (partial(write_table, width=30), 300),
-    "raman-bands": (write_spectra, 60),
-    "raman-grading": (write_spectra, 100),
-    "clinical-ann": (partial(write_table, width=18), 300),
-    "protein-panel": (partial(write_table, width=1500, logged=False), 100),
-    "histology-tiles": (write_tiles, 100),
-}
-PYTHON = "import sys, aliquot; study = aliquot.Study(); study.check(); study.predict(sys.argv[1])"
+DEFAULT = ["classes", "number", "time", "blocks"]
+SAMPLES_A_REQUEST = 10
+EXPLAIN = "`/explain`, ms"
 
 
-def commands(recipe: str, samples: int, folder: Path) -> Iterator[tuple[str, Cost]]:
-    study, options = folder / "study", COHORTS[recipe][0](folder, samples)
-    files = sorted(folder.glob("*.png")) or [folder / "cohort.csv"]
-    yield "init", cost_of(*ALIQUOT, "init", study, "--recipe", recipe, *options, "--set", "compute.jobs=1")
-    for stage in STAGES:
-        yield stage, cost_of(*ALIQUOT, "stage", stage, cwd=study)
-    yield "check", cost_of(*ALIQUOT, "check", cwd=study)
-    yield "predict", cost_of(*ALIQUOT, "predict", *files, cwd=study)
-    yield "predict, again", cost_of(*ALIQUOT, "predict", *files, cwd=study)
-    scorer = Path(sys.executable).with_name("aliquot-scorer")
-    yield "aliquot-scorer predict", cost_of(scorer, "predict", study / "results/model", *files)
-    yield "Python: check, predict", cost_of(sys.executable, "-c", PYTHON, files[0], cwd=study)
+def commands(cohort: Cohort) -> Iterator[tuple[str, Cost]]:
+    """In the order of a model's life."""
+    study, later = cohort.folder / "study", [cohort.folder / "later.csv", *cohort.block_options("later")]
+
+    def run(name: str, *arguments: Any) -> tuple[str, Cost]:
+        return f"`{name}`", cost_of(*ALIQUOT, name, *arguments, cwd=study if study.exists() else None)
+
+    shutil.rmtree(study, ignore_errors=True)
+    data = "--data", cohort.folder / "first.csv", *cohort.block_options("first")
+    yield run("init", study, *data, "--id", "sample", "--patient", "patient", *cohort.options, *QUICK)
+    yield run("check")
+    if (finished := study.with_name("finished")).exists():
+        shutil.rmtree(study)
+        shutil.copytree(finished, study, symlinks=True)
+    else:
+        run("run")
+        shutil.copytree(study, finished, symlinks=True)
+    yield run("explain", "S0")
+    yield run("promote", "--override", "--reason", "benchmark")
+    files = [str(each).removeprefix("--block=") for each in later]
+    yield run("predict", *files)
+    scorer = sys.executable, "-m", "aliquot_scorer", "predict", study / "results/model"
+    yield "`aliquot-scorer predict`", cost_of(*scorer, *files)
+    yield run("outcomes", later[0])
+    yield run("audit", pd.read_csv(later[0], nrows=1)["sample"][0])
+    # Chance alone raises an alarm now and then, which is no failure here.
+    yield (
+        "`monitor`",
+        cost_of("sh", "-c", f"{shlex.join(ALIQUOT)} monitor || [ $? = {ALARM_STATUS} ]", cwd=study),
+    )
+    yield run("evaluate", *later)
+    yield run("recalibrate")
 
 
-def samples_of(recipe: str, folder: Path, count: int) -> list[dict[str, object]]:
-    table = pd.read_csv(folder / "cohort.csv", nrows=count).drop(columns=["patient", "diagnosis"])
-    if "file" in table:
-        return [{"image": base64.b64encode((folder / file).read_bytes()).decode()} for file in table["file"]]
-    if recipe.startswith("raman"):
-        return [
-            {"wavenumbers": list(map(float, table)), "intensities": row} for row in table.to_numpy().tolist()
-        ]
-    return json.loads(table.to_json(orient="records"))
+def registry_commands(study: Path) -> Iterator[tuple[str, Cost]]:
+    """Those that do the same whatever the target."""
+    commit(study)  # or there is nothing to trace
+    shutil.rmtree(fetched := study.with_name("fetched"), ignore_errors=True)
+    for name, *arguments in (["models"], ["trace"], ["fetch", "champion", fetched]):
+        yield f"`{name}`", cost_of(*ALIQUOT, name, *arguments, cwd=study)
+    cost_of(*ALIQUOT, "promote", "--override", "--reason", "benchmark", cwd=study)
+    yield "`rollback`", cost_of(*ALIQUOT, "rollback", cwd=study)
+    yield "`withdraw`", cost_of(*ALIQUOT, "withdraw", "P0", "--yes", cwd=study)
 
 
-def routes(recipe: str, folder: Path, count: int) -> Iterator[tuple[str, float]]:
-    """The median milliseconds of each route, on `count` samples a request; then the server's megabytes."""
-    aliquot("promote", "--override", "--reason", "benchmark", cwd=folder / "study")
-    port, samples = free_port(), samples_of(recipe, folder, count)
+def routes(cohort: Cohort, count: int) -> Iterator[tuple[str, float]]:
+    """The server's CPU seconds to start, then the least milliseconds at the client of five requests."""
     with (
-        started(*ALIQUOT, "serve", "--port", port, cwd=folder / "study") as server,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300) as client,
+        running([*ALIQUOT, "serve", "--port"], "/health", cohort.folder / "study") as server,
+        httpx.Client(base_url=server.url, timeout=600, trust_env=False) as client,
     ):
-        wait_until(
-            lambda: any(each.status == "LISTEN" for each in psutil.Process(server.pid).net_connections())
-        )
-        upload = next(folder.glob("*.png"), folder / "cohort.csv")
-        content = upload.read_bytes()
-        if upload.suffix == ".csv":
-            content = b"".join(content.splitlines(keepends=True)[: count + 1])
-        requests = {
-            "POST /predict": client.build_request("POST", "/predict", json={"samples": samples}),
-            "POST /predict, a file": client.build_request(
-                "POST", "/predict", files={"file": (upload.name, content)}
-            ),
-            "POST /explain": client.build_request("POST", "/explain", json={"samples": samples}),
-            "POST /invocations": client.build_request(
-                "POST", "/invocations", json={"dataframe_records": samples}
-            ),
-            "POST /v2 infer": _inference(client, samples),
-        }
-        for path in ("/", "/health", "/metrics", "/drift", "/openapi.json"):
-            requests[f"GET {path}"] = client.build_request("GET", path)
-        for name, request in requests.items():
-            request.read()
-            times = []
-            for _ in range(6):  # the first may load code
-                start = time.perf_counter()
-                client.send(request).raise_for_status()
-                times.append(1000 * (time.perf_counter() - start))
-            yield f"{name} (ms)", statistics.median(times[1:])
-        yield "server and explainer (MB)", resident_bytes(psutil.Process(server.pid)) / 1e6
+        yield "`serve`, until it answers", server.start_seconds
+        by_name, before = _requests(client, cohort, count), server.cpu_seconds()
+        _milliseconds(client, by_name[EXPLAIN][0])
+        yield "The first `/explain`", server.cpu_seconds() - before
+        for name, requests in by_name.items():
+            yield name, max(min(_milliseconds(client, each) for _ in range(5)) for each in requests)
 
 
-def _inference(client: httpx.Client, samples: list[dict[str, object]]) -> httpx.Request:
-    inputs = []
+def _milliseconds(client: httpx.Client, request: httpx.Request) -> float:
+    request.read()
+    start = time.perf_counter()
+    answer = client.send(request)
+    assert answer.is_success, answer.text
+    return 1000 * (time.perf_counter() - start)
+
+
+def _requests(client: httpx.Client, cohort: Cohort, count: int) -> dict[str, list[httpx.Request]]:
+    def post(path: str, **body: Any) -> list[httpx.Request]:
+        return [client.build_request("POST", path, **body)]
+
+    def upload(name: str) -> tuple[str, str]:
+        return name, pd.read_csv(cohort.folder / name, nrows=count).to_csv(index=False)
+
+    example = client.get("/openapi.json").json()["components"]["schemas"]["Samples"]["examples"][0]
+    samples, inputs = example["samples"] * count, []
     for tensor in client.get("/v2/models/study").json()["inputs"]:
-        if tensor["name"] == "features":
-            data = [[sample[column] for column in tensor["parameters"]["columns"]] for sample in samples]
-        else:
-            data = [sample[tensor["name"]] for sample in samples]
-        inputs.append(
-            {"name": tensor["name"], "datatype": tensor["datatype"], "shape": np.shape(data), "data": data}
-        )
-    return client.build_request("POST", "/v2/models/study/infer", json={"inputs": inputs})
+        name = tensor["name"]
+        data = [sample[name] if name in sample else list(sample.values()) for sample in samples]
+        inputs.append({"name": name, "datatype": tensor["datatype"], "shape": np.shape(data), "data": data})
+    labelled = {"file": upload("later.csv")}
+    files = labelled | {name: upload(f"later-{name}.csv") for name in cohort.blocks}
+    if pictures := sorted(cohort.folder.glob("*.png"))[:count]:
+        files = [("file", (each.name, each.read_bytes())) for each in pictures]
+    reading = ("/", "/health", "/model", "/metrics", "/drift", "/openapi.json")
+    requests = {
+        "`/predict`, `/invocations` or `infer`, ms": [
+            *post("/predict", json={"samples": samples}),
+            *post("/invocations", json={"dataframe_records": samples}),
+            *post("/v2/models/study/infer", json={"inputs": inputs}),
+        ],
+        "`/predict` of a file, ms": post("/predict", files=files),
+        EXPLAIN: post("/explain", files=files),
+        "`/outcomes`, ms": post("/outcomes", files=labelled),
+        "Any `GET`, ms": [client.build_request("GET", path) for path in reading],
+    }
+    return requests | ({"`/picture`, ms": post("/picture", files=files[:1])} if pictures else {})
+
+
+def measure(name: str, scale: int, folder: Path) -> Iterator[tuple[str, float]]:
+    write, usual = COHORTS[name]
+    folder.mkdir(parents=True, exist_ok=True)
+    cohort, peak = write(folder, usual * scale), 0.0
+    for command, cost in commands(cohort):
+        peak = max(peak, cost.megabytes)
+        yield command, cost.cpu_seconds
+    yield from routes(cohort, SAMPLES_A_REQUEST * scale)
+    yield "Peak of any command, MB", peak
+    if name == DEFAULT[0]:
+        yield from ((command, cost.cpu_seconds) for command, cost in registry_commands(folder / "study"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipes", nargs="*", default=list(COHORTS))
-    parser.add_argument("--scale", nargs="+", type=int, default=[1, 10])
+    parser.add_argument("cohorts", nargs="*", default=DEFAULT, help=", ".join(COHORTS))
+    parser.add_argument("--keep", type=Path, help="a folder for the studies, which a later run uses again")
     options = parser.parse_args()
-    for recipe in options.recipes:
-        rows: dict[str, list[object]] = {}
-        sizes = [COHORTS[recipe][1] * scale for scale in options.scale]
-        for scale, samples in zip(options.scale, sizes, strict=True):
-            with tempfile.TemporaryDirectory() as scratch:
-                for name, cost in commands(recipe, samples, Path(scratch)):
-                    rows.setdefault(f"{name} (CPU s, MB)", []).append(
-                        f"{cost.cpu_seconds:.1f}, {cost.megabytes:.0f}"
-                    )
-                for name, value in routes(recipe, Path(scratch), scale):
-                    rows.setdefault(name, []).append(round(value, 1))
-        show(
-            recipe, ["", *(f"{size} samples" for size in sizes)], ([name, *row] for name, row in rows.items())
-        )
+    found: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.cohorts:
+            for scale in (1, 10):
+                for row, value in measure(
+                    name, scale, (options.keep or Path(scratch)).absolute() / f"{name}-{scale}"
+                ):
+                    print(name, scale, row, two_digits(value), file=sys.stderr)
+                    found[row][name].append(two_digits(value))
+    header = ["", *(f"{name}, {COHORTS[name][1]} / {10 * COHORTS[name][1]:,}" for name in options.cohorts)]
+    in_order = sorted(found, key=lambda row: row.endswith(("ms", "MB")))
+    rows = [[row, *(" / ".join(found[row][name]) for name in options.cohorts)] for row in in_order]
+    (publish if options.cohorts == DEFAULT else show)("benchmarks.interfaces", header, rows)
 
 
 if __name__ == "__main__":
