@@ -54,9 +54,9 @@ class ScoredBatch(msgspec.Struct, gc=False):
             for row, (_, status, reason) in enumerate(answers):
                 if status == "refused":
                     results[row] = Result(names[row], status, reason=reason, identified=identified[row])
-        for row, names in self.missing.items():
+        for row, blocks in self.missing.items():
             if results[row].status != "refused":
-                results[row].missing = names
+                results[row].missing = blocks
         if self.unit_names:
             for each, unit in zip(results, self.unit_names, strict=True):
                 each.unit = unit

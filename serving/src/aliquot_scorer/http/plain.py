@@ -41,7 +41,7 @@ class PlainSamples:
         levels = self._scorer.preparation.levels()
         kinds: list[Any] = [(Any if name in levels else float | None,) for name in self._inputs]
         kinds += [(Any, UNSET)] * len(self._naming)
-        fields = [(f"field{number}", *kind) for number, kind in enumerate(kinds)]
+        fields: list[Any] = [(f"field{number}", *kind) for number, kind in enumerate(kinds)]
         keys = {field[0]: key for field, key in zip(fields, self._keys, strict=True)}
         with suppress(ValueError):  # a name that JSON must escape
             return msgspec.defstruct("Record", fields, rename=keys, forbid_unknown_fields=True, gc=False)

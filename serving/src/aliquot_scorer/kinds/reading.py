@@ -86,7 +86,7 @@ class Reading:
 
     def about_cells(self, cells: Cells) -> dict[str, list[str | None]]:
         topics = (("patient", self.patient), ("site", self.site))
-        return {topic: _known(cell_texts(cells[key])) for topic, key in topics if key in cells}
+        return {topic: _known(cell_texts(cells[key])) for topic, key in topics if key and key in cells}
 
     def about_units(self, samples: Sequence[Sample]) -> dict[str, list[str | None]]:
         if self.units and any(units := [self._unit(self.units, sample) for sample in samples]):
