@@ -21,7 +21,7 @@ from aliquot.targets import target_of
 from aliquot.targets.base import Target
 from aliquot.tracking.candidate_runs import candidate_runs
 from aliquot.tracking.client import user
-from aliquot.tracking.datasets import dataset_inputs
+from aliquot.tracking.datasets import dataset_inputs, log_inputs
 from aliquot.tracking.descent import PARENT_NUMBER_TAG, TRAINED_TAG, trained_result
 from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.lineage import DATA_TAG, lineage
@@ -77,7 +77,7 @@ def log_run(registry: Registry) -> Run:
         run_id = _start(registry, experiment, name, tags)
         try:
             log_values(registry, run_id, params, metrics)
-            client.log_inputs(run_id, dataset_inputs(study, tags[DATA_TAG], metrics))
+            log_inputs(client, run_id, dataset_inputs(study, tags[DATA_TAG], metrics))
             _log_candidates(registry, experiment, run_id, target)
             _log_files(registry, experiment, run_id)
             study.confirm_inputs()  # what was just logged is what made the result
