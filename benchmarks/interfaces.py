@@ -2,8 +2,8 @@
 
     python -m benchmarks.interfaces [COHORT...] [--keep FOLDER]
 
-Each command is a process of its own, start-up included, in CPU time. The studies have the default recipe, with
-one repeat of three folds on one core; `run` itself is left to other benchmarks.
+Each command is a process of its own, start-up included, in CPU time. The studies have the default recipe,
+with one repeat of three folds on one core; `run` itself is left to other benchmarks.
 Only a run of the default cohorts writes the table into the manual.
 """
 

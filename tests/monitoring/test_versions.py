@@ -15,7 +15,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from aliquot import Study
 from aliquot.cli import main
-from aliquot.estimators.graph import PARITY
+from aliquot.estimators.parity import PARITY
 from aliquot.scoring.explainer import TrackedExplainer
 from aliquot.scoring.held import HeldScorer
 from aliquot.tracking.members import members_file, members_of

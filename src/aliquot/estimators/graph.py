@@ -13,7 +13,6 @@ from aliquot_scorer.tree_roots import renumber, renumber_roots
 # Pinned: onnx's own defaults are newer than onnxruntime loads.
 OPSETS = {"": 21, "ai.onnx.ml": 5}
 IR_VERSION = 10
-PARITY = 1e-6  # the most by which a graph's probability may differ from its model's
 BEFORE_TREE_ENSEMBLE = 3  # ai.onnx.ml 5 withdrew the tree operators that skl2onnx writes
 
 

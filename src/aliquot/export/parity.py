@@ -6,7 +6,7 @@ import numpy as np
 import onnxruntime
 
 from aliquot.cohort.cohort import View
-from aliquot.estimators.graph import PARITY
+from aliquot.estimators.parity import PARITY
 from aliquot.models.ensemble import Ensemble
 from aliquot.models.forest.trees import trees_of
 from aliquot.models.pipeline import StudyPipeline

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aliquot.estimators.graph import PARITY, Graph
+from aliquot.estimators.graph import Graph
+from aliquot.estimators.parity import PARITY
 from aliquot.export.convert import write_pipeline
 from aliquot.export.parity import largest_errors, probes
 from aliquot.search.candidates import Candidate

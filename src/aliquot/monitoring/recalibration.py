@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 from aliquot.cohort.answers import LabelledAnswers, answering_rule, new_to_all
 from aliquot.cohort.build import unit_of
 from aliquot.cohort.members import Members
-from aliquot.estimators.graph import PARITY
+from aliquot.estimators.parity import PARITY
 from aliquot.evidence.intervals import flat
 from aliquot.monitoring.labelled import LabelledFile
 from aliquot.monitoring.ledger import open_ledger
@@ -125,7 +126,8 @@ def _answers(
         for case in found
         if case.answer.origin.time >= start and (not given.site or key(case.site or "") == key(given.site))
     ]
-    ledgers = LedgerAnswers(registry, found, lambda version: registry.scorer(version.number))
+    load = cache(lambda number: scorer if number == parent.number else registry.scorer(number))
+    ledgers = LedgerAnswers(registry, found, lambda version: load(version.number))
     if (recorded := ledgers.of(parent, members)) is None:
         chosen = " from that time or site" * (given != FromLedger())
         other = " or --prevalence" * (len(scorer.classes) == 2)

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from aliquot.runtime.carried import environment_for
 from aliquot.study.folder import StudyFolder
 from aliquot.study.path_length import require_room
 from aliquot_scorer.errors import InputError
@@ -59,9 +60,8 @@ def run_dvc(study: StudyFolder) -> None:
 
 def as_released(study: StudyFolder, arguments: Sequence[str]) -> int:
     """Run a command with the code that the study's model carries, which can read the results beside it."""
-    path = os.pathsep.join(filter(None, [str(study.tracked_model / "code"), os.environ.get("PYTHONPATH")]))
     command = [sys.executable, "-P", "-B", "-m", "aliquot", *arguments]
-    return subprocess.run(command, env=os.environ | {"PYTHONPATH": path}).returncode
+    return subprocess.run(command, env=environment_for(study.tracked_model / "code")).returncode
 
 
 def _migrate(study: StudyFolder) -> None:

@@ -4,7 +4,6 @@ A process, so that explaining never holds up `/predict`, and so that a model fro
 is unpickled by its own classes.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from pathlib import Path
 import msgspec
 from starlette.exceptions import HTTPException
 
+from aliquot.runtime.carried import environment_for
 from aliquot.scoring.held import HeldScorer
 from aliquot.tracking.model_folder import CODE
 from aliquot_scorer.arrays import FloatArray
@@ -83,7 +83,7 @@ class TrackedExplainer:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,  # a library's warning or error may quote a sample
-                env=os.environ | {"PYTHONPATH": _path_from(folder / CODE), "OMP_NUM_THREADS": "1"},
+                env=environment_for(folder / CODE) | {"OMP_NUM_THREADS": "1"},
                 start_new_session=True,  # Ctrl-C is for the server, which first finishes its requests
             )
         return self._process
@@ -93,8 +93,3 @@ def _module_in(code: Path) -> str:
     """A version carries the code of its release, and 0.1.0 had the module in another place."""
     is_of_first_release = (code / "aliquot/serving/explaining.py").is_file()
     return "aliquot.serving.explaining" if is_of_first_release else "aliquot.scoring.shap_process"
-
-
-def _path_from(code: Path) -> str:
-    """The version's own code first, then whatever libraries the server was given."""
-    return os.pathsep.join(filter(None, [str(code), os.environ.get("PYTHONPATH")]))

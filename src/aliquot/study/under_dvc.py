@@ -23,14 +23,14 @@ def put_under_dvc(study: StudyFolder, path: Path) -> None:
 def fetch_from_dvc(study: StudyFolder, path: Path, copy: Path, commit: str | None = None) -> bool:
     """From DVC's cache or its remote, as a commit or the present pointers have it. False if neither does."""
     from dvc.api import DVCFileSystem
-    from dvc.exceptions import DvcException
 
     try:
         with _quietly():
-            files = DVCFileSystem(str(study.root), rev=commit, skip_instance_cache=True)
-            inside = path.relative_to(files.repo.root_dir).as_posix()
+            files = DVCFileSystem(str(study.root), rev=commit, subrepos=True, skip_instance_cache=True)
+            top = files.repo.scm if commit else files.repo  # a commit's files begin at the top of git's tree
+            inside = path.relative_to(top.root_dir).as_posix()
             files.get(f"/{inside}", str(copy), recursive=True)
-    except (DvcException, OSError):
+    except Exception:  # DVC passes on the errors of its index and of each remote's library
         return False
     return copy.exists()
 

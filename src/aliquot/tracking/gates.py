@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from aliquot.estimators.graph import PARITY
+from aliquot.estimators.parity import PARITY
 from aliquot.evidence.intervals import Estimate
 from aliquot.study.settings import Gates
 from aliquot.targets.base import GateFigures

@@ -12,7 +12,7 @@ import msgspec
 from ruamel.yaml import YAML
 
 from aliquot.models.attached import offer_attachments
-from aliquot.runtime.store import PACKAGES, source_files
+from aliquot.runtime.carried import installed_files
 from aliquot.tracking.requirements import requirements
 from aliquot_scorer import attachments
 
@@ -27,10 +27,7 @@ LOADER = "aliquot.tracking.pyfunc"
 def save_model(model: "TrackedModel", folder: Path, own_code: Iterable[Path] = ()) -> None:
     """The same model gives the same bytes, which `mlflow.sklearn.save_model` would stamp with a time."""
     shutil.rmtree(folder, ignore_errors=True)
-    copies = {
-        file: file.relative_to(package.parent) for package in PACKAGES for file in source_files(package)
-    }
-    for file, relative in (copies | {file: Path(file.name) for file in own_code}).items():
+    for relative, file in (installed_files() | {Path(file.name): file for file in own_code}).items():
         (folder / CODE / relative).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, folder / CODE / relative)
     with (folder / MODEL).open("wb") as pickled:

@@ -1,7 +1,6 @@
 """A recalibration's MLflow model: its parent's folder, with another calibration and rule in every flavour."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -13,6 +12,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import asdict
 
+from aliquot.runtime.carried import environment_for
 from aliquot.tracking.model_folder import BUNDLE, CODE, MODEL
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.bundle import GRAPH, read_bundle
@@ -28,12 +28,11 @@ def copy_model(parent: Path, folder: Path) -> None:
 
 def change_tracked_model(folder: Path, changes: Mapping[str, Any], rows: FloatArray) -> FloatArray:
     """`changes` has fields for its attributes, such as `calibration`. Returns its scores for `rows`."""
-    path = os.pathsep.join(filter(None, [str(folder / CODE), os.environ.get("PYTHONPATH")]))
     done = subprocess.run(
         [sys.executable, "-P", "-B", _SCRIPT, folder / MODEL],
         input=json.dumps({"changes": changes, "rows": rows.tolist()}, default=asdict).encode(),
         capture_output=True,
-        env=os.environ | {"PYTHONPATH": path},
+        env=environment_for(folder / CODE),
     )
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

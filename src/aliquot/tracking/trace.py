@@ -1,17 +1,16 @@
 """From a registered version back to the commit and the data that made it."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from aliquot.estimators.graph import PARITY
+from aliquot.estimators.parity import PARITY
 from aliquot.runtime.store import files_digest, files_in
 from aliquot.study.folder import StudyFolder
 from aliquot.study.params import parse
 from aliquot.study.repository import committed_contents
+from aliquot.study.under_dvc import fetch_from_dvc
 from aliquot.targets import target_of
 from aliquot.tracking.descent import descent_of, with_result
 from aliquot.tracking.lineage import DATA_TAG, LOCK_TAG, locked_result
@@ -103,8 +102,7 @@ def verify(registry: Registry, version: Version, commit: str) -> list[Verdict]:
 def _checked(study: StudyFolder, commit: str, path: str, expected: str) -> Verdict:
     with tempfile.TemporaryDirectory(dir=study.private) as scratch:
         copy = Path(scratch, "copy")
-        get = [sys.executable, "-m", "dvc", "get", ".", path, "--rev", commit, "--out", str(copy)]
-        if subprocess.run(get, cwd=study.root, capture_output=True).returncode:
+        if not fetch_from_dvc(study, study.root / path, copy, commit):
             return Verdict(
                 path, False, "it is in neither DVC's cache nor its remote. Ask its maker to `dvc push`"
             )
