@@ -71,6 +71,8 @@ def test_two_people_run_and_promote_at_once(lab, people, registry):
         assert f"version {number}: mine" in listed or "Someone has just made" in promotion.stderr
     assert registry.version_of("champion") in numbers
     assert not any((folder / ".aliquot/mlflow").exists() for folder in people[:2])
+    downloaded = {file.name for file in (people[0] / ".aliquot/cache/versions").rglob("*")}
+    assert "model.onnx" in downloaded and "code" not in downloaded  # which takes a request for each file
 
 
 def test_the_scorer_follows_the_champion_from_another_host(lab, people, registry, tmp_path):

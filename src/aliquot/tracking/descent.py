@@ -25,7 +25,7 @@ class Descent(msgspec.Struct, frozen=True, kw_only=True):
 def descent_of(registry: Registry, version: Version) -> Descent | None:
     if PARENT_TAG not in version.tags:
         return None
-    fields = msgspec.json.decode((registry.fetch(version.number) / FILE).read_bytes())
+    fields = msgspec.json.decode(registry.fetch(version.number, FILE).read_bytes())
     if fields["format"] > FORMAT:
         raise InputError(f"Version {version.number} was recalibrated by a later release. Upgrade Aliquot.")
     return msgspec.convert(fields, Descent)

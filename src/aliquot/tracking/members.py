@@ -80,7 +80,7 @@ def _from_cohort(registry: Registry, version: Version) -> Members | None:
             if not study.cohort.is_dir() or version.tags.get(SAMPLES_TAG) != samples_hash(study):
                 return None
             cohort = study.cohort
-        inputs = read_bundle(registry.fetch(version.number) / BUNDLE).manifest.inputs
+        inputs = read_bundle(registry.fetch(version.number, BUNDLE)).manifest.inputs
         return Members.of_stored(cohort, inputs, study.settings.data)
 
 

@@ -129,34 +129,37 @@ class Registry:
         return self.client.get_model_version_download_uri(self.name, number)
 
     @plain_failures()
-    def fetch(self, number: str) -> Path:
-        """The version's MLflow model folder, downloaded once. Its bundle is the subfolder `bundle`."""
+    def fetch(self, number: str, part: str = "") -> Path:
+        """The version's MLflow model folder, or one file or folder of it, downloaded once.
+
+        The model's code is hundreds of files, each a request to a server, so ask only for what is needed.
+        """
         location = self.location(number)
         # By place, not by number: one cache may see several registries.
-        folder = self.study.cache / "versions" / digest(location)[:16]
+        whole = self.study.cache / "versions" / digest(location)[:16]
+        folder = whole if whole.is_dir() or not part else whole.with_suffix(f".{part}")
         if not folder.is_dir():
             folder.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                draft = download_artifacts(
-                    location, dst_path=f"{scratch}/model", tracking_uri=self.client.tracking_uri
-                )
+                source, uri = f"{location}/{part}" if part else location, self.client.tracking_uri
+                draft = Path(download_artifacts(source, dst_path=f"{scratch}/model", tracking_uri=uri))
                 try:
-                    Path(draft).rename(folder)
+                    (draft.parent if part else draft).rename(folder)
                 except OSError:
                     if not folder.is_dir():  # otherwise another process was quicker
                         raise
-        return folder
+        return folder / part
 
     def scorer(self, number: str) -> Scorer:
-        return Scorer.load(self.fetch(number) / BUNDLE, number)
+        return Scorer.load(self.fetch(number, BUNDLE), number)
 
     def metrics(self, number: str) -> dict[str, Any]:
-        return json.loads((self.fetch(number) / METRICS_FILE).read_text(encoding="utf-8"))
+        return json.loads(self.fetch(number, METRICS_FILE).read_text(encoding="utf-8"))
 
     def copy(self, number: str, part: str, destination: Path) -> None:
         if destination.exists():
             raise InputError(f"{destination} exists already. Name a new folder.")
-        shutil.copytree(self.fetch(number) / part, destination, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(self.fetch(number, part), destination, ignore=shutil.ignore_patterns("__pycache__"))
 
 
 def _is_copy(version: ModelVersion) -> bool:

@@ -16,7 +16,7 @@ def registered_scorer(study: StudyFolder, version: str | None) -> Scorer:
         registry = Registry(study)
         wanted = registry.resolve(version) if version else registry.default()
         number = wanted.number
-        folder = registry.fetch(number).relative_to(study.cache).as_posix()
+        folder = registry.fetch(number, BUNDLE).relative_to(study.cache).as_posix()
         if not registry.clash(wanted):  # a clash is told each time
             remembered.put((number, folder))
-    return Scorer.load(study.cache / folder / BUNDLE, number)
+    return Scorer.load(study.cache / folder, number)

@@ -91,7 +91,7 @@ def verify_recalibration(registry: Registry, version: Version, trained: Version)
 
 def verify(registry: Registry, version: Version, commit: str) -> list[Verdict]:
     """Fetch the commit's data and bundle through DVC, and hash them anew."""
-    bundle = registry.fetch(version.number) / BUNDLE
+    bundle = registry.fetch(version.number, BUNDLE)
     expected = {
         "data": version.tags.get(DATA_TAG, "unknown"),
         "results/model": files_digest(files_in(bundle), bundle),
