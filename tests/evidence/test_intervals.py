@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import brentq
 from scipy.stats import binomtest
+from statsmodels.stats.proportion import proportion_confint
 
-from aliquot.evidence.intervals import delong, newcombe, percentiles, wilson
+from aliquot.evidence.intervals import agresti_coull, delong, newcombe, percentiles, wilson
 
 # pROC's example (Robin et al. 2011): the outcomes of aSAH in ascending order of ndka. A word is a tie.
 ASAH = (
@@ -26,6 +27,12 @@ def test_wilson_agrees_with_scipy(count, share):
     hits = round(share * count)
     expected = binomtest(hits, count).proportion_ci(method="wilson")
     np.testing.assert_allclose(wilson(hits / count, count), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("hits", [0, 1, 12, 19, 20])
+def test_agresti_coull_agrees_with_statsmodels(hits):
+    expected = proportion_confint(hits, 20, method="agresti_coull")
+    np.testing.assert_allclose(agresti_coull(hits / 20, 20), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("auc", [0.5, 0.8, 1.0])

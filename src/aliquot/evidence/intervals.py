@@ -36,6 +36,14 @@ def wilson(share: ArrayLike, count: ArrayLike) -> FloatArray:
     return np.clip([centre - half, centre + half], 0, 1)
 
 
+def agresti_coull(share: ArrayLike, count: ArrayLike) -> FloatArray:
+    """It holds Wilson's interval, and reaches further near 0 and 1, where that one is too short."""
+    total = np.add(count, Z**2)
+    centre = (np.multiply(share, count) + Z**2 / 2) / total
+    half = Z * np.sqrt(centre * (1 - centre) / total)
+    return np.clip([centre - half, centre + half], 0, 1)
+
+
 def newcombe(auc: ArrayLike, cases: ArrayLike, controls: ArrayLike) -> FloatArray:
     """The stacked ends of Newcombe's score interval for an AUC, which keeps a width at an AUC of 1."""
     auc, cases, controls = np.broadcast_arrays(np.asarray(auc, dtype=float), cases, controls)

@@ -5,6 +5,7 @@ from scipy.special import logit
 from scipy.stats import binomtest, norm
 
 from aliquot.evidence.choice import ModelChoice
+from aliquot.evidence.intervals import wilson
 from aliquot.study.settings import Decision
 from aliquot.targets.classes.assess import assess
 from aliquot.targets.classes.assessment import Assessment
@@ -52,6 +53,29 @@ def test_sensitivity_is_that_of_the_threshold_that_ships():
         held.append(found.low <= truth <= found.high)
     assert np.std(errors) < np.std(truths) / 2
     assert np.mean(widths) < 1.5 and sum(held) >= 11
+
+
+def test_small_classes_that_most_draws_separate_have_a_sound_calibration_slope():
+    overall = assessed(simulated_scores([3.5], 64, classes=8)).evidence.overall
+    for figures in (overall.metrics, *overall.by_class.values()):
+        slope = figures["calibration_slope"]
+        assert slope.low < 1 < slope.high and 0.4 < slope.value < 2
+
+
+def test_a_class_has_an_interval_little_wider_than_wilsons():
+    widths = []
+    for seed in range(4):
+        overall = assessed(simulated_scores([0.8], 90, classes=3, seed=seed)).evidence.overall
+        for figures, patients in zip(overall.by_class.values(), overall.class_patients, strict=True):
+            found = figures["sensitivity"]
+            widths.append((found.high - found.low) / np.ptp(wilson(found.value, patients)))
+    assert 1 <= np.mean(widths) < 1.1
+
+
+@pytest.mark.parametrize(("patients", "least", "most"), [(56, 0.2, 0.3), (1600, 0.01, 0.03)])
+def test_only_small_classes_leave_room_for_what_the_final_model_gains(patients, least, most):
+    accuracy = assessed(simulated_scores([1.5], patients, classes=8), 30).evidence.overall.metrics["accuracy"]
+    assert least < accuracy.high - accuracy.value < most
 
 
 def test_a_threshold_picked_on_noise_is_worth_nothing():

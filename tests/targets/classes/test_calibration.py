@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit, softmax
 
 from aliquot.estimators.graph import INPUT, Graph
-from aliquot.targets.classes.calibration import EPSILON, Calibration, slope_and_intercept
+from aliquot.targets.classes.calibration import EPSILON, Calibration, slope_and_intercept, slope_score
 
 
 def pair(positive):
@@ -35,6 +35,16 @@ def test_slope_and_intercept_agree_with_statsmodels():
     slope = sm.GLM(labels, sm.add_constant(logit(positive)), family).fit().params[1]
     intercept = sm.GLM(labels, np.ones(len(labels)), family, offset=logit(positive)).fit().params[0]
     assert slope_and_intercept(positive, labels.astype(float)) == pytest.approx((slope, intercept), abs=1e-5)
+
+
+def test_the_slopes_score_and_information_agree_with_statsmodels():
+    positive, labels = overconfident()
+    intercept = slope_and_intercept(positive, labels.astype(float))[1]
+    model, start = sm.Logit(labels, sm.add_constant(logit(positive))), np.array([intercept, 1])
+    covariance = np.linalg.inv(-model.hessian(start))
+    score, information = slope_score(positive, labels.astype(float), intercept)
+    assert score / information == pytest.approx((covariance @ model.score(start))[1], rel=1e-3)
+    assert information * len(labels) == pytest.approx(1 / covariance[1, 1])
 
 
 def test_it_undoes_balancing_and_overconfidence_in_several_classes():

@@ -142,3 +142,25 @@ def test_any_tiny_cohort_gives_finite_ordered_intervals(samples, width):
     )  # fmt: skip
     assert msgspec.json.decode(msgspec.json.encode(evidence), type=Evidence) == evidence  # NaN would not
     assert all(each.low <= each.value <= each.high for each in evidence.overall.metrics.values())
+
+
+def test_the_brier_score_of_a_model_that_seldom_errs_is_held_though_a_cohort_shows_no_error():
+    labels = np.arange(40) % 2
+    risks = np.where(labels, 0.97, 0.03)  # rightly so: three in ten such cohorts have no error
+    found = assess_frozen(np.column_stack([1 - risks, risks]), labels, np.arange(40), TWO, 0.5)
+    assert (
+        found.overall.metrics["brier"].value < 0.001 < 0.97 * 0.03 < found.overall.metrics["brier"].high < 0.1
+    )
+
+
+def test_a_separated_class_leaves_no_mean_calibration_slope():
+    scores = simulated_scores([1.0], 60, classes=3, repeats=1)
+    probabilities, labels = scores.raw[0, 0].copy(), scores.labels
+    assert (
+        "calibration_slope"
+        in assess_frozen(probabilities, labels, scores.groups, "abc", None).overall.metrics
+    )
+    probabilities[:, 0] = np.where(labels == 0, 9, 0.01)
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    found = assess_frozen(probabilities, labels, scores.groups, "abc", None)
+    assert "calibration_slope" not in found.overall.metrics

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aliquot.evidence.choice import ModelChoice
+from aliquot.evidence.intervals import enclosing
 from aliquot.evidence.patients import drawn
 from aliquot.targets.classes.assessment import Assessment
 from aliquot.targets.classes.evaluator import Evaluator, affordable_draws
@@ -56,6 +57,9 @@ def assess(
     rule = on_everyone(choice.winner)
     shipped = evaluator.calls(rule.calibration.apply(scores.raw[choice.winner]), rule.threshold, rule.cutoffs)
     evaluated = at_shipped_rule(evaluated, calls, shipped, decision.threshold != "min-sensitivity")
+    evidence, auc = evaluator.evidence(evaluated), choice.corrected
+    if len(classes) > 2:  # the headline needs the same room to learn as the other means over classes
+        auc = enclosing(auc.value, auc.low, auc.high, evidence.overall.metrics["auc"].high)
     outcome_share = shares[1] if len(classes) == 2 else shares.min()
     return Assessment(
         winner=scores.names[choice.winner],
@@ -63,7 +67,7 @@ def assess(
         calibration=rule.calibration,
         threshold=rule.threshold,
         cutoffs=rule.cutoffs,
-        evidence=with_auc(evaluator.evidence(evaluated), choice.corrected),
+        evidence=with_auc(evidence, auc),
         naive_auc=choice.naive,
         leaderboard=choice.leaderboard(),
         sample_size=sample_size(parameters, choice.corrected.value, float(outcome_share)),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from aliquot.evidence.intervals import ratio
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.targets.classes import EPSILON, ClassCalibration, softmax
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 # In log-odds per standard deviation of the score: on noise, a free slope is negative a time in four.
 LEAST_SLOPE = 0.01
+STEEPEST = 10  # a calibration slope is cut off here, either way
 # The soft targets amount to this many made-up errors in the cohort. Platt's two are too many beyond two
 # classes, where most of them fall on classes that the model rightly rules out, and flatten the slope.
 _ERRORS_OF_TWO, _ERRORS_OF_MORE = 2.0, 0.5
@@ -57,8 +59,7 @@ def slope_and_intercept(probability: FloatArray, truth: FloatArray) -> tuple[flo
     """
     if not 0 < truth.sum() < len(truth):
         return np.nan, np.nan
-    bounded = np.clip(probability, 1e-12, 1 - 1e-12)
-    logit = np.log(bounded / (1 - bounded))
+    logit = _logit(probability)
     logs, targets = np.stack([-logit / 2, logit / 2]), np.stack([1 - truth, truth])
     offset = fit_softmax(logs, targets, np.array([1.0, 0.0, 0.0]), free_slope=False)
     cases, controls = logit[truth == 1], logit[truth == 0]
@@ -68,7 +69,26 @@ def slope_and_intercept(probability: FloatArray, truth: FloatArray) -> tuple[flo
         slope = np.sign(cases.mean() - controls.mean()) * np.inf
     else:
         slope = fit_softmax(logs, targets, offset)[0]
-    return float(np.clip(slope, -10, 10)), float(offset[2])
+    return float(np.clip(slope, -STEEPEST, STEEPEST)), float(offset[2])
+
+
+def slope_score(probability: FloatArray, truth: FloatArray, intercept: float) -> FloatArray:
+    """Rao's score and information for the calibration slope at 1, per row, given the fitted intercept.
+
+    Unlike the slope itself they are finite where the classes are separated, and can be averaged.
+    """
+    if np.isnan(intercept):
+        return np.full(2, np.nan)
+    logit = _logit(probability)
+    fitted = (1 + np.tanh((logit + intercept) / 2)) / 2
+    variance = fitted * (1 - fitted)
+    centred = logit - ratio(variance @ logit, variance.sum())
+    return np.array([(truth - fitted) @ centred, variance @ centred**2]) / len(truth)
+
+
+def _logit(probability: FloatArray) -> FloatArray:
+    bounded = np.clip(probability, 1e-12, 1 - 1e-12)
+    return np.log(bounded / (1 - bounded))
 
 
 def fit_softmax(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aliquot.evidence.intervals import enclosing, percentiles, ratio, wilson
+from aliquot.evidence.intervals import agresti_coull, enclosing, percentiles, ratio, wilson
 from aliquot.evidence.patients import Patients
 from aliquot.targets.classes.assessment import Curve, Curves, Sets
 from aliquot.targets.classes.output import scored_classes
@@ -56,7 +56,7 @@ def curves(
 def sets(draws: Statistics, centre: Statistics, patients: Patients, classes: Sequence[str]) -> Sets:
     ends = percentiles(draws["coverage"]).clip(0, 1)
     coverage = {
-        name: enclosing(share, ends[:, position], wilson(share, patients.per_class[position]))
+        name: enclosing(share, ends[:, position], agresti_coull(share, patients.per_class[position]))
         for position, (name, share) in enumerate(zip(classes, centre["coverage"].clip(0, 1), strict=True))
         if not np.isnan(share)
     }

@@ -57,14 +57,13 @@ class Evaluator:
         self, probabilities: FloatArray, threshold: float | None, cutoffs: Sequence[float]
     ) -> Evaluation:
         """Only what the threshold and cut-offs decide, given repeats x all samples x classes."""
-        evaluated: Evaluation = {"overall": set_statistics(probabilities, self.patients.labels, cutoffs)}
-        if threshold is None:
-            return evaluated
         everyone = np.arange(len(self.patients))
-        return {
-            part: evaluated.get(part, {}) | {"confusion": confusion_of(own, labels, threshold)}
+        evaluated: Evaluation = {
+            part: {"confusion": confusion_of(own, labels, threshold)}
             for part, own, labels in self._parts(everyone, probabilities[:, self.patients.rows_of(everyone)])
         }
+        evaluated["overall"] |= set_statistics(probabilities, self.patients.labels, cutoffs)
+        return evaluated
 
     def evidence(self, draws: Sequence[Evaluation], exact: Evaluation | None = None) -> Evidence:
         """Sum up the draws. A frozen model's figures are `exact`: its evaluation on the whole cohort."""

@@ -11,6 +11,8 @@ import numpy as np
 
 from aliquot.evidence.intervals import (
     Estimate,
+    Z,
+    agresti_coull,
     bounds_of_mean,
     defined_mean,
     enclosing,
@@ -21,11 +23,15 @@ from aliquot.evidence.intervals import (
 )
 from aliquot.evidence.patients import Patients
 from aliquot.targets.classes.assessment import Performance
+from aliquot.targets.classes.calibration import STEEPEST
 from aliquot.targets.classes.output import scored_classes
 from aliquot.targets.classes.statistics import Statistics
 from aliquot_scorer.arrays import BoolArray, FloatArray
 
 _CALIBRATION = ("calibration_slope", "calibration_intercept")
+# One class's miss is another's false call, so over all classes these rise with the mean sensitivity.
+_WITH_SENSITIVITY = ("accuracy", "balanced_accuracy", "ppv", "f1", "mcc")
+_SMALL_CLASS = 10  # patients
 _FEWEST_CALLS = 5, 20  # for a predictive value: a tenth of the samples that it is about, within these bounds
 
 
@@ -44,8 +50,13 @@ def typical(draws: Statistics, patients: Patients) -> Statistics:
     centre = {name: defined_mean(values) for name, values in draws.items()}
     rates = defined_mean(ratio(draws["confusion"], draws["confusion"].sum(axis=-1, keepdims=True)))
     centre["confusion"] = np.nan_to_num(rates).clip(0, 1) * patients.table.sum(axis=0)[:, None]
-    for name in draws.keys() & _CALIBRATION:  # a few small draws give wild values
-        centre[name] = np.ma.median(np.ma.masked_invalid(draws[name]), axis=0).filled(np.nan)
+    if "slope_score" in draws:  # a small draw often separates the classes, and then has wild values
+        intercepts = np.ma.masked_invalid(draws["calibration_intercept"])
+        centre["calibration_intercept"] = np.ma.median(intercepts, axis=0).filled(np.nan)
+        score, information = centre["slope_score"].T
+        is_defined = np.isfinite(centre["calibration_slope"])
+        information = np.where(is_defined, information, np.nan)
+        centre["calibration_slope"] = (1 + ratio(score, information)).clip(-STEEPEST, STEEPEST)
     return centre
 
 
@@ -61,7 +72,8 @@ def performance(
     draws = draws | {"confusion": draws["confusion"].clip(0, draws["confusion"].sum(axis=-1, keepdims=True))}
     scored, sizes = scored_classes(len(classes)), patients.table.sum(axis=0)
     values, spread = _figures(centre, prevalence), _figures(draws, prevalence)
-    floors = _score_intervals(values, centre["confusion"], patients, prevalence)
+    of_class = _figures(draws | {"confusion": draws.get("steady_confusion", draws["confusion"])}, prevalence)
+    floors = _score_intervals(values, centre, patients, prevalence, is_frozen=bool(exact))
     binomial = {"sensitivity", "specificity", "accuracy", *(() if prevalence else ("ppv", "npv"))}
     # There, Wilson's interval is the whole answer, and the one that a reader would compute.
     settled = binomial if exact and len(patients) == sizes.sum() else set()
@@ -74,7 +86,7 @@ def performance(
     metrics: dict[str, Estimate] = {}
     for name, value in values.items():
         for place, found in enumerate(by_class.values()):
-            found |= estimate(name, value[place], spread[name][:, place], floors[name][:, place])
+            found |= estimate(name, value[place], of_class[name][:, place], floors[name][:, place])
         floor = bounds_of_mean(value, floors[name])
         metrics |= estimate(name, defined_mean(value), defined_mean(spread[name], axis=1), floor)
     for name, is_scant in _scant_calls(centre["confusion"]).items():
@@ -90,6 +102,10 @@ def performance(
         reach = bounds_of_mean(values["mcc"], floors["mcc"]) - defined_mean(values["mcc"])
         metrics.pop("mcc", None)
         metrics |= estimate("mcc", mcc, mccs, np.clip(mcc + reach, -1, 1))
+        if not exact:
+            metrics |= _with_room_to_learn(metrics, values, floors, patients)
+        if any(abs(each) >= STEEPEST for each in values.get("calibration_slope", ())):
+            metrics.pop("calibration_slope", None)  # a separated class has none to average
     return Performance(
         samples=int(sizes.sum()),
         patients=len(patients),
@@ -100,6 +116,25 @@ def performance(
         by_class=by_class,
         confusion=_confusion(centre["confusion"], draws["confusion"], patients),
     )
+
+
+def _with_room_to_learn(
+    metrics: dict[str, Estimate], values: Statistics, floors: Statistics, patients: Patients
+) -> dict[str, Estimate]:
+    """Widens the intervals over all classes on their better side, where the classes are small.
+
+    The model that ships has more patients than the folds' models had. All classes gain from that at once,
+    so it does not average out. The room is that of one class's score interval, and in larger classes it
+    falls with their size, as the gain does.
+    """
+    share = np.sqrt(_SMALL_CLASS / np.maximum(patients.per_class, _SMALL_CLASS))
+    widened = {}
+    for name in metrics.keys() - _CALIBRATION:
+        source = "sensitivity" if name in _WITH_SENSITIVITY else name
+        better_end, own = floors[source][0 if name == "brier" else 1], metrics[name]
+        reached = own.value + defined_mean(share * (better_end - values[source]))
+        widened[name] = enclosing(own.value, own.low, own.high, np.minimum(reached, 1))
+    return widened
 
 
 def _scant_calls(confusion: FloatArray) -> dict[str, BoolArray]:
@@ -154,28 +189,46 @@ def _agreement(confusion: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 
 def _score_intervals(
-    values: Statistics, confusion: FloatArray, patients: Patients, prevalence: float | None
+    values: Statistics, centre: Statistics, patients: Patients, prevalence: float | None, is_frozen: bool
 ) -> Statistics:
     """For each figure, ends x scored classes."""
-    scored = scored_classes(patients.width)
+    scored, confusion = scored_classes(patients.width), centre["confusion"]
+    of_rate = wilson if is_frozen else agresti_coull
     cases, controls = patients.per_class[scored], patients.per_rest[scored]
     tp, fn, fp, tn = _cells(confusion)
-    # A figure that mixes sensitivity and specificity moves as far as either one's interval takes it.
-    found = wilson(values["sensitivity"], cases) * (tp + fn)
-    cleared = wilson(values["specificity"], controls) * (tn + fp)
+    found = of_rate(values["sensitivity"], cases) * (tp + fn)
+    cleared = of_rate(values["specificity"], controls) * (tn + fp)
     moved = [[each, tp + fn - each, fp, tn] for each in found]
     moved += [[tp, fn, fp + tn - each, each] for each in cleared]
     floors = {name: np.full((2, len(scored)), np.nan) for name in values}
+    # How far either interval moves a figure is squared and added, as Newcombe does for a difference.
     for name, reached in _rates(np.array(moved).transpose(1, 0, 2), prevalence).items():
-        floors[name] = np.array([np.fmin.reduce(reached), np.fmax.reduce(reached)])
+        moves = np.nan_to_num(reached - values[name])
+        down, up = (np.linalg.norm(side, axis=0) for side in (moves.clip(max=0), moves.clip(min=0)))
+        floors[name] = (values[name] + [-down, up]).clip(-1 if name == "mcc" else 0, 1)
     floors["auc"] = newcombe(values["auc"], cases, controls)
     floors["average_precision"] = wilson(values["average_precision"], cases)
     floors["accuracy"] = wilson(values["accuracy"], len(patients))
+    floors["brier"] = _brier_interval(values["brier"], (tp + fn) / confusion.sum(), len(patients))
+    if "slope_score" in centre and not is_frozen:
+        reach = ratio(Z, np.sqrt(centre["slope_score"][:, 1] * len(patients))) * [[-1], [1]]
+        floors["calibration_slope"] = (values["calibration_slope"] + reach).clip(-STEEPEST, STEEPEST)
     if not prevalence:
         per_sample = len(patients) / confusion.sum()
         floors["ppv"] = wilson(values["ppv"], (tp + fp) * per_sample)
         floors["npv"] = wilson(values["npv"], (tn + fn) * per_sample)
     return floors
+
+
+def _brier_interval(brier: FloatArray, share: FloatArray, patients: int) -> FloatArray:
+    """A score interval. Draws vary too little where the model knows next to nothing, or never errs.
+
+    If one risk for all has the score U, a calibrated model's squared errors have a mean B and a variance
+    of about B (1 - B / U). So B / U varies as a share of `patients` times U does.
+    """
+    uninformed = np.where((share > 0) & (share < 1), share * (1 - share), np.nan)
+    worst = np.maximum(uninformed, brier)
+    return worst * wilson(brier / worst, patients * uninformed)
 
 
 def _confusion(centre: FloatArray, draws: FloatArray, patients: Patients) -> list[list[Estimate]]:

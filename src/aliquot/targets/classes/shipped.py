@@ -11,6 +11,7 @@ import numpy as np
 
 from aliquot.evidence.intervals import defined_mean, ratio
 from aliquot.targets.classes.evaluator import Evaluation, Part
+from aliquot.targets.classes.statistics import Statistics
 from aliquot_scorer.arrays import FloatArray
 
 
@@ -28,7 +29,9 @@ def at_shipped_rule(
         own["overall"]["coverage"] = (
             own["overall"]["coverage"] - whole["overall"]["coverage"] + shipped["overall"]["coverage"]
         )
-    if "confusion" not in shipped["overall"]:  # of more than two classes, which have no threshold
+    if len(shipped["overall"]["confusion"]) > 2:
+        for part in shipped:
+            _steady([each[part] for each in moved], np.array([each[part]["confusion"] for each in everyone]))
         return moved
 
     def shifts(part: Part) -> FloatArray:
@@ -41,6 +44,16 @@ def at_shipped_rule(
             confusion = own[part]["confusion"]
             own[part]["confusion"] = confusion + (shift * confusion.sum(axis=1))[:, None] * [[1, -1], [-1, 1]]
     return moved
+
+
+def _steady(left_out: Sequence[Statistics], everyone: FloatArray) -> None:
+    """With more classes, a draw's intercepts favour some of them, as its threshold would.
+
+    A class's own intervals take the matrix without that. Over all classes it cancels, and the estimates stay.
+    """
+    rates = ratio(everyone, everyone.sum(axis=-1, keepdims=True))
+    for own, shift in zip(left_out, np.nan_to_num(defined_mean(rates) - rates), strict=True):
+        own["steady_confusion"] = own["confusion"] + shift * own["confusion"].sum(axis=1, keepdims=True)
 
 
 def _right(confusion: FloatArray) -> FloatArray:

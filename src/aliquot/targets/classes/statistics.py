@@ -6,7 +6,7 @@ import numpy as np
 
 from aliquot.evidence.intervals import ratio
 from aliquot.targets.classes.auc import descending_auc
-from aliquot.targets.classes.calibration import slope_and_intercept
+from aliquot.targets.classes.calibration import slope_and_intercept, slope_score
 from aliquot.targets.classes.output import scored_classes
 from aliquot_scorer.arrays import FloatArray, IntArray
 from aliquot_scorer.targets.classes import conformal_sets, predicted_classes
@@ -56,6 +56,7 @@ def risk_statistics(probabilities: FloatArray, labels: IntArray, bins: int) -> S
         statistics = {
             "calibration_slope": np.array(slope),
             "calibration_intercept": np.array(intercept),
+            "slope_score": slope_score(scores, truth, intercept),
             "bins": np.array([np.bincount(places, weights, bins) for weights in (None, scores, truth)]),
             "treated": 1 - ratio(below[:, :-1], below[:, -1:]),
         }

@@ -32,7 +32,7 @@ class ClassAccount(Account):
     measured_by = "Discrimination, calibration and net benefit"
     baseline = "plain logistic regression"
     chance = "the 0.5 of a coin toss"
-    widening = "widened where needed to hold Newcombe's interval for the AUC and Wilson's for proportions"
+    widening = "widened where needed to hold a score interval, such as Newcombe's for the AUC"
 
     @property
     def _is_binary(self) -> bool:
