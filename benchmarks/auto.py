@@ -1,21 +1,22 @@
-"""The default recipe on the real cohorts, and on a wide and a long table, as whole studies.
+"""The default recipe on the real cohorts, or on a wide and a long table, as whole studies.
 
-python -m benchmarks.auto [COHORT... | wide | long]
+python -m benchmarks.auto [large]
 """
 
 import json
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks.common import ALIQUOT, aliquot, cost_of, show
+from benchmarks.common import ALIQUOT, aliquot, cost_of, publish
 from benchmarks.real_cohorts import NAMES, init_options
 from benchmarks.simulated import write_table
 
-SHAPES = {"wide": (500, 20_000), "long": (50_000, 50)}
+SHAPES = {"500 × 20,000": (500, 20_000), "50,000 × 50": (50_000, 50)}
 
 
-def main(names: list[str]) -> None:
+def main(table: str, names: Iterable[str]) -> None:
     rows = []
     for name in names:
         with tempfile.TemporaryDirectory() as scratch:
@@ -24,10 +25,12 @@ def main(names: list[str]) -> None:
             aliquot("init", study, *options)
             cost = cost_of(*ALIQUOT, "run", cwd=study)
             metrics = json.loads((study / "results/metrics.json").read_text())
-        found = [metrics[key] for key in ("auc", "auc_low", "auc_high", "winner")]
-        rows.append([name, *found, cost.seconds, cost.cpu_seconds, cost.megabytes])
-    show("aliquot run", ["cohort", "AUC", "low", "high", "winner", "s", "CPU s", "peak MB"], rows)
+        rows.append([name, f"{metrics['samples']:,}", cost.cpu_seconds, cost.megabytes])
+    publish(table, ["Cohort", "Samples", "CPU s", "Peak MB"], rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*NAMES, *SHAPES])
+    if sys.argv[1:] == ["large"]:
+        main("benchmarks.auto: large", SHAPES)
+    else:
+        main("benchmarks.auto", NAMES)

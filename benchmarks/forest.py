@@ -1,7 +1,8 @@
 """The compiled forest, and Boruta on it, against scikit-learn's forest, in CPU time on one thread.
 
-python -m benchmarks.forest            # about three minutes, nearly all of it scikit-learn's
-python -m benchmarks.forest --large    # the compiled forest alone, at its largest sizes
+python -m benchmarks.forest           # single forests
+python -m benchmarks.forest boruta    # about five minutes, nearly all of it scikit-learn's
+python -m benchmarks.forest large     # the compiled forest alone, at its largest sizes
 """
 
 import argparse
@@ -17,7 +18,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 
 from aliquot.models.forest.classifier import FastForestClassifier
 from aliquot.selection.boruta import BorutaSelector
-from benchmarks.common import cohorts, cpu_seconds, show
+from benchmarks.common import cohorts, cpu_seconds, publish, show
 
 KINDS = (RandomForestClassifier, FastForestClassifier)
 
@@ -31,13 +32,20 @@ def compare_forests(X: np.ndarray, y: np.ndarray) -> None:
     folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0)
     times = [cpu_seconds(partial(kind(random_state=0).fit, X, y), repeats=10) for kind in KINDS]
     aucs = [cross_val_score(kind(random_state=0), X, y, cv=folds, scoring="roc_auc").mean() for kind in KINDS]
-    rows = [(f"{len(X)} x {X.shape[1]}", *times, times[0] / times[1], *aucs)]
+    rows = [row(f"{len(X)} × {X.shape[1]}, colon spectra", times, aucs)]
     X, y = simulated(10_000, 100)
     forests = [kind(random_state=0) for kind in KINDS]
     times = [cpu_seconds(partial(forest.fit, X[:5000], y[:5000])) for forest in forests]
     aucs = [roc_auc_score(y[5000:], forest.predict_proba(X[5000:])[:, 1]) for forest in forests]
-    rows.append(("5,000 x 100", *times, times[0] / times[1], *aucs))
-    show("One forest", ("size", "peer s", "compiled s", "ratio", "peer AUC", "compiled AUC"), rows)
+    rows.append(row("5,000 × 100, simulated", times, aucs))
+    publish(
+        "benchmarks.forest", ("One forest, CPU ms", "Aliquot", "scikit-learn", "Ratio", "Their AUCs"), rows
+    )
+
+
+def row(name: str, times: list[float], aucs: list[float]) -> tuple[object, ...]:
+    theirs, ours = times
+    return name, 1000 * ours, 1000 * theirs, theirs / ours, f"{aucs[1]:.3f} and {aucs[0]:.3f}"
 
 
 def compare_boruta(X: np.ndarray, y: np.ndarray, seeds: int) -> None:
@@ -48,19 +56,22 @@ def compare_boruta(X: np.ndarray, y: np.ndarray, seeds: int) -> None:
     ]
     ours = [BorutaSelector(random_state=seed) for seed in range(5 * seeds)]
     times = [np.mean([cpu_seconds(partial(run.fit, X, y)) for run in runs]) for runs in (peer, ours)]
-    show(
-        "One Boruta run, mean over seeds", ("peer s", "compiled s", "ratio"), [(*times, times[0] / times[1])]
+    overlaps = [
+        np.mean([(a.support_ & b.support_).sum() / (a.support_ | b.support_).sum() for a, b in pairs])
+        for pairs in (product(peer, ours), combinations(peer, 2))
+    ]
+    publish(
+        "benchmarks.forest: Boruta",
+        ("One run, CPU s", "Aliquot", "BorutaPy", "Ratio", "Overlap", "Overlap of BorutaPy's seeds"),
+        [
+            (
+                f"{len(X)} × {X.shape[1]}, {len(ours)} and {len(peer)} seeds",
+                *times[::-1],
+                times[0] / times[1],
+                *overlaps,
+            )
+        ],
     )
-    pairs = {
-        "peer, another seed": combinations(peer, 2),
-        "peer and compiled": product(peer, ours),
-        "compiled, another seed": combinations(ours, 2),
-    }
-    rows = []
-    for name, runs in pairs.items():
-        overlaps = [(a.support_ & b.support_).sum() / (a.support_ | b.support_).sum() for a, b in runs]
-        rows.append((name, np.mean(overlaps), min(overlaps), max(overlaps)))
-    show("Jaccard index of two selections", ("between", "mean", "least", "most"), rows)
 
 
 def large_forests() -> None:
@@ -75,17 +86,19 @@ def large_forests() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--large", action="store_true")
+    parser.add_argument("part", nargs="?", choices=("boruta", "large"))
     parser.add_argument("--seeds", type=int, default=3, help="runs of the peer Boruta; at least two")
     arguments = parser.parse_args()
     BorutaSelector(max_iter=20, random_state=0).fit(*simulated(200, 20))  # compiles
-    if arguments.large:
+    if arguments.part == "large":
         large_forests()
         return
     table = np.loadtxt(cohorts() / "raman-mouse-colon/ratios59.csv", delimiter=",", skiprows=1)[:58]
     X, y = table[:, 1:], table[:, 0].astype(int)
-    compare_forests(X, y)
-    compare_boruta(X, y, arguments.seeds)
+    if arguments.part:
+        compare_boruta(X, y, arguments.seeds)
+    else:
+        compare_forests(X, y)
 
 
 if __name__ == "__main__":

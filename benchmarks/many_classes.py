@@ -6,6 +6,8 @@ Each study has default settings. Its stages run in one new process, as under `al
 so a library's import counts for the first stage that needs it. The workers' CPU is counted too.
 """
 
+import gc
+import json
 import os
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -29,23 +31,25 @@ def write_cohort(file: Path, rows: int, classes: int, levels: int) -> None:
     rng = np.random.default_rng(SEED)
     level = np.arange(rows) % max(levels, 1)
     labels = np.where(rng.random(rows) < 0.2 * bool(levels), level, rng.permutation(rows)) % classes
-    values = rng.normal(size=(rows, WIDTH)) + rng.normal(0, 0.5, (classes, WIDTH))[labels]
+    values = rng.normal(size=(rows, WIDTH)) + rng.normal(0, 0.15 if levels else 0.5, (classes, WIDTH))[labels]
+    if levels:  # or a linear model would win, which is quick to explain
+        values[:, 1:6] *= 1 + 0.3 * labels[:, None]
     table = pd.DataFrame(values.round(3)).add_prefix("m")
     if levels:
         table["m0"] = np.char.mod("code %d", level)
-    table.assign(label=np.char.mod("type %d", labels)).to_csv(file, index=False)
+    table.assign(label=np.char.mod("type %d", labels)).to_csv(file, index_label="patient")
 
 
 def stage_seconds(root: Path) -> list[float]:
-    from aliquot.runtime.garbage import SELDOM, collecting
+    from aliquot.runtime.garbage import SELDOM
     from aliquot.study.folder import StudyFolder
 
     os.chdir(root)
+    gc.set_threshold(SELDOM)
     seconds = {}
     for stage in STAGES:
         before = sum(os.times()[:4])
-        with collecting(SELDOM):
-            run_stage(StudyFolder(root), stage)
+        run_stage(StudyFolder(root), stage)
         seconds[stage] = sum(os.times()[:4]) - before
     return [seconds[stage] for stage in TIMED]
 
@@ -56,12 +60,15 @@ def main() -> None:
     for name, shape in CASES.items():
         with tempfile.TemporaryDirectory() as scratch:
             write_cohort(file := Path(scratch, "cohort.csv"), *shape)
-            aliquot("init", root := Path(scratch, "study"), "--data", file, "--label", "label")
+            roles = "--label", "label", "--patient", "patient"  # or the levels would be taken for patients
+            aliquot("init", root := Path(scratch, "study"), "--data", file, *roles)
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 seconds = process.submit(stage_seconds, root).result()
             size = sum(each.stat().st_size for each in (root / "results/model").iterdir())
-        rows.append([name, *seconds, size / 1e6])
-    publish("benchmarks.many_classes", ["Study", *(f"`{stage}`" for stage in TIMED), "Bundle, MB"], rows)
+            winner = json.loads((root / "results/metrics.json").read_bytes())["winner"]
+        rows.append([name, *seconds, size / 1e6, winner])
+    header = ["CPU s", *(f"`{stage}`" for stage in TIMED), "Bundle, MB", "Winner"]
+    publish("benchmarks.many_classes", header, rows)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
     python -m benchmarks.network --torch /tmp/torch/bin/python
 
 Both sides train on one thread, in float32, from the same weights, on the same batches and dropout masks.
-PyTorch gets those for free, and is timed with its default Adam and with its fused one.
+PyTorch gets those for free, and its time is the better of its default Adam's and its fused one's.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import numpy as np
 
 from aliquot.models.network.classifier import NetworkClassifier, _dropout_masks
 from aliquot.models.network.perceptron import Perceptron
-from benchmarks.common import cpu_seconds, show
+from benchmarks.common import cpu_seconds, publish, show
 
 CLINICAL = {
     "hidden": [512, 256, 128, 64, 32], "dropout": [0, 0, 0.2, 0.2, 0.2], "optimiser": "adam",
@@ -69,15 +69,14 @@ def main() -> None:
             replay(network, rows, labels, path := Path(folder, "case.npz"))
             command = [options.torch, str(Path(__file__).with_name("network_torch.py")), str(path)]
             peer = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        seconds = [peer[kind]["seconds"] for kind in ("default", "fused")]
-        speeds.append([name, ours, *seconds, *(each / ours for each in seconds)])
+        theirs = min(peer[kind]["seconds"] for kind in ("default", "fused"))
+        speeds.append([f"The {name} network, {size:,} × {width}", ours, theirs, theirs / ours])
         own = np.add(network.history_.loss, network.history_.manifold)
         for epoch in sorted({1, min(2, options.epochs), min(10, options.epochs), options.epochs}):
             values = own[epoch - 1], *(peer[kind]["losses"][epoch - 1] for kind in ("default", "fused"))
             losses.append([name, epoch, *(f"{value:.6f}" for value in values)])
-    header = ["network", "Aliquot", "PyTorch", "PyTorch, fused", "ratio", "ratio, fused"]
-    show(f"CPU seconds for {options.epochs} epochs", header, speeds)
-    show("Training loss", ["network", "epoch", *header[1:4]], losses)
+    publish("benchmarks.network", [f"{options.epochs} epochs, CPU s", "Aliquot", "PyTorch", "Ratio"], speeds)
+    show("Training loss", ["network", "epoch", "Aliquot", "PyTorch", "PyTorch, fused"], losses)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ from aliquot.search.plan import plan
 from aliquot.search.result import search
 from aliquot.search.study_folds import study_folds
 from aliquot.study.folder import StudyFolder
-from benchmarks.common import aliquot, cohorts, cpu_seconds, show
+from benchmarks.common import aliquot, cohorts, cpu_seconds, publish, show
 
 FOREST = {"n_estimators": 100, "min_samples_leaf": 15, "max_features": "sqrt", "random_state": 0}
 PEER = f"""
@@ -92,7 +92,8 @@ def timed(model: Any, X: np.ndarray, y: np.ndarray, splits: list[Split]) -> tupl
 
 
 def beside(job: str, measure: Callable[[Any], float], ours: Any, theirs: Any) -> list[object]:
-    return [job, measure(ours[0]), measure(theirs[0]), ours[1], theirs[1], theirs[1] / ours[1]]
+    accuracies = f"{measure(ours[0]):.3f} and {measure(theirs[0]):.3f}"
+    return [job, ours[1], theirs[1], theirs[1] / ours[1], accuracies]
 
 
 def survival(python: str, scratch: Path) -> list[list[object]]:
@@ -120,10 +121,8 @@ def survival(python: str, scratch: Path) -> list[list[object]]:
     ranks = np.mean([np.argsort(np.argsort(risks)) for risks, _ in peers.values()], axis=0)
     all_five = ranks, sum(each for _, each in peers.values())
     return [
-        beside("Survival forest, Rotterdam (C)", c_within_folds, forest, peers["forest"]),
-        beside(
-            "The search; five models' mean rank", c_within_folds, (run().raw[0, 0, :, -1], seconds), all_five
-        ),
+        beside("A survival forest, Rotterdam, 2,982 × 8", c_within_folds, forest, peers["forest"]),
+        beside("The whole search there", c_within_folds, (run().raw[0, 0, :, -1], seconds), all_five),
     ]
 
 
@@ -133,8 +132,8 @@ def regression(scratch: Path) -> list[list[object]]:
     rng, rows = np.random.default_rng(0), []
     wide = rng.normal(size=(300, 1000))
     tables = {
-        "5,875 x 19, real": (coded(cohort), cohort.labels, folds),
-        "300 x 1,000, simulated": (wide, wide[:, :3].sum(axis=1), np.arange(300) % 5),
+        "Parkinson's telemonitoring, 5,875 × 19": (coded(cohort), cohort.labels, folds),
+        "simulated, 300 × 1,000": (wide, wide[:, :3].sum(axis=1), np.arange(300) % 5),
     }
     for name, (X, y, fold) in tables.items():
         settings = FOREST | {"min_samples_leaf": 3}
@@ -142,14 +141,16 @@ def regression(scratch: Path) -> list[list[object]]:
             timed(kind(**settings), X, y, splits_of(fold))
             for kind in (RegressionForest, RandomForestRegressor)
         ]
-        rows.append(beside(f"Regression forest, {name} (R2)", partial(r2_score, y), *both))
+        rows.append(beside(f"A regression forest, {name}", partial(r2_score, y), *both))
     return rows
 
 
 def main(python: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         rows = survival(python, Path(scratch)) + regression(Path(scratch))
-    show("Beside the peers", ["job", "accuracy", "the peer's", "CPU s", "the peer's", "ratio"], rows)
+    publish(
+        "benchmarks.outcome_speed", ["Five folds, CPU s", "Aliquot", "Peer", "Ratio", "Their C or R²"], rows
+    )
 
 
 if __name__ == "__main__":

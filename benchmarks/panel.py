@@ -1,10 +1,11 @@
 """The genetic panel search: its speed, what it recovers, and what it makes of shuffled labels.
 
-    python -m benchmarks.panel
+    python -m benchmarks.panel [speed | recovery | shuffled]
 
 All of it is on simulated proteomes of the paper's size, with the steps of the `protein-panel` recipe.
 """
 
+import sys
 import warnings
 from collections.abc import Callable, Collection
 from functools import partial
@@ -24,7 +25,7 @@ from aliquot.search.grid import expand
 from aliquot.selection.evolution import evolve
 from aliquot.selection.panel_fitness import PanelFitness
 from aliquot.study.settings import Family
-from benchmarks.common import cpu_seconds, show
+from benchmarks.common import cpu_seconds, publish, show
 
 SPECIMENS, PROTEINS, COHORTS = 580, 6700, 5
 PIPELINES = Path(__file__).parents[1] / "pipelines"
@@ -81,8 +82,11 @@ def speed() -> None:
         lambda: search(PanelFitness(matrix, labels, [f.test for f in folds], 3, alpha, True), ours), 3
     )
     slow = cpu_seconds(partial(search, peer, theirs))
-    table = [["Aliquot", len(ours), fast, ""], ["DEAP with cross_val_score", len(theirs), slow, slow / fast]]
-    show(f"One search; the same scores: {ours == theirs}", ["", "evaluations", "CPU seconds", "ratio"], table)
+    publish(
+        "benchmarks.panel",
+        ["One search, CPU s", "Aliquot", "`cross_val_score`", "Ratio", "Scores"],
+        [[f"{len(ours):,} panels", fast, slow, slow / fast, "equal" if ours == theirs else "different"]],
+    )
 
 
 def recovery() -> None:
@@ -135,6 +139,6 @@ def shuffled() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FitNote)
-    speed()
-    recovery()
-    shuffled()
+    parts = {part.__name__: part for part in (speed, recovery, shuffled)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

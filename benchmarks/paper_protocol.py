@@ -1,15 +1,17 @@
 """`raman-bands --paper`, whole, against the same protocol on the usual libraries, in CPU time.
 
-    python -m benchmarks.paper_protocol cohort59 FOLDER
+    python -m benchmarks.paper_protocol cohort59 FOLDER [--release PYTHON]
     python -m benchmarks.paper_protocol demo FOLDER
 
-The study is left in FOLDER. The peer side would take days, so a sample of its fits is timed and scaled up.
+The study is left in FOLDER/0. With `--release`, the run is also that of `benchmarks.paper_release --study 1`.
+The peer side would take days, so a sample of its fits is timed and scaled up.
 It is charged for Boruta, SMOTE and the model grid only, on one thread: not for bands, SHAP or the report.
 A peer Boruta run takes several times longer when a feature stays undecided, so a small sample is rough.
 """
 
 import argparse
 import csv
+import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
@@ -28,9 +30,9 @@ from aliquot.cohort.folds import splits_of
 from aliquot.cohort.storage import load_cohort
 from aliquot.features.ratios import Ratios
 from aliquot.kinds.spectra.steps.bands import BandMaxima
-from aliquot.stages import STAGES
 from aliquot.study.folder import StudyFolder
-from benchmarks.common import ALIQUOT, aliquot, cohorts, cost_of, cpu_seconds, show
+from benchmarks.common import cpu_seconds, publish, show
+from benchmarks.paper_release import colon_studies, run_studies
 
 SEEDS = 100
 
@@ -87,29 +89,28 @@ def main() -> None:
     parser.add_argument("cohort", choices=("cohort59", "demo"))
     parser.add_argument("folder", type=Path)
     parser.add_argument("--peer-folds", type=int, default=6, help="folds in which the peer side is timed")
+    parser.add_argument("--release", nargs=1, default=[], help="a Python that has release 0.1.0")
     arguments = parser.parse_args()
-    options = ["--recipe", "raman-bands", "--paper", "--set", "compute.jobs=1"]
-    if arguments.cohort == "cohort59":
-        options += ["--data", cohorts() / "raman-mouse-colon/cohort59.csv", "--label", "diagnosis"]
-        options += ["--positive", "tumour", "--patient", "patient", "--id", "sample", "--exclude", "subtype"]
-        options += ["--set", "data.subgroups=[subtype]"]
-    aliquot("init", arguments.folder, *options)
-    study, ours = StudyFolder(arguments.folder.resolve()), {}
-    for stage in STAGES:
-        ours[stage] = cost_of(*ALIQUOT, "stage", stage, cwd=study.root).cpu_seconds
-        print(f"{stage}: {ours[stage]:.1f} CPU s", flush=True)
+    (folder := arguments.folder.resolve()).mkdir(parents=True)
+    if is_demo := arguments.cohort == "demo":
+        ours = run_studies([sys.executable], [], folder)[0]
+    else:
+        ours = colon_studies([sys.executable, *arguments.release], 1, folder)[0]
+    study = StudyFolder(folder / "0")
     boruta, grid, folds = peer_seconds(study, arguments.peer_folds)
     print(f"Peer, CPU s: Boruta runs {np.round(boruta, 1)}, passes over the grid {np.round(grid, 1)}")
-    protocol = folds * SEEDS * (np.mean(boruta) + np.mean(grid))
+    hours = folds * SEEDS * np.add(boruta, grid) / 3600
     rows = [
-        (what, seconds, protocol / 3600, f"{protocol / seconds:.0f}x")
-        for what, seconds in (
-            ("the protocol (analyse stage)", ours["analyse"]),
-            ("the whole study", sum(ours.values())),
-        )
+        (name, float(each), f"about {float(f'{each * 3600 / ours:.0e}'):,.0f}")
+        for name, each in [
+            (f"The mean of {len(hours)} folds", hours.mean()),
+            ("The quickest fold", hours.min()),
+            ("The slowest fold", hours.max()),
+        ]
     ]
-    show(f"{folds} patients x {SEEDS} seeds", ("Aliquot ran", "CPU s", "peer protocol, CPU h", "ratio"), rows)
-    if arguments.cohort == "demo":
+    header = "Scaled up from", "The usual libraries, CPU hours", "Times Aliquot's whole study"
+    (show if is_demo else publish)("benchmarks.paper_protocol", header, rows)
+    if is_demo:
         show_directions(study)
 
 

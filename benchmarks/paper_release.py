@@ -5,6 +5,7 @@
 
 With `--study N`, every N mice are left out together, and the search has an Nth of its three repeats. The two
 studies run at once, so that they meet the same load. A release's first run includes numba's compiling.
+Only the whole study is written into the docs.
 """
 
 import argparse
@@ -19,9 +20,11 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import permutation_test
 
-from benchmarks.common import cohorts, show
+from benchmarks.common import cohorts, publish, show
 
 RUNS, SEEDS = 30, 5
+SIDES = "This release", "0.1.0", "Ratio"
+ROLES = "--label", "diagnosis", "--positive", "tumour", "--patient", "patient", "--id", "sample"
 SELECT = f"""
 import json, sys, time
 import numpy as np
@@ -48,29 +51,19 @@ def compare_selections(pythons: list[str]) -> None:
 
     runs = np.arange(2 * RUNS).reshape(2, RUNS)
     test = permutation_test(runs, distance, alternative="greater", rng=0)
-    sizes = kept.sum(axis=1)[runs]
-    rows = zip(("now", "0.1.0"), sizes.mean(axis=1), sizes.std(axis=1, ddof=1), seconds, strict=True)
-    show(f"{RUNS} selections, each by {SEEDS} seeds", ("release", "ratios kept", "SD", "CPU s"), rows)
-    show(
-        f"How far the frequencies of the {kept.shape[1]} ratios ever kept differ, on average",
-        ("between the releases", "between random halves", "p"),
-        [(test.statistic, test.null_distribution.mean(), test.pvalue)],
+    sizes = [f"{each.mean():.1f} (SD {each.std(ddof=1):.1f})" for each in kept.sum(axis=1)[runs]]
+    shift = f"{test.statistic:.3f}, and {test.null_distribution.mean():.3f} by chance (p = {test.pvalue:.2f})"
+    publish(
+        "benchmarks.paper_release: Boruta",
+        (f"{RUNS} selections by {SEEDS} seeds each", *SIDES),
+        [("CPU s", *seconds, seconds[1] / seconds[0]), ("Ratios kept", *sizes, ""), ("Shift", shift, "", "")],
     )
 
 
-def compare_studies(pythons: list[str], thinning: int, scratch: Path) -> None:
-    with (cohorts() / "raman-mouse-colon/cohort59.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
-    mice = sorted({row["patient"] for row in rows})
-    groups = -(-len(mice) // thinning)
-    with (data := scratch / "cohort.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, rows[0])
-        writer.writeheader()
-        writer.writerows(row | {"patient": f"group{mice.index(row['patient']) % groups}"} for row in rows)
-    options = ["--recipe", "raman-bands", "--paper", "--data", str(data), "--label", "diagnosis"]
-    options += ["--positive", "tumour", "--patient", "patient", "--id", "sample", "--exclude", "subtype"]
-    options += ["--set", "compute.jobs=1", "--set", f"validation.repeats={3 // thinning}"]
-    studies = {scratch / str(number): python for number, python in enumerate(pythons)}
+def run_studies(pythons: list[str], options: list[str], folder: Path) -> list[float]:
+    """The CPU seconds of `--paper` under each Python, in the subfolders 0, 1, ..."""
+    studies = {folder / str(number): python for number, python in enumerate(pythons)}
+    options = ["--recipe", "raman-bands", "--paper", "--set", "compute.jobs=1", *options]
     for study, python in studies.items():
         subprocess.run([python, "-m", "aliquot", "init", study, *options], check=True, capture_output=True)
     running = [
@@ -79,9 +72,25 @@ def compare_studies(pythons: list[str], thinning: int, scratch: Path) -> None:
     ends = [os.wait4(each.pid, 0) for each in running]
     if any(status for _, status, _ in ends):
         sys.exit("A study failed.")
-    now, released = (usage.ru_utime + usage.ru_stime for _, _, usage in ends)
-    title = f"The whole study, with {groups} folds for the protocol's {len(mice)}"
-    show(title, ("CPU s", "0.1.0", "ratio"), [(now, released, released / now)])
+    return [usage.ru_utime + usage.ru_stime for _, _, usage in ends]
+
+
+def colon_studies(pythons: list[str], thinning: int, scratch: Path) -> list[float]:
+    """If there are two Pythons, the second has release 0.1.0, and their table is shown."""
+    with (cohorts() / "raman-mouse-colon/cohort59.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    mice = sorted({row["patient"] for row in rows})
+    groups = -(-len(mice) // thinning)
+    with (data := scratch / "cohort.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(row | {"patient": f"group{mice.index(row['patient']) % groups}"} for row in rows)
+    options = ["--data", str(data), *ROLES, "--exclude", "subtype"]
+    seconds = run_studies(pythons, [*options, "--set", f"validation.repeats={3 // thinning}"], scratch)
+    if len(seconds) == 2:
+        row = f"The whole study, with {groups} folds in the protocol", *seconds, seconds[1] / seconds[0]
+        (publish if thinning == 1 else show)("benchmarks.paper_release", ("CPU s", *SIDES), [row])
+    return seconds
 
 
 def main() -> None:
@@ -94,7 +103,7 @@ def main() -> None:
         compare_selections(pythons)
         return
     with tempfile.TemporaryDirectory() as scratch:
-        compare_studies(pythons, arguments.study, Path(scratch))
+        colon_studies(pythons, arguments.study, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from aliquot_scorer.kinds.spectra import SpectraPreparation
 from aliquot_scorer.kinds.spectra.grid import Grid
 from aliquot_scorer.kinds.spectra.readers import Spectra
 from aliquot_scorer.kinds.spectra.steps import Steps
-from benchmarks.common import cpu_seconds, show
+from benchmarks.common import cpu_seconds, publish
 
 AXIS = np.arange(200.0, 2248.0, 2.0)
 GRID = Grid(((400.0, 1800.0),), 2.0, 16.0)
@@ -29,7 +29,7 @@ SAVGOL = "denoise.SavGol(window_length=7, polyorder=2)"
 
 # Each begins with the crop.
 PIPELINES = {
-    "fifth-order polynomial, min-max": (
+    "Fifth-order polynomial, min-max": (
         Steps(baseline="poly", normalise="min-max"),
         "baseline.Poly(poly_order=5), normalise.MinMax()",
     ),
@@ -87,11 +87,10 @@ def main() -> None:
             prepared: list[FloatArray] = []
             prepare(steps, intensities[:10], prepared)
             ours = cpu_seconds(partial(prepare, steps, intensities, prepared))
-            rows.append(
-                (name, ours, theirs, theirs / ours, float(np.abs(prepared[0] - np.load(result)).max()))
-            )
-    header = ("Steps after the crop", "Aliquot, CPU s", "RamanSPy, CPU s", "Ratio", "Largest difference")
-    show(f"{options.spectra:,} spectra of {len(AXIS):,} points", header, rows)
+            difference = np.abs(prepared[0] - np.load(result)).max()
+            rows.append((name, ours, theirs, theirs / ours, f"{difference:.0e}"))
+    header = f"{options.spectra:,} spectra, CPU s", "Aliquot", "RamanSPy", "Ratio", "Largest difference"
+    publish("benchmarks.spectra", header, rows)
 
 
 if __name__ == "__main__":

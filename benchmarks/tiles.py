@@ -1,12 +1,12 @@
-"""The 56 tile features beside a plain version, and ingest's memory and use of the cores as cohorts grow.
+"""The 56 tile features beside a plain version, and ingest's CPU and memory as cohorts grow.
 
-Run `python -m benchmarks.tiles`. It needs scikit-image, and the slide among the real cohorts.
+Run `python -m benchmarks.tiles [features|ingest]`.
+It needs scikit-image, and the slide among the real cohorts.
 """
 
-import os
 import resource
+import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -22,7 +22,7 @@ from aliquot_scorer.kinds.tiles.measure import centre
 from aliquot_scorer.kinds.tiles.readers.image import Pixels
 from aliquot_scorer.kinds.tiles.readers.slide import Slide
 from benchmarks import plain_tiles
-from benchmarks.common import aliquot, cohorts, cpu_seconds, show
+from benchmarks.common import aliquot, cohorts, cpu_seconds, publish
 
 SIDE = 256
 
@@ -37,12 +37,12 @@ def compare_speed(tissue: Pixels) -> None:
         np.testing.assert_allclose(one(), plain(), rtol=1e-3, atol=3e-3)
         # Interleaved, so that a busy spell of the machine slows all three alike.
         times = 1000 * np.min([[cpu_seconds(work) for work in (plain, one, four)] for _ in range(7)], axis=0)
-        rows.append([size, times[0], times[1], times[0] / times[1], times[2], times[0] / times[2]])
-    header = ["Tile", "Plain, 1 angle", "Aliquot, 1 angle", "Ratio", "Aliquot, 4 angles (default)", "Ratio"]
-    show("CPU milliseconds for the 56 features", header, rows)
+        rows.append([f"{size:,} pixels a side", times[1], times[0], times[0] / times[1], times[2]])
+    header = ["56 features, CPU ms", "Aliquot", "scikit-image", "Ratio", "Aliquot's default of four angles"]
+    publish("benchmarks.tiles", header, rows)
 
 
-def measure_ingest(tissue: Pixels, folder: Path, count: int) -> list[float]:
+def measure_ingest(tissue: Pixels, folder: Path, count: int) -> list[object]:
     """Ingest `count` different crops, and then again, from the cache."""
     folder.mkdir()
     places = len(tissue) - SIDE
@@ -60,27 +60,28 @@ def measure_ingest(tissue: Pixels, folder: Path, count: int) -> list[float]:
         # A fresh parent each time, as the peak of a process's children never falls.
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             runs.append(fresh.submit(timed_ingest, study).result())
-    (seconds, cpu, peak), (again, _, _) = runs
-    return [count, peak, cpu, seconds, cpu / seconds, again]
+    (first, peak), (again, _) = runs
+    return [f"{count:,}", first, again, peak]
 
 
-def timed_ingest(study: Path) -> tuple[float, float, float]:
-    """Seconds, CPU seconds, and the largest process's peak memory in MB."""
-    start = time.perf_counter()
+def timed_ingest(study: Path) -> tuple[float, float]:
+    """CPU seconds, and the largest process's peak memory in MB."""
     aliquot("stage", "ingest", cwd=study)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
 
-def main() -> None:
+def main(parts: list[str]) -> None:
     with Slide(cohorts() / "wsi-cmu-small" / "CMU-1-Small-Region.svs", "The slide") as slide:
         tissue = slide.tile(600, 1000, slide.cut(1024, 0.5, None))
-    compare_speed(tissue)
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = [measure_ingest(tissue, Path(scratch, str(count)), count) for count in (1000, 10_000)]
-    header = ["Tiles", "Peak MB", "CPU seconds", "Seconds", "Cores busy", "Seconds when cached"]
-    show(f"Ingest of {SIDE}-pixel tiles on {os.cpu_count()} cores", header, rows)
+    if "features" in parts:
+        compare_speed(tissue)
+    if "ingest" in parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            rows = [measure_ingest(tissue, Path(scratch, str(count)), count) for count in (1000, 10_000)]
+        header = [f"Tiles of {SIDE} pixels", "CPU s", "CPU s when cached", "Largest process, MB"]
+        publish("benchmarks.tiles: ingest", header, rows)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["features", "ingest"])
