@@ -12,10 +12,10 @@ import shlex
 import shutil
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import httpx
@@ -25,7 +25,7 @@ import pandas as pd
 from aliquot.cli.ledger import ALARM_STATUS
 from benchmarks.common import ALIQUOT, Cost, cost_of, publish, show, two_digits
 from benchmarks.interface_cohorts import COHORTS, Cohort
-from benchmarks.serving import running
+from benchmarks.serving import Server, running
 from tests.studies import QUICK, commit
 
 DEFAULT = ["classes", "number", "time", "blocks"]
@@ -79,25 +79,27 @@ def registry_commands(study: Path) -> Iterator[tuple[str, Cost]]:
 
 
 def routes(cohort: Cohort, count: int) -> Iterator[tuple[str, float]]:
-    """The server's CPU seconds to start, then the least milliseconds at the client of five requests."""
+    """The CPU time of the server and its explainer. A row of several routes has the slowest."""
     with (
         running([*ALIQUOT, "serve", "--port"], "/health", cohort.folder / "study") as server,
         httpx.Client(base_url=server.url, timeout=600, trust_env=False) as client,
     ):
         yield "`serve`, until it answers", server.start_seconds
-        by_name, before = _requests(client, cohort, count), server.cpu_seconds()
-        _milliseconds(client, by_name[EXPLAIN][0])
-        yield "The first `/explain`", server.cpu_seconds() - before
+        by_name = _requests(client, cohort, count)
+        yield "The first `/explain`", _seconds(server, client, by_name[EXPLAIN][0])
         for name, requests in by_name.items():
-            yield name, max(min(_milliseconds(client, each) for _ in range(5)) for each in requests)
+            yield (
+                name,
+                1000 * max(median(_seconds(server, client, each) for _ in range(5)) for each in requests),
+            )
 
 
-def _milliseconds(client: httpx.Client, request: httpx.Request) -> float:
+def _seconds(server: Server, client: httpx.Client, request: httpx.Request) -> float:
     request.read()
-    start = time.perf_counter()
+    before = server.cpu_seconds()
     answer = client.send(request)
     assert answer.is_success, answer.text
-    return 1000 * (time.perf_counter() - start)
+    return server.cpu_seconds() - before
 
 
 def _requests(client: httpx.Client, cohort: Cohort, count: int) -> dict[str, list[httpx.Request]]:

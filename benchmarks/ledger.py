@@ -22,7 +22,7 @@ from aliquot import Study
 from aliquot.cli.ledger import ALARM_STATUS
 from aliquot_scorer.ledger.records import Outcome
 from aliquot_scorer.ledger.store import Location
-from benchmarks.common import ALIQUOT, cost_of, publish, show
+from benchmarks.common import ALIQUOT, cost_of, publish
 from benchmarks.serving import Server, scorer, turns
 from benchmarks.serving_models import BATCH, binary_tensor, json_tensor, named_values, write_forest
 from tests.scorer.ledgers import CLASSES, MODEL, entry, postgres_server
@@ -83,11 +83,11 @@ def reading(folder: Path, addresses: dict[str, str], answers: int) -> None:
                 "sh", "-c", f"{shlex.join(ALIQUOT)} monitor || [ $? = {ALARM_STATUS} ]", cwd=study
             )
         assert f"answered for {answers:,} new" in Study(study).monitor_page.read_text(encoding="utf-8")
-        audit = min(audits, key=lambda each: each.seconds)
-        size = Path(address).stat().st_size // 10**6 if name == "SQLite" else ""
-        rows.append([name, audit.seconds, audit.cpu_seconds, monitor.seconds, monitor.cpu_seconds, size])
-    header = ["ledger", "audit, s", "audit, CPU s", "monitor, s", "monitor, CPU s", "MB"]
-    show(f"{answers:,} answers", header, rows)
+        audit = median(each.cpu_seconds for each in audits)
+        size = Path(address).stat().st_size / 1e6 if name == "SQLite" else ""
+        rows.append([f"{answers:,} in {name}", audit, monitor.cpu_seconds, monitor.megabytes, size])
+    header = ["Answers", "`audit`, CPU s", "`monitor`, CPU s", "`monitor`, MB", "On disk, MB"]
+    publish("benchmarks.ledger: reading", header, rows)
 
 
 def main() -> None:

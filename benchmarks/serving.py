@@ -1,7 +1,7 @@
 """The scorer beside MLServer, KServe and `mlflow models serve`, in server CPU time per request.
 
 All run the same ONNX graph on one thread of one worker, and get the same request over the same number of
-connections on loopback. They take turns under wrk, after each one's answer has been checked.
+connections on loopback. They take turns under wrk, on Linux, after each one's answer has been checked.
 With `--release`, a second table compares all that is not onnxruntime with release 0.1.0.
 
     python -m venv /tmp/kserve && /tmp/kserve/bin/pip install kserve onnxruntime
@@ -15,6 +15,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -68,7 +69,10 @@ class Server:
         return [self.process, *self.process.children(recursive=True)]
 
     def cpu_seconds(self) -> float:
-        return sum(sum(member.cpu_times()[:4]) for member in self.family)
+        """By Linux's clock for each process, as psutil counts in hundredths. Ended children count too."""
+        return sum(
+            time.clock_gettime(~each.pid << 3 | 2) + sum(each.cpu_times()[2:4]) for each in self.family
+        )
 
     def megabytes(self) -> float:
         return sum(member.memory_info().rss for member in self.family) / 1e6
@@ -147,7 +151,8 @@ def turns(servers: Sequence[Server], load: Load, bundle: Path, rounds: int, seco
 def beside_peers(folder: Path, options: argparse.Namespace) -> None:
     by_tensor, by_mlflow = ("MLServer", "KServe"), ("MLflow",)
     single = [(json_tensor(1, 16), by_tensor), (json_tensor(1), by_tensor), (mlflow_format(1, 16), by_mlflow)]
-    large = [(json_tensor(BATCH), by_tensor), (binary_tensor(BATCH), ("KServe",))]
+    # MLServer takes no binary tensor over HTTP, and KServe is quicker with JSON.
+    large = [(json_tensor(BATCH), by_tensor), (binary_tensor(BATCH), ())]
     plans = {
         "Forest": (
             models.write_forest(folder / "forest"),
