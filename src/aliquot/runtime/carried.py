@@ -11,7 +11,7 @@ def environment_for(code: Path) -> dict[str, str]:
 
     That has its bytecode and numba's compiled functions beside it, which a copy would take seconds to make.
     """
-    if _is_installed(code):
+    if is_installed(code):
         return dict(os.environ)
     path = os.pathsep.join(filter(None, [str(code), os.environ.get("PYTHONPATH")]))
     return os.environ | {"PYTHONPATH": path}
@@ -22,7 +22,8 @@ def installed_files() -> dict[Path, Path]:
     return {file.relative_to(package.parent): file for package in PACKAGES for file in source_files(package)}
 
 
-def _is_installed(code: Path) -> bool:
+def is_installed(code: Path) -> bool:
+    """Whether `code` holds the installed files, and nothing else."""
     installed = installed_files()
     return {file.relative_to(code) for file in files_in(code)} == installed.keys() and all(
         (code / place).read_bytes() == file.read_bytes() for place, file in installed.items()

@@ -12,13 +12,12 @@ import msgspec
 import numpy as np
 from msgspec.structs import asdict
 
-from aliquot.runtime.carried import environment_for
+from aliquot.runtime.carried import environment_for, is_installed
+from aliquot.tracking import recalibrating_script
 from aliquot.tracking.model_folder import BUNDLE, CODE, MODEL
 from aliquot_scorer.arrays import FloatArray
 from aliquot_scorer.bundle import GRAPH, read_bundle
 from aliquot_scorer.errors import InputError
-
-_SCRIPT = Path(__file__).with_name("recalibrating_script.py")
 
 
 def copy_model(parent: Path, folder: Path) -> None:
@@ -28,18 +27,23 @@ def copy_model(parent: Path, folder: Path) -> None:
 
 def change_tracked_model(folder: Path, changes: Mapping[str, Any], rows: FloatArray) -> FloatArray:
     """`changes` has fields for its attributes, such as `calibration`. Returns its scores for `rows`."""
-    done = subprocess.run(
-        [sys.executable, "-P", "-B", _SCRIPT, folder / MODEL],
-        input=json.dumps({"changes": changes, "rows": rows.tolist()}, default=asdict).encode(),
-        capture_output=True,
-        env=environment_for(folder / CODE),
-    )
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    question = json.dumps({"changes": changes, "rows": rows.tolist()}, default=asdict).encode()
+    try:
+        if is_installed(folder / CODE):  # then no second process need import the libraries again
+            return np.array(recalibrating_script.rewrite(folder / MODEL, question))
+        return _by_its_own_code(folder, question)
+    except Exception as error:  # unpickling may raise anything
         raise InputError(
-            f"This version's tracked model does not load here ({cause}). Install the libraries in the "
+            f"This version's tracked model does not load here ({error}). Install the libraries in the "
             "requirements.txt that `aliquot fetch --mlflow` gives."
-        )
+        ) from None
+
+
+def _by_its_own_code(folder: Path, question: bytes) -> FloatArray:
+    command = [sys.executable, "-P", "-B", recalibrating_script.__file__, str(folder / MODEL)]
+    done = subprocess.run(command, input=question, capture_output=True, env=environment_for(folder / CODE))
+    if done.returncode:
+        raise ChildProcessError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
     return np.array(json.loads(done.stdout.splitlines()[-1]))
 
 

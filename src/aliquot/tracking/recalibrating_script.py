@@ -24,8 +24,8 @@ def _changed(struct: Any, fields: dict[str, Any]) -> Any:
     return msgspec.structs.replace(struct, **(values | tuples))
 
 
-def main(file: Path) -> None:
-    asked, model = json.load(sys.stdin), pickle.loads(file.read_bytes())
+def rewrite(file: Path, question: bytes) -> list[Any]:
+    asked, model = json.loads(question), pickle.loads(file.read_bytes())
     holder = model["model"] if hasattr(model, "steps") else model
     for name, fields in asked["changes"].items():
         if name == "rule" and not hasattr(holder, name):  # Aliquot 0.1.0 kept the threshold alone
@@ -36,8 +36,8 @@ def main(file: Path) -> None:
         pickler = pickle.Pickler(pickled, protocol=5)
         pickler.fast = True
         pickler.dump(model)
-    print(f"\n{json.dumps(model.predict_prepared(np.array(asked['rows'], dtype=float)).tolist())}")
+    return model.predict_prepared(np.array(asked["rows"], dtype=float)).tolist()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    print(f"\n{json.dumps(rewrite(Path(sys.argv[1]), sys.stdin.buffer.read()))}")
