@@ -12,9 +12,13 @@ from sklearn.metrics import roc_auc_score
 from aliquot.analyses.added_value import render
 from aliquot.analyses.added_value.compute import added_value
 from aliquot.analyses.added_value.result import load_added_value
+from aliquot.analyses.probe import Probe
+from aliquot.cohort.blocks import blocks_of
 from aliquot.report.facts import Facts
 from aliquot.report.first_screen import first_screen
 from aliquot.report.sharing import shareable
+from aliquot.search.candidates import Step
+from aliquot_scorer.kinds.base import COVARIATES
 from tests.cohorts import study_at
 
 STAGES = ("ingest", "search", "assess", "train", "export")
@@ -111,3 +115,15 @@ def test_other_targets_state_it_in_their_own_criterion(tmp_path, model, outcome,
     assert found.metrics()[f"added_to_comparator_stage_{key}_low"] > 0
     assert all(np.isfinite(list(found.metrics().values())))
     assert len(found.figures) > 1
+
+
+def test_a_blocks_steps_are_refitted_by_themselves_for_follow_up(tmp_path):
+    """As the leak audit and the stability of a selection do."""
+    study = run(tmp_path, STAGES[:3], "ridge-cox", label="died", time=["days"])
+    probe = Probe(study)
+    block = next(each.name for each in blocks_of(probe.cohort) if each.name != COVARIATES)
+    rows = np.arange(len(probe.cohort.labels))
+
+    (fitted,) = probe.fit_steps((probe.winner.view, (block,)), [Step("screen", {"k": 1})], [rows])
+
+    assert fitted.columns.names == ("marker",)

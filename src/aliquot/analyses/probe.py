@@ -84,9 +84,8 @@ class Probe(Facts):
     ) -> list["StudyPipeline"]:
         """A pipeline's first steps alone, on each set of rows. The search stored the costly ones."""
         view, blocks = scope
-        stump = Candidate(
-            self.winner.name, view, tuple(steps), Step("sklearn.dummy.DummyClassifier"), blocks=blocks
-        )
+        blank = Step("aliquot.models.blank.BlankModel", {"width": self.cohort.target.output.width})
+        stump = Candidate(self.winner.name, view, tuple(steps), blank, blocks=blocks)
         return [ensemble.pipelines[0] for ensemble in self.engine.fit(stump, rows)]
 
 

@@ -83,9 +83,10 @@ def _pooling(account: Account, assessment: Assessed) -> list[str]:
     if not assessment.unit:
         return []
     rule = assessment.unit.rule
+    too_few = "none is" if rule.least_samples == 1 else f"fewer than {rule.least_samples} are"
     text = (
         f"It answers for each {rule.name}, from {rule.pooling.phrase}. Unfamiliar samples are left out, and "
-        f"with fewer than {rule.least_samples} others the {rule.name} is unfamiliar. Single samples have a "
+        f"the {rule.name} is unfamiliar if {too_few} left. Single samples have a "
         f"calibration of their own. {account.calling_rule(assessment.of_samples)}"
     )
     return [markdown_text(text)]

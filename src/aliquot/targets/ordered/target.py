@@ -47,7 +47,7 @@ class Ordered(MeasuredTarget, frozen=True, tag="ordered"):
     grades: tuple[str, ...]  # lowest first
     grade_strata: tuple[int, ...]  # a rare grade shares its neighbour's
 
-    figures: ClassVar[GateFigures] = GateFigures("c_index", "C index", 0.5)
+    figures: ClassVar[GateFigures] = GateFigures("c_index", "C-index", 0.5)
     baseline: ClassVar[Part] = "cumulative-logit", {}
     is_classifier: ClassVar[bool] = True
     own_settings: ClassVar[tuple[str, ...]] = "data.order", "data.classes", "decision.coverage"

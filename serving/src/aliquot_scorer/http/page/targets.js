@@ -37,7 +37,7 @@ const CLASSES = {
 const GRADES = {
   ...OF_PROBABILITIES,
   ...OF_A_QUANTITY,
-  headline: ["c_index", "C index"],
+  headline: ["c_index", "C-index"],
   listed: (model) => ["Not ruled out", ({ low, high }) => [...new Set([low, high])].map((name) => className(model, name)).join(" to ")],
   sentence: () => "This is the median grade: the highest that is at least as likely to be reached as not.",
   meanings: {

@@ -27,7 +27,7 @@ class GradeAccount(Account):
     measured_by = "Discrimination, agreement and calibration"
     baseline = "plain proportional odds regression"
     chance = "the 0.5 of a coin toss"
-    criterion_in_full = "concordance (C index) of the expected grade, over pairs of different grades"
+    criterion_in_full = "concordance (C-index) of the expected grade, over pairs of different grades"
     widening = (
         "widened where needed to hold Newcombe's interval for C and the AUCs, and Wilson's for proportions"
     )
@@ -37,7 +37,7 @@ class GradeAccount(Account):
         units = f"{self.settings.decision.unit}s"
         return {
             "c_index": Term(
-                "C index", "How often it ranks two different grades right: 0.5 is a coin toss.", chance=0.5
+                "C-index", "How often it ranks two different grades right: 0.5 is a coin toss.", chance=0.5
             ),
             "kappa": Term("Weighted kappa", "How well its calls agree: 0 is chance, 1 is perfect.", chance=0),
             "accuracy": Term("Exact grade", f"The share of {units} that it gives the right grade.", SHARE),

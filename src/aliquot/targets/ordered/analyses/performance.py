@@ -11,7 +11,7 @@ from aliquot.targets.ordered.keys import CALLS
 from aliquot_scorer.summaries import FEWEST_PATIENTS
 
 _GLOSSARY = (
-    "The C index is the chance that, of two samples with different grades, the higher has the higher "
+    "The C-index is the chance that, of two samples with different grades, the higher has the higher "
     "expected grade. Weighted kappa is the calls' agreement with the truth beyond chance, where two steps "
     "off weigh four times one. The ranked probability score is the mean Brier score of the cuts, so lower is "
     "better."
