@@ -7,7 +7,7 @@ from typing import Any
 # onnxruntime reads this when it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 API_KEY_VARIABLE = "ALIQUOT_API_KEY"
 LEDGER_VARIABLE = "ALIQUOT_LEDGER"
