@@ -48,7 +48,7 @@ ANALYSES = {
         "aliquot.analyses.block_shares",
         "aliquot.kinds.spectra.analyses.band_importance",
         "aliquot.analyses.network",
-        "aliquot.kinds.tiles.analyses.driving_tiles",
+        "aliquot.analyses.driving_tiles",
         "aliquot.kinds.tiles.analyses.tile_examples",
         "aliquot.analyses.surrogate",
         "aliquot.analyses.omitted",

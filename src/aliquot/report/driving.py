@@ -11,6 +11,7 @@ from aliquot.report.facts import Facts
 from aliquot.report.wording import counted, shortened
 from aliquot_scorer.arrays import IntArray
 from aliquot_scorer.drivers import drivers
+from aliquot_scorer.errors import InputError
 from aliquot_scorer.units import pooled
 
 
@@ -76,5 +77,6 @@ def draw_answer(answer: DrivenAnswer, kind: str) -> bytes:
         )
         panels[0].set_title(title, pad=10)
 
-    count = len(answer.pictures)
+    if not (count := len(answer.pictures)):
+        raise InputError(f"{answer.unit!r} has no image to show. Name one of its samples.")
     return drawn(draw, (2.6 * count, 2.6), (1, count), kind)

@@ -138,6 +138,11 @@ class Facts:
     def has_spectral_axis(self) -> bool:
         return self.cohort.views[self.winner.view].preparation.columns().axis is not None
 
+    @property
+    def has_pictures(self) -> bool:
+        """Whether the model reads images."""
+        return self.bundle.manifest.preparation.traits.has_pictures
+
     def pipeline_with(self, step: str) -> "Candidate | None":
         """The winner's pipeline that has this step, or else the first candidate's."""
         pipelines = (member for each in (self.winner, *self.search.candidates) for member in each.pipelines)

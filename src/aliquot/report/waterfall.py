@@ -111,7 +111,7 @@ def draw_waterfall(study: StudyFolder, sample: str, output: Path) -> None:
     if not study.tracked_model.exists():
         raise InputError("This study has no model yet. Make one with `aliquot run`.")
     facts = Facts(study)
-    units = facts.cohort.units if facts.cohort.traits.inputs.has_pictures else None
+    units = facts.cohort.units if facts.has_pictures else None
     if units is not None and sample in units and sample not in facts.cohort.ids:
         answers = DrivenAnswers(facts)
         image = draw_answer(answers.of(answers.names.index(sample)), kind)

@@ -11,6 +11,9 @@ from aliquot_scorer.kinds.base import InputTraits
 from aliquot_scorer.kinds.blocks.preparation import BlocksPreparation
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from aliquot.cohort.cohort import View
     from aliquot.cohort.source import PreparedSamples, Source
 
@@ -31,6 +34,11 @@ class BlocksKind(Kind):
         from aliquot.kinds.blocks.perturbations import perturbed
 
         return perturbed(samples, origin)
+
+    def pictures(self, origin: Origin) -> "list[NDArray[np.uint8]]":
+        from aliquot.kinds.blocks.origins import pictures
+
+        return pictures(origin)
 
     def most_perturbed(self, view: "View") -> int:
         from aliquot.kinds.blocks.perturbations import most_perturbed

@@ -5,10 +5,10 @@ from typing import cast
 
 import numpy as np
 
-from aliquot.cohort.block_files import block_study
-from aliquot.cohort.blocks import block_cohort, block_view, blocks_of, side_by_side
+from aliquot.cohort.blocks import block_view, blocks_of, side_by_side
 from aliquot.cohort.cohort import View
 from aliquot.cohort.kind import Origin, kind_named
+from aliquot.kinds.blocks.origins import in_block
 from aliquot_scorer.kinds.blocks.preparation import BlocksPreparation
 
 
@@ -26,10 +26,7 @@ def perturbed(samples: View, origin: Origin) -> Iterator[tuple[str, View]]:
     for each in blocks_of(origin.cohort):
         if not (view := views.get(each.name)) or not len(view.matrix):
             continue
-        cohort = block_cohort(origin.cohort, each.name)
-        if each.traits.inputs.has_pictures and cohort.details is None:  # which say where the pixels lie
+        if not (own := in_block(origin, each)):
             continue
-        own_rows = (np.cumsum(each.present) - 1)[origin.rows[rows[each.name] >= 0]]
-        own = Origin(block_study(origin.study, each.name), cohort, origin.view, own_rows)
         for change, changed in kind_named(each.kind).perturbed(view, own):
             yield f"{change} ({each.name})", side_by_side(views | {each.name: changed}, rows, whole)

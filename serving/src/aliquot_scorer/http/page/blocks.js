@@ -36,6 +36,6 @@ async function blocksBody(uploads, sample, { limits }) {
 }
 
 function submitBlocks(uploads) {
-  submit(async (batch) => send(batch, { body: await blocksBody(uploads, null, batch.model) }), () => take(uploads));
+  submit(async (batch) => send(batch, { body: await blocksBody(uploads, null, batch.model), ofBlocks: uploads }), () => take(uploads));
   current.uploads = uploads;
 }

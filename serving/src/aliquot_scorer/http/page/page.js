@@ -86,7 +86,7 @@ function submitForm() {
     }
     const [sample, uploads] = [enteredSample(), chosenBlocks()];
     const body = uploads.length ? await blocksBody(uploads, sample, model) : JSON.stringify({ samples: [sample] });
-    await send(batch, { sample, body });
+    await send(batch, { sample, body, ofBlocks: uploads });
   }, submitForm);
 }
 

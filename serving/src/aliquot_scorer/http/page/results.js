@@ -32,7 +32,7 @@ function showResults(batch) {
     button(units.length ? "Save samples as CSV" : "Save as CSV", () => saveCsv(samples, batch, "sample", units.length ? ["unit"] : [])),
   ];
   const isMany = samples.length > 1;
-  fill("actions", saving, isMany && button("Print all", printAll), unpooled > 0 && batch.uploads && button("Say whose they are", batch.again), button("Clear results", forget));
+  fill("actions", saving, isMany && button("Print all", printAll), unpooled > 0 && batch.uploads && !model.blocks.length && button("Say whose they are", batch.again), button("Clear results", forget));
   if (isMany) {
     fill(
       "many",
@@ -152,7 +152,7 @@ const enteredValues = (sample, { inputs }) =>
 const hasFileARow = ({ uploads, results }) => uploads?.length === results.length;
 
 async function draw({ result, request, row }, place) {
-  const { uploads } = request;
+  const uploads = request.uploads ?? request.ofBlocks;
   const upload = hasFileARow(request) ? uploads[row] : uploads.find(({ path }) => result.id === path) ?? uploads.find(({ path }) => result.id.startsWith(`${path}_x`));
   if (!upload) return;
   try {

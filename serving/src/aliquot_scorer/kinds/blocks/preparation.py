@@ -49,7 +49,7 @@ class BlocksPreparation(Preparation, frozen=True, tag="blocks"):
                 ),
                 None,
             ),
-            has_pictures=False,
+            has_pictures=any(own.has_pictures for own in each),
             invitation="Drop the blocks' files here, or choose them",
             formats="Their samples are joined by id or patient",
         )
@@ -226,6 +226,10 @@ class BlocksPreparation(Preparation, frozen=True, tag="blocks"):
         if needed := [block.name for block in self.blocks if block.name in names and not block.may_lack]:
             return f"it lacks {listing(needed)}, which all or nearly all training patients had"
         return None
+
+    def picture(self, path: Path, name: str, sample: str | None) -> bytes:
+        block = next(block for block in self.blocks if block.preparation.traits.has_pictures)
+        return block.preparation.picture(path, name, sample)
 
     def has_maps(self, path: Path, name: str) -> bool:
         return any(block.preparation.has_maps(path, name) for block in self.blocks)

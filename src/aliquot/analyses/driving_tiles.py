@@ -13,7 +13,7 @@ _MOST_CLASSES = 3
 
 
 def applies(facts: Facts) -> bool:
-    return facts.assessment.unit is not None
+    return facts.assessment.unit is not None and facts.has_pictures
 
 
 def render(facts: Facts) -> Section:
