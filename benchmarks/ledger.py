@@ -95,8 +95,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--postgres", action="store_true", help="also start PostgreSQL, from PATH")
-    parser.add_argument("--rounds", type=int, default=3, help="0 leaves the requests out")
-    parser.add_argument("--seconds", type=int, default=2, help="of each load in each round")
+    parser.add_argument("--rounds", type=int, default=5, help="0 leaves the requests out")
+    parser.add_argument("--seconds", type=int, default=1, help="of each load in each round")
     parser.add_argument("--answers", type=int, default=1_000_000, help="0 leaves the reading out")
     options = parser.parse_args()
     with ExitStack() as stack:

@@ -219,7 +219,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=place, help="its virtual environment")
     parser.add_argument("--release", type=place, help="a checkout of 0.1.0, installed in its .venv")
     parser.add_argument("--auto", type=place, help="a bundle as `write_auto` makes it, to save the study")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=int, default=1, help="of each turn")
     options = parser.parse_args()
     if bool(options.kserve) != bool(options.mlserver) or not (options.kserve or options.release):
