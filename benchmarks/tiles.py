@@ -53,7 +53,7 @@ def measure_ingest(tissue: Pixels, folder: Path, count: int) -> list[object]:
         )
     rows = ((f"{number}.jpg", f"P{number % 20}", "ab"[number % 2]) for number in range(count))
     write_csv(folder / "tiles.csv", ["file", "patient", "label"], rows)
-    study, roles = folder / "study", ["--label", "label", "--patient", "patient"]
+    study, roles = folder / "study", ["--label", "label", "--positive", "b", "--patient", "patient"]
     aliquot("init", study, "--recipe", "histology-tiles", "--data", folder / "tiles.csv", *roles)
     runs = []
     for _ in range(2):
