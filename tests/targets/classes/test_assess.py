@@ -34,7 +34,7 @@ def test_the_estimates_foretell_new_patients(classes):
     sets = conformal_sets(probabilities, assessment.cutoffs)
     for position, estimate in enumerate(assessment.evidence.sets.coverage.values()):
         covered = sets[new.labels == position, position].mean()
-        assert covered > 0.86 and estimate.low < covered < estimate.high
+        assert covered > 0.86 and estimate.low < covered < estimate.high == 1
 
 
 def test_sensitivity_is_that_of_the_threshold_that_ships():
@@ -76,6 +76,12 @@ def test_a_class_has_an_interval_little_wider_than_wilsons():
 def test_only_small_classes_leave_room_for_what_the_final_model_gains(patients, least, most):
     accuracy = assessed(simulated_scores([1.5], patients, classes=8), 30).evidence.overall.metrics["accuracy"]
     assert least < accuracy.high - accuracy.value < most
+
+
+@pytest.mark.parametrize(("patients", "least", "most"), [(50, 0.999, 1), (1000, 0.91, 0.96)])
+def test_a_set_sensitivity_may_be_well_exceeded_only_in_a_small_cohort(patients, least, most):
+    overall = assessed(simulated_scores([1.0], patients), threshold="min-sensitivity").evidence.overall
+    assert least < overall.metrics["sensitivity"].high <= most
 
 
 def test_a_threshold_picked_on_noise_is_worth_nothing():

@@ -53,8 +53,17 @@ def curves(
     return found
 
 
-def sets(draws: Statistics, centre: Statistics, patients: Patients, classes: Sequence[str]) -> Sets:
+def sets(
+    draws: Statistics, centre: Statistics, patients: Patients, classes: Sequence[str], is_frozen: bool
+) -> Sets:
+    """Cross-validation bounds the coverage only from below.
+
+    The cut-offs allow for the differences between the folds' models. The final model has none, and where
+    they are most of the scores' spread, its sets hold nearly everyone.
+    """
     ends = percentiles(draws["coverage"]).clip(0, 1)
+    if not is_frozen:
+        ends[1] = 1
     coverage = {
         name: enclosing(share, ends[:, position], agresti_coull(share, patients.per_class[position]))
         for position, (name, share) in enumerate(zip(classes, centre["coverage"].clip(0, 1), strict=True))

@@ -93,7 +93,9 @@ class Evaluator:
             per_patient=per_patient,
             subgroups=subgroups,
             curves=curves(overall, centre, self.patients, self.classes, self.prevalence),
-            sets=sets(overall, centre, self.patients, self.classes) if "coverage" in overall else None,
+            sets=sets(overall, centre, self.patients, self.classes, bool(exact))
+            if "coverage" in overall
+            else None,
             patient_roc=patient_roc,
         )
 

@@ -74,6 +74,12 @@ def performance(
     values, spread = _figures(centre, prevalence), _figures(draws, prevalence)
     of_class = _figures(draws | {"confusion": draws.get("steady_confusion", draws["confusion"])}, prevalence)
     floors = _score_intervals(values, centre, patients, prevalence, is_frozen=bool(exact))
+    if "unmoved_confusion" in draws:
+        # A threshold for a set sensitivity rests on the few lowest cases. The final model often finds more
+        # than that, so the upper ends keep the variation of the draws' own thresholds.
+        unmoved = _rates(_cells(draws["unmoved_confusion"]), prevalence)
+        for name in ("sensitivity", "npv"):
+            floors[name][1] = np.fmax(floors[name][1], percentiles(unmoved[name])[1])
     binomial = {"sensitivity", "specificity", "accuracy", *(() if prevalence else ("ppv", "npv"))}
     # There, Wilson's interval is the whole answer, and the one that a reader would compute.
     settled = binomial if exact and len(patients) == sizes.sum() else set()

@@ -43,6 +43,8 @@ def at_shipped_rule(
         for own, shift in zip(moved, np.nan_to_num(shifts(part) - luck), strict=True):
             confusion = own[part]["confusion"]
             own[part]["confusion"] = confusion + (shift * confusion.sum(axis=1))[:, None] * [[1, -1], [-1, 1]]
+            if not is_balanced:
+                own[part]["unmoved_confusion"] = confusion
     return moved
 
 
