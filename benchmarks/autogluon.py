@@ -8,6 +8,7 @@ five folds of the first repeat, on which every AUC is taken. Aliquot runs its wh
 """
 
 import argparse
+import json
 import os
 import subprocess
 import tempfile
@@ -15,11 +16,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from aliquot.cohort.storage import load_cohort
+from aliquot.evidence.intervals import defined_mean, percentiles
+from aliquot.evidence.patients import Patients
 from aliquot.search.result import SearchResult
 from aliquot.study.folder import StudyFolder
+from aliquot.targets.classes.auc import weighted_auc
 from benchmarks.common import ALIQUOT, aliquot, cohorts, cost_of, publish
 
 PEER = Path(__file__).with_name("autogluon_peer.py")
@@ -36,7 +39,7 @@ COHORTS = {
 
 
 def run_study(cohort: Path, table: pd.DataFrame, result: Path) -> None:
-    """Saves the scores of the portfolio's average, which is fixed in advance, and of the baseline."""
+    """Saves the scores of the winner, of the portfolio's average and of the baseline."""
     with tempfile.TemporaryDirectory() as scratch:
         data, study = Path(scratch, "data.csv"), StudyFolder(Path(scratch, "study"))
         table.to_csv(data, index=False)
@@ -47,22 +50,36 @@ def run_study(cohort: Path, table: pd.DataFrame, result: Path) -> None:
         aliquot("init", study.root, *options, *(f"--set={each}" for each in settings))
         cost = cost_of(*ALIQUOT, "run", cwd=study.root)
         found = SearchResult.load(study.search).scores(load_cohort(study.cohort), allow_training_rows=False)
+        winner = json.loads((study.root / "results/metrics.json").read_text())["winner"]
     if len(found.labels) != len(table):
         raise SystemExit(f"{cohort.name}: the study left out rows that the peer was scored on.")
-    average, plain = found.raw[[found.preferred, found.baseline], 0]
+    scores, average, plain = found.raw[[found.names.index(winner), found.preferred, found.baseline], 0]
     common = {"labels": found.labels, "folds": found.folds[0], "cpu_seconds": cost.cpu_seconds}
-    np.savez(result, scores=average, plain=plain, **common)
+    np.savez(result, scores=scores, average=average, plain=plain, **common)
 
 
-def auc(result, key: str = "scores") -> str:
-    """The mean within folds, and over each class against the rest."""
+def aucs(result, key: str, patients: Patients, weights: np.ndarray) -> np.ndarray:
+    """Under each weighting of the patients: the mean within folds, and over each class against the rest."""
     scores, labels, folds = result[key], result["labels"], result["folds"]
-    figures = [
-        roc_auc_score(labels[folds == fold] == label, scores[folds == fold, label])
-        for fold in np.unique(folds)
-        for label in np.unique(labels[folds == fold])
-    ]
-    return f"{np.mean(figures):.3f}"
+    tests = (folds == fold for fold in np.unique(folds))
+    each = [weighted_auc(scores[None, test], labels[test], patients.groups[test], weights) for test in tests]
+    return defined_mean(np.array(each))
+
+
+def figures(ours, theirs, table: pd.DataFrame) -> list[str]:
+    """The three AUCs, and our lead over the peer with its interval from paired draws of patients."""
+    if not (ours["folds"] == theirs["folds"]).all():
+        raise SystemExit("The two sides were scored on different folds.")
+    patients = Patients.of(ours["labels"], table.get("patient", table.index), ours["scores"].shape[1])
+    draws = patients.bootstrap(2000, seed=0, leave_out=False)
+    weights = np.vstack([np.ones_like(draws[0]), draws]).T
+    sides = (ours, "scores"), (theirs, "scores"), (ours, "plain"), (ours, "average")
+    winner, peer, plain, average = (aucs(*side, patients, weights) for side in sides)
+    lead = winner - peer
+    low, high = percentiles(lead[1:])
+    beaten = "" if (ours["scores"] == ours["average"]).all() else f" (average: {average[0]:.3f})"
+    interval = f"{lead[0]:+.3f} ({low:+.2f} to {high:+.2f})"
+    return [f"{winner[0]:.3f}{beaten}", f"{peer[0]:.3f}", f"{plain[0]:.3f}", interval]
 
 
 def compare(name: str, python: str, folder: Path) -> list[object]:
@@ -75,7 +92,7 @@ def compare(name: str, python: str, folder: Path) -> list[object]:
     ours, theirs = map(np.load, results)
     shape = f"{len(table):,} × {len(table.columns.difference(['label', 'patient'])):,}"
     seconds = [float(each["cpu_seconds"]) for each in (ours, theirs)]
-    return [COHORTS[name], shape, auc(ours), auc(theirs), auc(ours, "plain"), *seconds]
+    return [COHORTS[name], shape, *figures(ours, theirs, table), *seconds]
 
 
 def main() -> None:
@@ -87,7 +104,8 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     rows = [compare(name, options.python, options.folder) for name in options.cohorts]
-    header = ["Cohort", "Size", "`auto`", "AutoGluon", "Logistic", "Whole study, CPU s", "AutoGluon, CPU s"]
+    header = ["Cohort", "Rows × columns", "`auto`", "AutoGluon", "Logistic", "Lead over AutoGluon"]
+    header += ["Whole study, CPU s", "AutoGluon, CPU s"]
     publish("benchmarks.autogluon", header, rows, page="docs/recipes.md")
 
 

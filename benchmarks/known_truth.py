@@ -10,7 +10,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import ndtr, softmax
+from scipy.special import ndtr, ndtri, softmax
+from scipy.stats import qmc
 
 from aliquot.cohort.folds import patient_folds
 from aliquot.evidence.choice import ModelChoice
@@ -21,6 +22,7 @@ from aliquot.search.result import search
 from aliquot.targets.classes.target import Classes
 from tests.cohorts import cohort_of, study_at
 
+LEAST_COVERAGE = 0.93
 FEATURES, FOLDS, REPEATS = 50, 5, 3
 SCREENS, SHRINKAGES = (2, 5, 10, 25, 50), (0.05, 0.3, 0.7, 1.0)  # the last is naive Bayes
 CANDIDATES = len(SCREENS) * len(SHRINKAGES)
@@ -44,14 +46,15 @@ class Design:
         return noise @ ROOT / np.sqrt(2) + self.means[labels], labels, groups
 
     def new_patients(self, count):
-        """One sample each, in equal classes."""
-        labels = np.arange(count) % len(self.means)
-        return _noise(count) + self.means[labels], labels
+        """One sample each, in equal classes. They share their noise, so no signal means an AUC of 0.5."""
+        patients, labels = np.divmod(np.arange(count), len(self.means))
+        return _noise(count)[patients] + self.means[labels], labels
 
 
 @cache
 def _noise(count):
-    return np.random.default_rng(0).normal(size=(count, FEATURES)) @ ROOT
+    """Sobol's points fill the space evenly, so the truth is known better than from as many random ones."""
+    return ndtri(qmc.Sobol(FEATURES, rng=0).random_base2((count - 1).bit_length())) @ ROOT
 
 
 def class_means(classes, distance, informative=5):
@@ -135,14 +138,14 @@ def _discriminants(matrix, labels, training):
 
 
 def auto_trial(design, seed, draws=None):
-    """The real portfolio and search, in one repeat of the folds."""
+    """The real portfolio and search, as a study with default settings has them."""
     rng = np.random.default_rng(seed)
     matrix, labels, groups = design.draw(rng)
     cohort = cohort_of(matrix, labels, groups)
     with tempfile.TemporaryDirectory() as scratch:
         study = study_at(Path(scratch), candidates={"portfolio": True})
         engine = Engine(cohort, study)
-        folds = patient_folds(labels, cohort.groups, FOLDS, 1, rng.integers(2**31))
+        folds = patient_folds(labels, cohort.groups, FOLDS, REPEATS, rng.integers(2**31))
         found = search(engine, plan(cohort, study.settings.candidates), folds)
         choice = ModelChoice.of(found.scores(cohort, allow_training_rows=False), rng.integers(2**31), draws)
         (winner,) = engine.fit(found.candidates[choice.winner], [np.arange(len(labels))])
