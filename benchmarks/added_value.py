@@ -1,10 +1,10 @@
 """Is "it adds" said when it is true, and only then? Simulated cohorts, through the search of `auto`.
 
-    python -m benchmarks.added_value [--cohorts 100] [--patients 300] [--folds 5] [--repeats 1] [DESIGN...]
+    python -m benchmarks.added_value [--cohorts 20] [--patients 300] [--folds 5] [--repeats 1] [--markers]
 
-Four covariates allow an AUC of 0.72. Beside them is a block of 1,000 normal columns. In `noise` it tells
-nothing. In the other designs the best possible AUC is 0.82, through three `markers`, or through a process
-that a `module` of 30 columns reflects. The winner and the covariates' own are then tried on new patients.
+Four covariates allow an AUC of 0.72. Beside them is a block of 1,000 normal columns. It is noise, or it
+raises the best possible AUC to 0.82: through one marker, through three, or through a process that 30 columns
+reflect. The winner and the covariates' own are then tried on new patients. Noise gets thrice the cohorts.
 """
 
 import argparse
@@ -30,13 +30,26 @@ from aliquot.study.params import validate
 from aliquot.targets.classes.target import Classes
 from aliquot_scorer.kinds.base import COVARIATES, Input
 from aliquot_scorer.kinds.table.preparation import TablePreparation
-from benchmarks.common import show
+from benchmarks.common import publish
 
-DESIGNS = ("noise", "markers", "module")
-WIDTH, MARKERS, MODULE, FRESH = 1000, 3, 30, 4000
+WIDTH, FRESH = 1000, 4000
 # Squared Mahalanobis distances between the classes, which add up over independent parts.
 OF_COVARIATES = 2 * ndtri(0.72) ** 2
 OF_BLOCK = 2 * ndtri(0.82) ** 2 - OF_COVARIATES
+
+
+class Design(NamedTuple):
+    name: str
+    markers: int = 0  # independent columns
+    module: int = 0  # columns that reflect one process
+
+
+DESIGNS = (
+    Design("Noise"),
+    Design("Three markers", markers=3),
+    Design("30 correlated columns", module=30),
+    Design("One marker", markers=1),
+)
 
 
 class Trial(NamedTuple):
@@ -47,15 +60,15 @@ class Trial(NamedTuple):
     asks_for_block: bool
 
 
-def simulated(design: str, patients: int, rng: np.random.Generator) -> Cohort:
+def simulated(design: Design, patients: int, rng: np.random.Generator) -> Cohort:
     labels = np.arange(patients) % 2
     covariates, block = rng.normal(size=(patients, 4)), rng.normal(size=(patients, WIDTH))
     covariates += np.outer(labels, np.sqrt(OF_COVARIATES * np.array([0.6, 0.3, 0.1, 0.0])))
-    if design == "markers":
-        block[:, :MARKERS] += labels[:, None] * np.sqrt(OF_BLOCK / MARKERS)
-    if design == "module":
-        process = rng.normal(size=patients) + labels * np.sqrt(OF_BLOCK * (1 + 1 / MODULE))
-        block[:, :MODULE] += process[:, None]
+    if design.markers:
+        block[:, : design.markers] += labels[:, None] * np.sqrt(OF_BLOCK / design.markers)
+    if design.module:
+        process = rng.normal(size=patients) + labels * np.sqrt(OF_BLOCK * (1 + 1 / design.module))
+        block[:, : design.module] += process[:, None]
     return composed({COVARIATES: _table(covariates, labels, "c"), "block": _table(block, labels, "x")})
 
 
@@ -68,7 +81,7 @@ def _table(matrix: np.ndarray, labels: np.ndarray, letter: str) -> Cohort:
     )
 
 
-def trial(design: str, seed: int, patients: int, validation: dict[str, int], folder: Path) -> Trial:
+def trial(design: Design, seed: int, patients: int, validation: dict[str, int], folder: Path) -> Trial:
     rng = np.random.default_rng([seed, DESIGNS.index(design)])
     cohort, fresh = simulated(design, patients, rng), simulated(design, FRESH, rng)
     study = StudyFolder(folder)
@@ -102,23 +115,22 @@ def trial(design: str, seed: int, patients: int, validation: dict[str, int], fol
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("designs", nargs="*", default=DESIGNS)
-    for name, default in {"cohorts": 100, "patients": 300, "folds": 5, "repeats": 1}.items():
+    for name, default in {"cohorts": 20, "patients": 300, "folds": 5, "repeats": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--markers", action="store_true", help="only the designs with markers")
     asked, rows = parser.parse_args(), []
     validation = {"folds": asked.folds, "repeats": asked.repeats}
-    for design in asked.designs:
+    for design in (each for each in DESIGNS if each.markers or not asked.markers):
         trials = []
-        for seed in range(asked.cohorts):
+        for seed in range(asked.cohorts * (1 if design.markers or design.module else 3)):
             with tempfile.TemporaryDirectory() as folder:
                 trials.append(trial(design, seed, asked.patients, validation, Path(folder)))
-            print(design, seed, trials[-1], file=sys.stderr, flush=True)
+            print(design.name, seed, trials[-1], file=sys.stderr, flush=True)
         _, claimed, estimated, true, asks = zip(*trials, strict=True)
-        rows.append(
-            [design, len(trials), sum(claimed), np.mean(estimated), np.mean(true), min(true), sum(asks)]
-        )
-    header = ["design", "cohorts", "said to add", "estimated gain", "true gain", "least", "block asked for"]
-    show(f"{asked.patients} patients", header, rows)
+        gains = (f"{each:+.3f}" for each in (np.mean(estimated), np.mean(true), min(true)))
+        rows.append([design.name, len(trials), sum(claimed), sum(asks), *gains])
+    header = ["The block", "Cohorts", "Said to add", "Asked for", "Estimated gain", "True gain", "Its least"]
+    publish("benchmarks.added_value" + ": markers" * asked.markers, header, rows, "docs/blocks.md")
 
 
 if __name__ == "__main__":
