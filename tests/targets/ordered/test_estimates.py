@@ -14,10 +14,10 @@ RULE = GradeRule(("a", "b", "c", "d"), 0.1)
 TARGET = Ordered.of(RULE)
 
 
-def simulated(count=300, shift=0.0, seed=0):
+def simulated(count=300, shift=0.0, seed=0, sharpness=1):
     """Probabilities, and grades that follow them unless they are shifted."""
-    rng, cuts = np.random.default_rng(seed), np.array([-1.5, 0.3, 2.0])
-    latent = rng.normal(0, 2, count)
+    rng, cuts = np.random.default_rng(seed), sharpness * np.array([-1.5, 0.3, 2.0])
+    latent = rng.normal(0, 2 * sharpness, count)
     probabilities = np.diff(expit(cuts - latent[:, None]), prepend=0, append=1)
     return probabilities, np.searchsorted(cuts, latent + shift + rng.logistic(size=count))
 
@@ -53,6 +53,17 @@ def test_calibration_mends_overconfidence_and_the_estimates_hold_for_new_patient
     truths = TARGET.measure(found.rule, calibrated, new_labels)
     metrics = found.evidence.overall.metrics
     assert all(metrics[key].low < truth < metrics[key].high for key, truth in truths.items())
+
+
+def test_cuts_that_most_draws_separate_have_a_sound_calibration_slope():
+    slopes = []
+    for seed in range(3):
+        scores, labels = simulated(50, seed=seed, sharpness=4)
+        choice = choice_among(TARGET, [scores], labels, np.arange(50), draws=40)
+        metrics = TARGET.assess(choice, Decision(), 1, {}).evidence.overall.metrics
+        slopes += [each for key, each in metrics.items() if key.endswith("calibration_slope")]
+    assert 0.7 < np.mean([each.value for each in slopes]) < 1.5
+    assert all(each.low < 1 < each.high for each in slopes)
 
 
 def test_over_cohorts_the_range_holds_nine_in_ten_new_grades():

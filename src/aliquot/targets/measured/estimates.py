@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray, StrArray
     from aliquot_scorer.targets.base import DecisionRule
 
-Measured = dict[Any, Any]  # a figure under its key, or a curve's x and y under its kind and title
+# A figure under its name, or a curve's x and y under its kind and title. Other keys are for `from_left_out`.
+Measured = dict[Any, Any]
 Level = tuple[str, str]  # a subgroup's column and level
 Evaluation = dict[Level | None, Measured]  # under None, the whole cohort's
 

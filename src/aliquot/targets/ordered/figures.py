@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from aliquot.evidence.concordance import concordance, weighted_concordance
-from aliquot.evidence.intervals import defined_mean, ratio
+from aliquot.evidence.intervals import Z, defined_mean, percentiles, ratio
 from aliquot.evidence.patients import Counts
-from aliquot.targets.classes.calibration import slope_and_intercept
+from aliquot.targets.classes.calibration import STEEPEST, slope_and_intercept, slope_score
 from aliquot.targets.measured.assessment import CALIBRATION
 from aliquot.targets.measured.estimates import Measured, binned
 from aliquot.targets.ordered.keys import CALLS, cut_key, cut_title
@@ -69,8 +69,20 @@ def at_cuts(
             "calibration_intercept": intercept,
         }
         found |= {cut_key(grades[cut], figure): value for figure, value in own.items()}
+        found[cut] = slope_score(risks, is_reached, intercept)  # for `slope_from_left_out`
         found[CALIBRATION, cut_title(grades[cut])] = binned(risks, is_reached, bins)
     for grade, name in enumerate(grades):
         counts = np.bincount(called[labels == grade], minlength=len(grades))
         found[CALLS, name] = np.array([np.arange(len(grades)), ratio(counts, counts.sum())])
     return found
+
+
+def slope_from_left_out(scored: FloatArray, slopes: FloatArray, samples: int) -> tuple[float, FloatArray]:
+    """One scoring step from 1, and the ends of its interval, from each draw's `slope_score` and slope.
+
+    A small draw often separates a cut's two sides, and then has no finite slope of its own.
+    """
+    score, information = defined_mean(scored) if np.isfinite(slopes).any() else np.full(2, np.nan)
+    step, reach = 1 + ratio(score, information), ratio(Z, np.sqrt(information * samples))
+    ends = np.append(percentiles(slopes), [step - reach, step + reach])
+    return float(np.clip(step, -STEEPEST, STEEPEST)), ends.clip(-STEEPEST, STEEPEST)

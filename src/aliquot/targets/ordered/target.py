@@ -168,6 +168,14 @@ class Ordered(MeasuredTarget, frozen=True, tag="ordered"):
 
         return at_cuts(rule, scores, labels, self.cuts, bins)
 
+    def from_left_out(
+        self, draws: Mapping[Any, FloatArray], labels: IntArray
+    ) -> dict[str, tuple[float, FloatArray]]:
+        from aliquot.targets.ordered.figures import slope_from_left_out
+
+        keys = {cut: cut_key(self.grades[cut], "calibration_slope") for cut in self.cuts if cut in draws}
+        return {key: slope_from_left_out(draws[cut], draws[key], len(labels)) for cut, key in keys.items()}
+
     def least_intervals(self, values: Mapping[str, float], patients: Patients) -> dict[str, FloatArray]:
         """Wilson's for shares. Newcombe's for each cut's AUC, and for C as the AUC of two halves."""
         count, below = len(patients), np.cumsum(patients.per_class)
