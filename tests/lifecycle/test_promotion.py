@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from aliquot.api import Study
+from aliquot.tracking.lineage import LOCK_TAG
 from aliquot_scorer import InputError, Scorer
 from tests.lifecycle.conftest import AWKWARD, WATCH, awkward_clinic
 from tests.processes import browser_page, serving
@@ -112,6 +113,11 @@ def test_an_external_cohort_that_the_champion_may_have_trained_on_is_not_used(ve
     client.set_model_version_tag("thyroid-study", "1", "aliquot.samples", "another cohort")
     shutil.rmtree(versions / "versions" / "patients")  # which would show who it was trained on
     told = []
+    with pytest.raises(InputError, match="no worse than the champion"):
+        Study(versions).promote(tell=told.append)
+    assert '", paired' in told[-1]  # as its commit still does
+    shutil.rmtree(versions / "versions" / "patients", ignore_errors=True)
+    client.set_model_version_tag("thyroid-study", "1", LOCK_TAG, "of no commit")
 
     Study(versions).promote(reason="test", override=True, tell=told.append)
 
