@@ -1,6 +1,6 @@
 """Is "it adds" said when it is true, and only then? Simulated cohorts, through the search of `auto`.
 
-    python -m benchmarks.added_value [--cohorts 20] [--patients 300] [--folds 5] [--repeats 1] [--markers]
+    python -m benchmarks.added_value [--cohorts 20] [--patients 300] [--folds 5] [--repeats 3]
 
 Four covariates allow an AUC of 0.72. Beside them is a block of 1,000 normal columns. It is noise, or it
 raises the best possible AUC to 0.82: through one marker, through three, or through a process that 30 columns
@@ -115,12 +115,11 @@ def trial(design: Design, seed: int, patients: int, validation: dict[str, int], 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    for name, default in {"cohorts": 20, "patients": 300, "folds": 5, "repeats": 1}.items():
+    for name, default in {"cohorts": 20, "patients": 300, "folds": 5, "repeats": 3}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    parser.add_argument("--markers", action="store_true", help="only the designs with markers")
     asked, rows = parser.parse_args(), []
     validation = {"folds": asked.folds, "repeats": asked.repeats}
-    for design in (each for each in DESIGNS if each.markers or not asked.markers):
+    for design in DESIGNS:
         trials = []
         for seed in range(asked.cohorts * (1 if design.markers or design.module else 3)):
             with tempfile.TemporaryDirectory() as folder:
@@ -130,7 +129,7 @@ def main() -> None:
         gains = (f"{each:+.3f}" for each in (np.mean(estimated), np.mean(true), min(true)))
         rows.append([design.name, len(trials), sum(claimed), sum(asks), *gains])
     header = ["The block", "Cohorts", "Said to add", "Asked for", "Estimated gain", "True gain", "Its least"]
-    publish("benchmarks.added_value" + ": markers" * asked.markers, header, rows, "docs/blocks.md")
+    publish("benchmarks.added_value", header, rows, "docs/blocks.md")
 
 
 if __name__ == "__main__":

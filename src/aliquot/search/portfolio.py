@@ -18,7 +18,8 @@ from aliquot_scorer.kinds.base import COVARIATES
 
 STANDARDISED = ("impute", "scale", "one-hot")
 _PANEL_SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500)
-_FEW = (1, 3, 8)  # columns; in an average of these panels, the strongest count most
+# The most columns, and the false discovery rate. In an average of these panels, the strongest count most.
+_FEW = ((3, 0.05), (8, 0.2), (20, 0.5))
 _WIDE = 100  # columns
 
 
@@ -55,13 +56,13 @@ def _strongest_few(cohort: Cohort, reach: Reach) -> list[Candidate]:
         return []
     members = tuple(
         Candidate(
-            f"strongest {size}{reach.suffix}",
+            f"strongest {size} or fewer{reach.suffix}",
             reach.view,
-            tuple(starmap(Step, (*SMOOTH, ("panel", {"k": size})))),
+            tuple(starmap(Step, (*SMOOTH, ("panel", {"k": size, "alpha": alpha})))),
             Step(*cohort.target.baseline),
             blocks=reach.blocks,
         )
-        for size in _FEW
+        for size, alpha in _FEW
     )
     return [Candidate(f"strongest few{reach.suffix}", reach.view, members=members, blocks=reach.blocks)]
 

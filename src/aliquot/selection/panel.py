@@ -14,6 +14,7 @@ class ForwardPanel(RankedSelector):
 
     Args:
         k: How many input columns to keep.
+        alpha: Keep only as many as pass this false discovery rate, and at least one.
     """
 
     def _rank(self, design: FloatArray, targets: FloatArray, sources: IntArray) -> IntArray:

@@ -4,6 +4,9 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import orth
+from scipy.special import betaincc
+from scipy.stats import false_discovery_control
 from sklearn.utils.validation import validate_data
 
 from aliquot.features.covariates import unexplained
@@ -20,8 +23,9 @@ class RankedSelector(MaskSelector):
 
     allows_gaps = True
 
-    def __init__(self, k: int = 10) -> None:
+    def __init__(self, k: int = 10, alpha: float | None = None) -> None:
         self.k = k
+        self.alpha = alpha
 
     def fit(
         self,
@@ -34,6 +38,8 @@ class RankedSelector(MaskSelector):
         """Columns count for what they add to the `covariates`. A `response` stands in for the classes."""
         if self.k < 1:
             raise ValueError(f"k must be 1 or more, not {self.k}.")
+        if self.alpha is not None and not 0 < self.alpha <= 1:
+            raise ValueError(f"alpha must be above 0 and at most 1, not {self.alpha}.")
         if response is None:
             matrix, labels = self._training_data(X, y)
             response = _of_classes(labels)
@@ -44,13 +50,29 @@ class RankedSelector(MaskSelector):
         one_hot = OneHot().fit(matrix, columns=columns)
         design = unexplained(Standardiser().fit_transform(one_hot.transform(matrix)), covariates)
         ranked = one_hot.sources_[self._rank(design, response, one_hot.sources_)]
-        self.chosen_ = np.array(list(dict.fromkeys(ranked.tolist()))[: self.k])
+        count = self.k
+        if self.alpha is not None:
+            is_found = false_discovery_control(_p_values(design, response, covariates)) <= self.alpha
+            count = np.clip(len(set(one_hot.sources_[is_found])), 1, self.k)
+        self.chosen_ = np.array(list(dict.fromkeys(ranked.tolist()))[:count])
         self.support_ = np.isin(np.arange(matrix.shape[1]), self.chosen_)
         return self
 
     def _rank(self, design: FloatArray, targets: FloatArray, sources: IntArray) -> IntArray:
         """Columns of `design`, best first, that come from at least `k` of the `sources`."""
         raise NotImplementedError
+
+
+def _p_values(design: FloatArray, response: FloatArray, covariates: FloatArray | None) -> FloatArray:
+    """Of each column's F test, given the covariates, which `design` is already free of."""
+    basis = orth(unexplained(response - response.mean(axis=0), covariates), rcond=1e-8)
+    spent = 0 if covariates is None else np.linalg.matrix_rank(covariates - covariates.mean(axis=0))
+    tested, left = basis.shape[1], len(design) - 1 - spent - basis.shape[1]
+    if min(tested, left) < 1:
+        return np.ones(design.shape[1])
+    # The floor keeps the rounding errors of a constant column, or of a covariate's copy, from counting.
+    explained = np.square(basis.T @ design).sum(axis=0) / np.maximum(np.square(design).sum(axis=0), 1e-9)
+    return betaincc(tested / 2, left / 2, np.minimum(explained, 1))
 
 
 def _of_classes(labels: IntArray) -> FloatArray:

@@ -11,6 +11,7 @@ class UnivariateScreen(RankedSelector):
 
     Args:
         k: How many input columns to keep.
+        alpha: Keep only as many as pass this false discovery rate, and at least one.
     """
 
     def _rank(self, design: FloatArray, targets: FloatArray, sources: IntArray) -> IntArray:
