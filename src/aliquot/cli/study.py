@@ -169,8 +169,7 @@ def run(dvc_options: tuple[str, ...]) -> None:
     study = StudyFolder.find()
     use_one_thread()  # first, as NumPy fixes its number of threads when it is imported
     study.settings  # noqa: B018 (DVC would name a fault in params.yaml less clearly)
-    import dvc.repo  # noqa: F401 (once, for this process and the stages')
-
+    launch.import_dvc()
     with warm_start(_run_alone):
         sys.exit(launch.repro(study, dvc_options))
 

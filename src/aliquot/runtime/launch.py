@@ -6,6 +6,8 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from aliquot.runtime.carried import environment_for
@@ -14,6 +16,13 @@ from aliquot.study.path_length import require_room
 from aliquot_scorer.errors import InputError
 
 _SUMMARY_FILE = "ALIQUOT_SUMMARY_FILE"
+
+
+def import_dvc() -> None:
+    """With the libraries that it imports late, so that the stages' process inherits them."""
+    for module in ("dvc.repo", "dulwich.repo", "networkx", "pygit2"):
+        with suppress(ImportError):  # a later DVC may do without one
+            import_module(module)
 
 
 def repro(study: StudyFolder, options: Sequence[str]) -> int:

@@ -105,20 +105,28 @@ def _gives_only_values(file: Path) -> bool:
 
 
 def _files_of(name: str, homes: Sequence[Path]) -> list[Path]:
+    own = next((package for package in PACKAGES if package.name == name.partition(".")[0]), None)
+    return _own_files(name, own.parent) if own else _files_along(name, homes)
+
+
+def _files_along(name: str, homes: Sequence[Path]) -> list[Path]:
     parts = name.split(".")
-    own = [package.parent for package in PACKAGES if package.name == parts[0]]
-    files = [
+    return [
         file
-        for home in own or homes
+        for home in homes
         for place in (home.joinpath(*parts[: depth + 1]) for depth in range(len(parts)))
         for file in (place / "__init__.py", place.parent / f"{place.name}.py")
         if file.is_file()
     ]
-    if not own or not files:
-        return files
+
+
+@cache
+def _own_files(name: str, home: Path) -> list[Path]:
+    if not (files := _files_along(name, [home])):
+        return []
     # Aliquot's packages compute nothing on import, but some hand out their modules' names when asked.
-    last = files[-1]
-    if last.name == "__init__.py" and last.parent.name != parts[-1] and not parts[-1].startswith("__"):
+    last, wanted = files[-1], name.rpartition(".")[2]
+    if last.name == "__init__.py" and last.parent.name != wanted and not wanted.startswith("__"):
         is_lazy = b"def __getattr__" in last.read_bytes()
         return list(last.parent.rglob("*.py")) if is_lazy else [last]
     return [] if last.name == "__init__.py" else [last]
