@@ -26,7 +26,6 @@ from benchmarks.known_truth import FEATURES, LEAST_COVERAGE, Design, auto_trial,
 from benchmarks.true_figures import confidence, held_by_sets, true_figures
 
 PAGE, SEED, NEW_PATIENTS = "docs/validation.md", 100, 6000
-DRAWS = 100  # a study has 500, at five times the cost
 
 
 class Cell(NamedTuple):
@@ -71,9 +70,9 @@ def searched(cell, seed):
     """The choice of a winner in one cohort, and that winner's raw scores for new patients."""
     design = Design(class_means(cell.classes, cell.distance), cell.patients, cell.replicates, cell.share)
     if cell.models == "auto":
-        trial = auto_trial(design, seed, DRAWS)
+        trial = auto_trial(design, seed)
     else:
-        trial = linear_trial(design, seed, DRAWS).with_average(CLEAR_LEAD)
+        trial = linear_trial(design, seed).with_average(CLEAR_LEAD)
     matrix, labels = design.new_patients(NEW_PATIENTS)
     return trial.choice, trial.shipped(matrix), labels
 
