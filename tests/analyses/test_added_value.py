@@ -174,3 +174,21 @@ def test_the_brier_score_and_net_benefit_under_weights(classes):
 
     figures = [each.of(probabilities[None], labels, groups, weights)[0] for each in measures]
     assert figures == pytest.approx([np.mean(briers), np.mean(benefits)])
+
+
+@pytest.mark.parametrize("threshold", ["youden", 0.3])
+def test_the_net_benefit_is_that_of_a_population_with_the_assumed_prevalence(threshold):
+    probability, once = 1 / (1 + np.exp(-told(1.5, 1))), np.ones((COUNT, 1), np.uint8)
+    decision = Decision(threshold=threshold, prevalence=0.1)
+    measure = TWO.further_measures(LABELS, decision)[1]
+    rows = np.repeat(np.arange(COUNT), np.where(LABELS, 1, 9))  # nine controls for each case
+    acted = probability[rows] >= 0.3
+    if threshold == "youden":
+        odds = probability[rows] / (1 - probability[rows]) / 9  # Bayes' rule for that population
+        acted = odds / (1 + odds) >= 0.1
+    risk = 0.1 if threshold == "youden" else 0.3
+    found, false = (np.mean(acted & (LABELS[rows] == each)) for each in (1, 0))
+
+    benefit = measure.of(np.c_[1 - probability, probability][None], LABELS, np.arange(COUNT), once)
+    assert benefit == pytest.approx([found - false * risk / (1 - risk)])
+    assert "prevalence of 10%" in measure.meaning

@@ -12,9 +12,9 @@ from aliquot.targets.classes.statistics import GRID, RISKS, Statistics
 from aliquot_scorer.arrays import FloatArray
 
 
-def net_benefit(treated: FloatArray, prevalence: float) -> FloatArray:
-    """At each of `RISKS`, from the treated shares of cases and of controls (the last axis but one)."""
-    return treated[..., 0, :] * prevalence - treated[..., 1, :] * (1 - prevalence) * RISKS / (1 - RISKS)
+def net_benefit(treated: FloatArray, prevalence: float, risks: FloatArray | float = RISKS) -> FloatArray:
+    """At each risk, from the treated shares of cases and of controls (the last axis but one)."""
+    return treated[..., 0, :] * prevalence - treated[..., 1, :] * (1 - prevalence) * risks / (1 - risks)
 
 
 def curves(
