@@ -9,6 +9,7 @@ import pyreadstat
 import pytest
 
 from aliquot_scorer.errors import InputError
+from aliquot_scorer.io.allowance import ALLOWANCE, TEXT, Allowance
 from aliquot_scorer.io.table import read_table
 
 FRAME = pd.DataFrame(
@@ -96,3 +97,14 @@ def test_a_small_parquet_file_that_states_many_rows_is_refused(tmp_path):
     pq.write_table(pa.table({"a": pa.nulls(30_000_000)}), tmp_path / "a")
     with pytest.raises(InputError, match="cells in a file of its size"):
         columns_of(tmp_path / "a")
+
+
+def test_an_upload_that_states_more_rows_than_its_allowance_is_refused_unread(tmp_path):
+    pq.write_table(pa.table({"a": pa.nulls(6_000_000)}), path := tmp_path / "a")
+    token = ALLOWANCE.set(allowance := Allowance(path.stat().st_size))
+    try:
+        with pytest.raises(InputError, match="once unpacked"):
+            columns_of(path)
+    finally:
+        ALLOWANCE.reset(token)
+    assert allowance.spent[TEXT] == len("a,")  # the header alone

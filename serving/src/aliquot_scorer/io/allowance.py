@@ -51,11 +51,17 @@ def check_wanted() -> None:
         raise Abandoned
 
 
+def check_left(ration: Ration, amount: int, name: str) -> None:
+    """Refuse a file that states more than the request has left, before it is read."""
+    if allowance := ALLOWANCE.get():
+        check_wanted()
+        unit = f"{ration.unit} for a request of {allowance.size:,} bytes"
+        remedy = "Check that it is the right file, or use the `predict` command."
+        check_limit(allowance.spent[ration] + amount, ration.of(allowance.size), unit, name, remedy)
+
+
 def spend(ration: Ration, amount: int, name: str) -> None:
     """Call it before the work that `amount` stands for."""
     if allowance := ALLOWANCE.get():
-        check_wanted()
+        check_left(ration, amount, name)
         allowance.spent[ration] += amount
-        unit = f"{ration.unit} for a request of {allowance.size:,} bytes"
-        remedy = "Check that it is the right file, or use the `predict` command."
-        check_limit(allowance.spent[ration], ration.of(allowance.size), unit, name, remedy)
