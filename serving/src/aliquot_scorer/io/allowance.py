@@ -42,6 +42,11 @@ class Allowance:
         if interrupt := self.interrupt:
             interrupt()
 
+    def check(self, ration: Ration, total: int, name: str) -> None:
+        unit = f"{ration.unit} for a request of {self.size:,} bytes"
+        remedy = "Check that it is the right file, or use the `predict` command."
+        check_limit(total, ration.of(self.size), unit, name, remedy)
+
 
 ALLOWANCE: ContextVar[Allowance | None] = ContextVar("allowance", default=None)  # None for files on disk
 
@@ -54,14 +59,12 @@ def check_wanted() -> None:
 def check_left(ration: Ration, amount: int, name: str) -> None:
     """Refuse a file that states more than the request has left, before it is read."""
     if allowance := ALLOWANCE.get():
-        check_wanted()
-        unit = f"{ration.unit} for a request of {allowance.size:,} bytes"
-        remedy = "Check that it is the right file, or use the `predict` command."
-        check_limit(allowance.spent[ration] + amount, ration.of(allowance.size), unit, name, remedy)
+        allowance.check(ration, allowance.spent[ration] + amount, name)
 
 
 def spend(ration: Ration, amount: int, name: str) -> None:
     """Call it before the work that `amount` stands for."""
     if allowance := ALLOWANCE.get():
-        check_left(ration, amount, name)
-        allowance.spent[ration] += amount
+        check_wanted()
+        allowance.spent[ration] += amount  # even if refused, as some callers go on to the next file
+        allowance.check(ration, allowance.spent[ration], name)
