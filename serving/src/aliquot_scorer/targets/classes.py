@@ -1,14 +1,14 @@
 """From calibrated probabilities to a class, and to whether that class is uncertain."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from aliquot_scorer.arrays import BoolArray, FloatArray, IntArray
-from aliquot_scorer.targets.base import AnswerText, DecisionRule, Result
+from aliquot_scorer.targets.base import AnswerText, Result
+from aliquot_scorer.targets.probabilities import ProbabilityRule
 
 # Keeps the logarithm of a raw 0 finite, and bounds how much a rounding error in a raw score is magnified.
 EPSILON = 1e-3
@@ -39,24 +39,13 @@ def softmax(logits: FloatArray) -> tuple[FloatArray, FloatArray]:
     return odds / totals, top + np.log(totals)
 
 
-class ClassRule(DecisionRule, frozen=True, tag="classes"):
-    classes: tuple[str, ...]  # of two, the positive one is last
+class ClassRule(ProbabilityRule, frozen=True, tag="classes"):
     threshold: float | None  # None for more than two classes
     cutoffs: tuple[float, ...]  # the least probability at which each class stays in the conformal set
 
     def __post_init__(self) -> None:
         if len(self.cutoffs) != len(self.classes) or (self.threshold is not None and len(self.classes) != 2):
             raise ValueError("the threshold and cut-offs do not fit the classes")
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return tuple(f"p_{name}" for name in self.classes)
-
-    @cached_property
-    def answers(self) -> list[AnswerText]:
-        return [
-            each for name in self.classes for each in (AnswerText(name, "ok"), AnswerText(name, "uncertain"))
-        ]
 
     def decide(self, scores: FloatArray) -> list[int]:
         is_alone = len(scores) == 1  # then NumPy would cost more than the model
@@ -84,16 +73,6 @@ class ClassRule(DecisionRule, frozen=True, tag="classes"):
                 own[name] = probability
         predictions, statuses, reasons = zip(*answers, strict=True)
         return list(map(Result, names, statuses, predictions, probabilities, reasons, identified))
-
-    def cells(self, result: Result) -> Iterable[float]:
-        return result.probabilities.values()
-
-    def fault(self, scores: FloatArray) -> str | None:
-        is_sound = not super().fault(scores) and np.allclose(scores.sum(axis=1), 1, atol=1e-4)
-        return None if is_sound else "one probability for each class"
-
-    def foresees(self, outcome: Any) -> bool:
-        return outcome in self.classes
 
     def departures(self, scores: FloatArray, outcomes: Sequence[Any]) -> dict[str, FloatArray]:
         labels = np.array([self.classes.index(each) for each in outcomes])

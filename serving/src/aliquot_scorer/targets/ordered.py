@@ -1,16 +1,16 @@
 """From the probabilities of ordered grades to the call, and to the range of grades that is not ruled out."""
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, ClassVar
 
 import numpy as np
 
 from aliquot_scorer.arrays import FloatArray, IntArray
-from aliquot_scorer.targets.base import AnswerText, DecisionRule, Result
+from aliquot_scorer.targets.base import AnswerText, Result
 from aliquot_scorer.targets.classes import overconfidence
+from aliquot_scorer.targets.probabilities import ProbabilityRule
 
 # What the alarm looks for: grades shifted by this many standard deviations, or by these odds for each step.
 _SHIFT, _MOST_ODDS = 0.55, 3.0
@@ -21,27 +21,17 @@ class GradeResult(Result, gc=False):
     high: str = ""
 
 
-class GradeRule(DecisionRule, frozen=True, tag="ordered"):
+class GradeRule(ProbabilityRule, frozen=True, tag="ordered"):
     """The call is the median grade, which is the fewest steps from the truth on average."""
 
-    classes: tuple[str, ...]  # the grades, lowest first
     cutoff: float  # a grade is ruled out if it and all beyond it are together less likely than this
 
     result_type: ClassVar[type[Result]] = GradeResult
+    noun: ClassVar[str] = "grade"
 
     def __post_init__(self) -> None:
         if not 0 <= self.cutoff <= 0.5:
             raise ValueError("the cut-off would rule out the call")
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return tuple(f"p_{name}" for name in self.classes)
-
-    @cached_property
-    def answers(self) -> list[AnswerText]:
-        return [
-            each for name in self.classes for each in (AnswerText(name, "ok"), AnswerText(name, "uncertain"))
-        ]
 
     def calls(self, scores: FloatArray) -> tuple[IntArray, IntArray, IntArray]:
         """Each sample's call, and the lowest and highest grades of its range."""
@@ -59,16 +49,6 @@ class GradeRule(DecisionRule, frozen=True, tag="ordered"):
         return GradeResult(
             name, status, prediction, probabilities, reason, identified, low=grades[low], high=grades[high]
         )
-
-    def cells(self, result: Result) -> Iterable[float]:
-        return result.probabilities.values()
-
-    def fault(self, scores: FloatArray) -> str | None:
-        is_sound = not super().fault(scores) and np.allclose(scores.sum(axis=1), 1, atol=1e-4)
-        return None if is_sound else "one probability for each grade"
-
-    def foresees(self, outcome: Any) -> bool:
-        return outcome in self.classes
 
     def departures(self, scores: FloatArray, outcomes: Sequence[Any]) -> dict[str, FloatArray]:
         labels, steps = (
