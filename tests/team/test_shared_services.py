@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import httpx
 import pytest
@@ -167,3 +168,22 @@ def test_no_credential_is_written_down(lab, people, registry):
 
     assert "'mlflow.user': 'scientist'" in written[2]
     assert not [text for text in written if "secret-of-the" in text]
+
+
+def test_many_people_add_the_same_records_at_the_same_moment(registry):
+    client, together = registry.client, Barrier(4, timeout=60)
+
+    def begin(name):
+        together.wait()
+        client.set_experiment_tag(experiment, name, "set")
+        together.wait()
+        client.set_registered_model_alias("contested", name, "1")
+
+    experiment, names = client.create_experiment("contested"), [f"name{each}" for each in range(5)]
+    client.create_registered_model("contested")
+    client.create_model_version("contested", "s3://aliquot/contested")
+    with ThreadPoolExecutor(together.parties) as pool:
+        list(pool.map(begin, sorted(names * together.parties)))
+
+    assert client.get_experiment(experiment).tags == dict.fromkeys(names, "set")
+    assert client.get_registered_model("contested").aliases == dict.fromkeys(names, "1")

@@ -17,6 +17,7 @@ from sqlalchemy import URL
 from aliquot.runtime.store import Store
 from aliquot.study.folder import StudyFolder
 from aliquot.tracking.location import has_local_store, local_artifacts, local_database, server_uri
+from aliquot.tracking.races import SharingClient
 
 _NOWHERE = "file:///nowhere/.aliquot/mlflow/artifacts"
 _PATH_COLUMNS = (
@@ -44,7 +45,7 @@ def connect(study: StudyFolder) -> MlflowClient:
     if uri := server_uri():
         # MLflow's own defaults would wait four minutes for a server that is down.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-        return MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+        return SharingClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
     # A pooled connection would outlive a deleted store, and go on reading and writing it unseen.
     os.environ.setdefault("MLFLOW_SQLALCHEMYSTORE_POOLCLASS", "NullPool")
     database = local_database(study)
@@ -52,7 +53,7 @@ def connect(study: StudyFolder) -> MlflowClient:
     with FileLock(database.with_name("lock")):  # writers can share a database, but not its creation
         if not has_local_store(study):
             _create(database)
-        client = MlflowClient(local_uri(study), local_uri(study))
+        client = SharingClient(local_uri(study), local_uri(study))
         _follow_move(database, local_artifacts(study))
     return client
 

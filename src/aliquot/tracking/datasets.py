@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag
-from mlflow.exceptions import MlflowException
 
 from aliquot.runtime.store import digest
 from aliquot.study.folder import StudyFolder
@@ -25,16 +23,6 @@ def dataset_inputs(study: StudyFolder, data_hash: str, metrics: Mapping[str, Any
             for name, content in external_hashes(study).items()
         ),
     ]
-
-
-def log_inputs(client: MlflowClient, run_id: str, inputs: list[DatasetInput]) -> None:
-    try:
-        client.log_inputs(run_id, inputs)
-    except MlflowException as error:
-        if error.error_code != "BAD_REQUEST":
-            raise
-        # MLflow looks for a cohort's record and then adds it, so a colleague's run may come in between.
-        client.log_inputs(run_id, inputs)
 
 
 def _input(name: str, path: str, content: str, size: Mapping[str, int], use: str) -> DatasetInput:

@@ -13,7 +13,6 @@ from typing import Any
 
 from filelock import FileLock
 from mlflow.entities import LoggedModelOutput, Metric, Param, Run
-from mlflow.exceptions import MlflowException
 
 from aliquot.runtime.store import digest, file_digest, files_digest, files_in
 from aliquot.study.folder import StudyFolder
@@ -21,12 +20,13 @@ from aliquot.targets import target_of
 from aliquot.targets.base import Target
 from aliquot.tracking.candidate_runs import candidate_runs
 from aliquot.tracking.client import user
-from aliquot.tracking.datasets import dataset_inputs, log_inputs
+from aliquot.tracking.datasets import dataset_inputs
 from aliquot.tracking.descent import PARENT_NUMBER_TAG, TRAINED_TAG, trained_result
 from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.lineage import DATA_TAG, lineage
 from aliquot.tracking.location import local_artifacts, server_uri
 from aliquot.tracking.model_folder import BUNDLE
+from aliquot.tracking.races import again_after
 from aliquot.tracking.registry import METRICS_FILE, PARENT_TAG, RESULT_TAG, WITHDRAWN_TAG, Registry, Version
 from aliquot.tracking.run_table import CRITERION_TAG, STANDING_TAG, last_run, run_name, save_view
 from aliquot_scorer.bundle import CARD, read_bundle
@@ -77,7 +77,7 @@ def log_run(registry: Registry) -> Run:
         run_id = _start(registry, experiment, name, tags)
         try:
             log_values(registry, run_id, params, metrics)
-            log_inputs(client, run_id, dataset_inputs(study, tags[DATA_TAG], metrics))
+            client.log_inputs(run_id, dataset_inputs(study, tags[DATA_TAG], metrics))
             _log_candidates(registry, experiment, run_id, target)
             _log_files(registry, experiment, run_id)
             study.confirm_inputs()  # what was just logged is what made the result
@@ -121,17 +121,12 @@ def log_recalibration(registry: Registry, parent: Version, folder: Path, source:
         return client.get_run(run_id)
 
 
+@again_after("RESOURCE_ALREADY_EXISTS", "RESOURCE_DOES_NOT_EXIST")  # a colleague has just made or restored it
 def experiment_of(registry: Registry) -> str:
     client = registry.client
     if (experiment := client.get_experiment_by_name(registry.name)) is None:
-        try:
-            return client.create_experiment(
-                registry.name, None if server_uri() else local_artifacts(registry.study), _EXPERIMENT_TAGS
-            )
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
-            return experiment_of(registry)
+        artifacts = None if server_uri() else local_artifacts(registry.study)
+        return client.create_experiment(registry.name, artifacts, _EXPERIMENT_TAGS)
     if experiment.lifecycle_stage == "deleted":  # its name stays taken
         client.restore_experiment(experiment.experiment_id)
     return experiment.experiment_id
