@@ -1,6 +1,7 @@
 """A model of spectra and a table, by every way in."""
 
 import json
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -125,6 +126,36 @@ def test_files_that_do_not_fit_together_are_refused(made, change, message):
     change(made.rows).to_csv(made.home / "changed.csv")
     done, _ = predict(made.folder, *files(made, "changed.csv", "P1.txt", "P2.txt"))
     assert done.exit_code == 1 and message in done.stderr
+
+
+@pytest.mark.parametrize("used", [None, [3, 3 + len(AXIS)]], ids=["all blocks", "one unused"])
+def test_a_table_that_cannot_be_read_is_refused_with_its_cause(tmp_path, used):
+    made = bundle(tmp_path, used and np.array(used))
+    swollen = pd.DataFrame({"crp": np.zeros(6_000_000, bool)}).to_parquet()
+    causes = {
+        b"": "blood is empty",
+        b"id,crp,crp\nP1,1,2\n": "'crp' more than once",
+        swollen[:-30]: "blood is not a Parquet file that can be read",
+        swollen: "blood is too large",
+    }
+    others = [("raman", "P1.txt"), ("file", "clinic.csv")]
+    others = [(field, (name, (tmp_path / name).read_bytes())) for field, name in others]
+    with served(made.folder) as server:
+        for (content, cause), field in product(causes.items(), ["file", "lab"]):
+            refused = server.post("/predict?keep_going=true", files=[(field, ("blood", content)), *others])
+            assert refused.status_code == 400 and cause in refused.json()["error"]
+
+
+def test_a_file_of_an_unused_block_need_be_no_table(tmp_path):
+    made = bundle(tmp_path, used=np.array([0, 3 + len(AXIS)]))
+    (scan := tmp_path / "scan.bin").write_bytes(bytes(range(256)))
+    tables = files(made, "blood.csv", "clinic.csv")
+
+    _, rows = predict(made.folder, *tables, f"raman={scan}")
+    unnamed, _ = predict(made.folder, *tables, scan)
+
+    np.testing.assert_allclose(chances(rows), made.expected[:3], atol=1e-5)
+    assert unnamed.exit_code == 1 and "does not use ('raman'), leave it out" in unnamed.stderr
 
 
 def test_a_form_is_not_spread_over_several_patients(made, server):

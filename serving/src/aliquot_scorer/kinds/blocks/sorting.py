@@ -39,7 +39,8 @@ def sorted_files(
     preparation: BlocksPreparation, files: Sequence[GivenFile]
 ) -> tuple[list[SortedFile], list[str]]:
     """And the names of those that the model has no use for."""
-    heads = [_head(preparation, file) for file in files]
+    attempts = [_head(preparation, file) for file in files]
+    heads = [None if isinstance(each, InputError) else each for each in attempts]
     counts = [preparation.counts_in(head.header) if head else {} for head in heads]
     told = {file.block for file in files}
     found = []
@@ -69,6 +70,8 @@ def sorted_files(
         is_unused = file.block or any(_is_called(file, name) for name in preparation.unused)
         if not is_unused and (whole := _one_of(waiting, file)):
             found[at] = each._replace(whole=whole)
+        elif not is_unused and isinstance(fault := attempts[at], InputError):
+            raise _unreadable(preparation, fault)
         elif preparation.unused:
             idle.append(file.name)
         else:
@@ -78,15 +81,15 @@ def sorted_files(
     return [each for each in found if each.in_columns or each.whole], idle
 
 
-def _head(preparation: BlocksPreparation, file: GivenFile) -> Table | None:
+def _head(preparation: BlocksPreparation, file: GivenFile) -> Table | InputError | None:
     if file.path.is_dir() or preparation.has_maps(file.path, file.name):
         return None
     try:
         return next(stream_table(file.path, file.name, preparation.expected, keep_going=True))
-    except InputError:
-        if all(block.is_plain for block in preparation.blocks):
+    except InputError as fault:
+        if any(block.is_plain and block.name == file.block for block in preparation.blocks):
             raise
-        return None  # no table, which is for a block's own reader to judge
+        return fault  # which counts unless a block's own reader takes the file
 
 
 def _lists(block: InputBlock, head: Table) -> bool:
@@ -105,6 +108,14 @@ def _one_of(blocks: Sequence[InputBlock], file: GivenFile) -> InputBlock | None:
 
 def _is_called(file: GivenFile, block: str) -> bool:
     return key(block) == key(PurePosixPath(file.name.replace("\\", "/")).stem)
+
+
+def _unreadable(preparation: BlocksPreparation, fault: InputError) -> InputError:
+    """Such a file is never taken for an unused block's: it may hold values that would change the answer."""
+    if not preparation.unused:
+        return fault
+    unused = listing(preparation.unused)
+    return InputError(f"{fault} If it is of a block that the model does not use ({unused}), leave it out.")
 
 
 def _fits_none(preparation: BlocksPreparation, names: list[str]) -> InputError:
