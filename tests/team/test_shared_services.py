@@ -2,12 +2,15 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import md5
 from threading import Barrier
 
+import boto3
 import httpx
 import pytest
 
 from aliquot.api import Study
+from aliquot.runtime.store import files_in
 from aliquot_scorer import Scorer
 from tests.processes import wait_until
 from tests.studies import ONE_MODEL, QUICK, aliquot, change, clinic, command, commit
@@ -73,7 +76,7 @@ def test_two_people_run_and_promote_at_once(lab, people, registry):
     assert registry.version_of("champion") in numbers
     assert not any((folder / ".aliquot/mlflow").exists() for folder in people[:2])
     downloaded = {file.name for file in (people[0] / ".aliquot/cache/versions").rglob("*")}
-    assert "model.onnx" in downloaded and "code" not in downloaded  # which takes a request for each file
+    assert "model.onnx" in downloaded and "code" not in downloaded
 
 
 def test_the_scorer_follows_the_champion_from_another_host(lab, people, registry, tmp_path):
@@ -103,6 +106,29 @@ def test_the_scorer_follows_the_champion_from_another_host(lab, people, registry
     ledger = {name: lab.variables("scorer")[name] for name in ("ALIQUOT_LEDGER", "PGPASSWORD")}
     assert '"version": "2"' in aliquot("audit", request, "--json", cwd=folder, env=ledger).stdout
     scorer.terminate()
+
+
+def test_a_version_arrives_as_mlflow_stores_it_without_a_request_for_each_file(
+    lab, people, registry, tmp_path, monkeypatch
+):
+    for name in ("params.yaml", "dvc.yaml"):
+        shutil.copy(people[0] / name, tmp_path)
+    for name, value in lab.variables("bucket").items():
+        monkeypatch.setenv(name, value)
+    log, number = lab.folder / "mlflow.log", version_of(registry, people[0])
+    prefix = f"mlflow/{registry.location(number).removeprefix('mlflow-artifacts:').lstrip('/')}/"
+    before = log.read_text().count("GET /api/2.0/mlflow-artifacts")
+
+    folder = Study(tmp_path).registry.fetch(number)
+
+    assert 0 < log.read_text().count("GET /api/2.0/mlflow-artifacts") - before < 100
+    stored = boto3.Session().resource("s3").Bucket("aliquot").objects.filter(Prefix=prefix)
+    expected = {each.key.removeprefix(prefix): each.e_tag.strip('"') for each in stored}
+    del expected["code-format-1.zip"]
+    assert len(expected) > 500
+    assert expected == {
+        file.relative_to(folder).as_posix(): md5(file.read_bytes()).hexdigest() for file in files_in(folder)
+    }
 
 
 def test_a_colleague_traces_a_version_and_rebuilds_it_byte_for_byte(lab, people, registry, tmp_path):

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
@@ -19,6 +18,7 @@ from aliquot.tracking.client import connect
 from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.model_folder import BUNDLE
 from aliquot.tracking.numbers import FOLDER, mark, recorded_numbers
+from aliquot.tracking.transfer import download_model
 from aliquot_scorer.errors import InputError, listing
 from aliquot_scorer.scorer import Scorer
 
@@ -130,10 +130,7 @@ class Registry:
 
     @plain_failures()
     def fetch(self, number: str, part: str = "") -> Path:
-        """The version's MLflow model folder, or one file or folder of it, downloaded once.
-
-        The model's code is hundreds of files, each a request to a server, so ask only for what is needed.
-        """
+        """The version's MLflow model folder, or one file or folder of it, downloaded once."""
         location = self.location(number)
         # By place, not by number: one cache may see several registries.
         whole = self.study.cache / "versions" / digest(location)[:16]
@@ -141,10 +138,9 @@ class Registry:
         if not folder.is_dir():
             folder.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                source, uri = f"{location}/{part}" if part else location, self.client.tracking_uri
-                draft = Path(download_artifacts(source, dst_path=f"{scratch}/model", tracking_uri=uri))
+                draft = download_model(self.client, location, part, Path(scratch))
                 try:
-                    (draft.parent if part else draft).rename(folder)
+                    draft.rename(folder)
                 except OSError:
                     if not folder.is_dir():  # otherwise another process was quicker
                         raise

@@ -29,6 +29,7 @@ from aliquot.tracking.model_folder import BUNDLE
 from aliquot.tracking.races import again_after
 from aliquot.tracking.registry import METRICS_FILE, PARENT_TAG, RESULT_TAG, WITHDRAWN_TAG, Registry, Version
 from aliquot.tracking.run_table import CRITERION_TAG, STANDING_TAG, last_run, run_name, save_view
+from aliquot.tracking.transfer import upload_model
 from aliquot_scorer.bundle import CARD, read_bundle
 
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on LLM traces
@@ -181,7 +182,7 @@ def _log_files(registry: Registry, experiment: str, run_id: str) -> None:
 def _log_model(registry: Registry, experiment: str, run_id: str, folder: Path) -> None:
     client = registry.client
     model_id = client.create_logged_model(experiment, "model", run_id).model_id
-    client.log_model_artifacts(model_id, str(folder))
+    upload_model(client, model_id, folder)
     client.finalize_logged_model(model_id, "READY")
     client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
 
