@@ -1,6 +1,7 @@
-"""Writes that a colleague may make at the same moment. The one who comes second tries again."""
+"""Writes that someone else may have made first, even at the same moment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 from mlflow import MlflowClient
@@ -18,6 +19,15 @@ def again_after(*codes: str) -> Callable[[Callable[Arguments, Result]], Callable
         return isinstance(error, MlflowException) and error.error_code in codes
 
     return retry(retry=retry_if_exception(has_lost), stop=stop_after_attempt(5), reraise=True)
+
+
+@contextmanager
+def unless_it_exists() -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
 
 
 class SharingClient(MlflowClient):

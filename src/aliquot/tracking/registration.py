@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from mlflow.entities import Run
-from mlflow.exceptions import MlflowException
 
 from aliquot.tracking.failures import plain_failures
 from aliquot.tracking.numbers import Numbers, mark, record, recorded_numbers
+from aliquot.tracking.races import unless_it_exists
 from aliquot.tracking.registry import CHALLENGER, PENDING_TAG, RESULT_TAG, Registry
 from aliquot.tracking.run_table import CRITERION_TAG, relabelled
 
@@ -37,11 +37,8 @@ def register(registry: Registry, run: Run, metrics: Mapping[str, Any]) -> tuple[
 def _create(registry: Registry, run: Run, numbers: Numbers, metrics: Mapping[str, Any]) -> str:
     """MLflow only counts upwards, so other models' numbers are used up by versions that are then deleted."""
     client = registry.client
-    try:
+    with unless_it_exists():
         client.create_registered_model(registry.name)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
     tags = {key: value for key, value in run.data.tags.items() if key.startswith("aliquot.")}
     criterion = run.data.tags.get(CRITERION_TAG, "auc")  # a run of Aliquot 0.1.0 has no such tag
     headline = "winner", criterion, f"{criterion}_low", f"{criterion}_high"
